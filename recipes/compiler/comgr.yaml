@@ -1,0 +1,20 @@
+summary: The compiler as a library, for the runtime and hipRTC
+license: Apache-2.0 WITH LLVM-exception
+source:
+  git: https://github.com/ROCm/llvm-project
+  ref: rocm-7.0.2
+  subdir: amd/comgr
+  only: amd/comgr
+  debian: {package: rocm-llvm, suite: sid, version: 7.0.2+dfsg, sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9}
+depends: [device_libs]
+host_packages: [libxml2, zlib, zstd]
+cmake:
+  BUILD_TESTING: OFF
+  COMGR_DISABLE_SPIRV: ON
+  CMAKE_INSTALL_RPATH: [$ORIGIN, $ORIGIN/llvm/lib]
+checks:
+  - |
+    printf '#include <amd_comgr/amd_comgr.h>\nint main() { size_t n = 0; amd_comgr_get_isa_count(&n); return !n; }\n' >x.c
+    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lamd_comgr && ./a.out
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 2, memory_mb: 1750, disk_mb: 300}

@@ -1,0 +1,43 @@
+# Built only where the host has no LLVM 22, or with `toolchain: source`. Otherwise lib/llvm is a link to the host's.
+summary: LLVM, clang, lld and compiler-rt for X86 and AMDGPU
+license: Apache-2.0 WITH LLVM-exception
+source:
+  git: https://github.com/llvm/llvm-project
+  ref: llvmorg-22.1.8
+  subdir: llvm
+  only: [clang, cmake, compiler-rt, libc, libunwind, lld, llvm, runtimes, third-party]
+  debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
+host_packages: [python3, zlib, zstd]
+cmake:
+  CMAKE_INSTALL_PREFIX: ${INSTALL_DIR}/lib/llvm
+  LLVM_ENABLE_PROJECTS: [clang, lld]
+  LLVM_ENABLE_RUNTIMES: compiler-rt
+  LLVM_TARGETS_TO_BUILD: [X86, AMDGPU]
+  # One shared library keeps the tools small, and no link needs much memory.
+  LLVM_LINK_LLVM_DYLIB: ON
+  LLVM_PARALLEL_LINK_JOBS: 2
+  LLVM_ENABLE_ZLIB: FORCE_ON
+  LLVM_ENABLE_ZSTD: FORCE_ON
+  LLVM_ENABLE_LIBEDIT: OFF
+  LLVM_ENABLE_LIBPFM: OFF
+  LLVM_ENABLE_LIBXML2: OFF
+  LLVM_ENABLE_BINDINGS: OFF
+  LLVM_APPEND_VC_REV: OFF
+  LLVM_INCLUDE_BENCHMARKS: OFF
+  LLVM_INCLUDE_DOCS: OFF
+  LLVM_INCLUDE_EXAMPLES: OFF
+  LLVM_INCLUDE_TESTS: OFF
+  CLANG_ENABLE_STATIC_ANALYZER: OFF
+  # HIP needs only compiler-rt's builtins.
+  COMPILER_RT_BUILD_CTX_PROFILE: OFF
+  COMPILER_RT_BUILD_LIBFUZZER: OFF
+  COMPILER_RT_BUILD_MEMPROF: OFF
+  COMPILER_RT_BUILD_ORC: OFF
+  COMPILER_RT_BUILD_PROFILE: OFF
+  COMPILER_RT_BUILD_SANITIZERS: OFF
+  COMPILER_RT_BUILD_XRAY: OFF
+checks:
+  - test -e "$("$ROCM_PATH/lib/llvm/bin/clang" --rtlib=compiler-rt -print-libgcc-file-name)"
+  - echo 'kernel void k() {}' | env -i "$ROCM_PATH/lib/llvm/bin/clang" -x cl -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -
+evidence: {git: untested, debian: untested}
+cost: {cpu_minutes: 420, memory_mb: 2000, disk_mb: 9000}

@@ -1,0 +1,46 @@
+summary: The HIP runtime and hipRTC
+license: MIT
+source:
+  git: https://github.com/ROCm/clr
+  ref: rocm-6.4.3
+  debian: {package: rocm-hipamd, suite: sid, version: 6.4.3, sha256: aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc}
+depends: [comgr, hip_headers, hipcc, rocm_core, rocr_runtime]
+host_packages: [libgl, libnuma, perl]
+build_requires: [CppHeaderParser==2.7.4, ply==3.11]
+cmake:
+  CLR_BUILD_HIP: ON
+  CLR_BUILD_OCL: OFF
+  HIP_PLATFORM: amd
+  HIP_COMMON_DIR: ${ROCM_PATH}/share/hip-common
+  HIPCC_BIN_DIR: ${ROCM_PATH}/bin
+  HIP_ENABLE_ROCPROFILER_REGISTER: OFF
+  # hipRTC does not use the precompiled header, which holds a process id and so differs from build to build.
+  __HIP_ENABLE_PCH: OFF
+  clang: ${ROCM_PATH}/llvm/bin/clang
+  llvm-mc: ${ROCM_PATH}/llvm/bin/llvm-mc
+checks:
+  # A wrong wavefront size compiles and miscomputes.
+  - |
+    printf '#include <hip/hip_runtime.h>\n__global__ void k() { static_assert(warpSize == WAVE); }\n' >wave.hip
+    for pair in gfx803=64 gfx90a=64 gfx1030=32 gfx1100=32 gfx1201=32; do
+      hipcc --offload-device-only -fsyntax-only --offload-arch=${pair%=*} -DWAVE=${pair#*=} wave.hip
+    done
+  - |
+    cat >rtc.cpp <<'END'
+    #include <hip/hiprtc.h>
+    #include <cstdio>
+    int main(int count, const char **words) {
+      hiprtcProgram program;
+      hiprtcCreateProgram(&program, "__global__ void k(float *x) { static_assert(warpSize == WAVE); *x = sinf(*x); }", "k", 0, 0, 0);
+      hiprtcResult result = hiprtcCompileProgram(program, count - 1, words + 1);
+      static char log[1 << 20];
+      hiprtcGetProgramLog(program, log);
+      std::puts(log);
+      return result;
+    }
+    END
+    c++ -D__HIP_PLATFORM_AMD__ rtc.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhiprtc
+    ./a.out --offload-arch=gfx90a -DWAVE=64
+    ./a.out --offload-arch=gfx1030 -DWAVE=32
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 4.5, memory_mb: 600, disk_mb: 400}

@@ -1,0 +1,25 @@
+summary: HIP's public headers and CMake templates, which the runtime is built from
+license: MIT
+source:
+  git: https://github.com/ROCm/HIP
+  ref: rocm-6.4.3
+script:
+  install: |
+    common=$INSTALL_DIR/share/hip-common
+    mkdir -p "$common/bin"
+    cp -r "$SOURCE_DIR"/{VERSION,cmake,hip-lang-config.cmake.in,include} "$common"
+stand_in:
+  packages: [{package: libamdhip64-dev, suite: sid, version: 6.4.3}]
+  install: |
+    common=$INSTALL_DIR/share/hip-common
+    cmake=$(echo "$SOURCE_DIR"/usr/lib/*/cmake)
+    mkdir -p "$common"/{bin,cmake,include/hip}
+    cp "$SOURCE_DIR"/usr/include/hip/*.h "$common/include/hip"
+    rm "$common/include/hip/hip_version.h"
+    cp -r "$cmake"/hip/FindHIP* "$common/cmake"
+    sed -nE 's/^HIP_VERSION_(MAJOR|MINOR|PATCH)=//p' "$SOURCE_DIR/usr/share/hip/version" >"$common/VERSION"
+    # Debian keeps this file one folder deeper.
+    sed 's|/\.\./" ABSOLUTE|/" ABSOLUTE|' "$cmake/hip-lang/hip-lang-config.cmake" >"$common/hip-lang-config.cmake.in"
+checks:
+  - test "$(grep -c '^[0-9]' "$ROCM_PATH/share/hip-common/VERSION")" = 3
+evidence: {git: untested, stand-in: built}

@@ -1,0 +1,18 @@
+summary: The HSA runtime, which talks to the kernel driver
+license: NCSA
+source:
+  git: https://github.com/ROCm/ROCR-Runtime
+  ref: rocm-6.4.3
+  debian: {package: rocr-runtime, suite: sid, version: 6.4.3+dfsg, sha256: 1a19936c406071cd3e8868ef5263415568327137c96bcbb9452af331a9dfe46f}
+depends: [device_libs]
+host_packages: [libdrm, libelf, libnuma, pkg-config, xxd]
+# The image kernels are compiled by a plain clang, which finds the device libraries through ROCM_PATH.
+cmake:
+  BUILD_SHARED_LIBS: ON
+  CMAKE_DISABLE_FIND_PACKAGE_rocprofiler-register: ON
+checks:
+  - |
+    printf '#include <hsa/hsa.h>\nint main() { const char *text; hsa_status_string(HSA_STATUS_ERROR, &text); }\n' >x.c
+    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhsa-runtime64 && ./a.out
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 3, memory_mb: 450, disk_mb: 100}

@@ -1,0 +1,3 @@
+from rocmbuild.cli.main import main
+
+main()

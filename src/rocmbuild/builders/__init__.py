@@ -1,0 +1,1 @@
+"""One recipe's build folder, environment and steps."""

@@ -1,0 +1,96 @@
+"""Keeps a build folder between builds, in such a way that the result equals a clean build's."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from rocmbuild.builders.job import Job
+from rocmbuild.errors import BabsError, Stopped, some
+from rocmbuild.records import read_record, write_record
+from rocmbuild.store.artifacts import Artifact, owners
+from rocmbuild.store.generated import TARGETS_FILE, write_targets
+from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
+
+
+class SourceChanged(Exception):
+    """A file was edited between reading it for the key and copying it."""
+
+
+@contextlib.contextmanager
+def prepared(job: Job, setup: str, afresh: bool = False) -> Iterator[None]:
+    """Lays out the job's folders. `setup` stands for every input but the files of source and dependencies."""
+    state_file = job.root / "state.json"
+    state = read_record(state_file)
+    inputs = [f"source/{path}" for path in job.sources]
+    inputs += [f"rocm/{path}" for part in job.dependencies.values() for path in part.files]
+    # ninja knows which outputs a kill left half-written; a script's tools may not.
+    was_killed = state.get("running") and job.recipe.script
+    if afresh or was_killed or state.get("setup") != setup or _may_mislead(set(state["inputs"]), set(inputs)):
+        remove(state_file)
+        remove(job.root)
+    state = {"setup": setup, "inputs": inputs}
+    write_record(state_file, {**state, "running": True})
+
+    _sync(job.source_dir, job.sources, dict.fromkeys(job.sources, job.checkout), job.root / "source.memo")
+    if scan(job.source_dir, job.sources, job.root / "source.memo") != job.sources:
+        write_record(state_file, state)
+        raise SourceChanged
+    lay_out_sdk(job, job.dependencies)
+    remove(job.destdir)
+    for folder in (job.build_dir, job.install_dir, job.root / "home"):
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except Stopped:
+        write_record(state_file, state)
+        raise
+    except BabsError as error:
+        if error.code not in ("disk-full", "out-of-memory"):
+            write_record(state_file, state)
+        raise
+    write_record(state_file, state)
+
+
+def distrust(job: Job) -> None:
+    """For a folder that someone may work in by hand."""
+    write_record(job.root / "state.json", {**read_record(job.root / "state.json"), "running": True})
+
+
+def prepare_checks(job: Job, artifact: Artifact) -> None:
+    remove(job.root)
+    for folder in (job.build_dir, job.root / "home"):
+        folder.mkdir(parents=True)
+    lay_out_sdk(job, {**job.dependencies, job.name: artifact})
+    if any("SOURCE_DIR" in check for check in job.recipe.checks):
+        _sync(job.source_dir, job.sources, dict.fromkeys(job.sources, job.checkout), job.root / "source.memo")
+
+
+def _may_mislead(old: set[str], new: set[str]) -> bool:
+    """No build tool notices a removed file, or a new one that hides another of its name."""
+    names = {path.rpartition("/")[2] for path in old} - {"CMakeLists.txt", "__init__.py"}
+    return bool(old - new) or any(path.rpartition("/")[2] in names for path in new - old)
+
+
+def lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
+    """Makes ROCM_PATH hold `parts` and nothing else."""
+    owner = owners((name, part.files) for name, part in parts.items())
+    files = {path: parts[name].files[path] for path, name in owner.items()}
+    memo = job.root / "rocm.memo"
+    for path in scan(job.rocm_path, memo=memo).keys() - files.keys() - {TARGETS_FILE}:
+        remove_and_prune(job.rocm_path, path)
+    _sync(job.rocm_path, files, {path: parts[name].root for path, name in owner.items()}, memo)
+    write_targets(job.rocm_path, job.targets)
+    if damaged := sorted(
+        {owner[path] for path, entry in scan(job.rocm_path, files, memo).items() if entry != files[path]}
+    ):
+        raise BabsError("artifact-gone", f"the store's copy of {some(damaged)} is damaged", "Run `babs build` again.")
+
+
+def _sync(folder: Path, files: Tree, origin: dict[str, Path], memo: Path) -> None:
+    """Copies what differs. A copy has the current time, which is what makes ninja and make notice it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    present = scan(folder, files, memo)
+    for path, entry in files.items():
+        if present.get(path) != entry:
+            with contextlib.suppress(FileNotFoundError):  # the caller's check finds it missing
+                place(origin[path] / path, folder / path, entry)

@@ -1,0 +1,144 @@
+"""All the recipes that a workspace can see, and the graph that they form."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from rocmbuild.catalog.recipe import NAME, Recipe, Release, fold
+from rocmbuild.errors import UsageError, nearest
+from rocmbuild.workspace.paths import BUNDLED, Workspace
+from rocmbuild.yamlfile import Document, read_document
+
+
+class Catalog:
+    def __init__(self, workspace: Workspace, settings: Document) -> None:
+        self._workspace = workspace
+        files: dict[str, Path] = {}
+        for layer in workspace.layers("recipes"):
+            files.update(_recipe_files(layer))
+        self._release_document = read_document(files.pop("release"))
+        self.release = self._release_document.as_model(Release)
+        self.files = {path.stem: path for path in files.values()}
+        self._spelling = {fold(name): name for name in self.files}
+        documents = {name: read_document(path) for name, path in self.files.items()}
+        self.overridden = set()
+        for key in settings.data.get("overrides") or {}:
+            name = self.name(key, settings.where("overrides", key))
+            _override(documents[name], settings, key)
+            self.overridden.add(name)
+        self.recipes = {name: document.as_model(Recipe) for name, document in documents.items()}
+        self.graph = self._link(documents)
+        self._position = {name: index for index, name in enumerate(nx.lexicographical_topological_sort(self.graph))}
+        self._patch_folders = [
+            folder for layer in workspace.layers("patches") for folder in sorted(layer.glob("*")) if folder.is_dir()
+        ]
+
+    def name(self, typed: str, where: str = "") -> str:
+        """The recipe's own spelling of a name."""
+        if name := self._spelling.get(fold(typed)):
+            return name
+        choices = [*self.files, *self.release.profiles]
+        raise UsageError(
+            "unknown-name", f"{where + ': ' if where else ''}no recipe is named '{typed}'", nearest(typed, choices)
+        )
+
+    def has(self, typed: str) -> bool:
+        return fold(typed) in self._spelling
+
+    def profile(self, typed: str) -> str | None:
+        return next((name for name in self.release.profiles if fold(name) == fold(typed)), None)
+
+    def expand(self, names: Iterable[str], where: str = "", within: tuple[str, ...] = ()) -> list[str]:
+        """Recipes for names of profiles or recipes. Inside a profile, its own name means the recipe."""
+        found = []
+        for typed in names:
+            if (profile := self.profile(typed)) and profile not in within:
+                place = self._release_document.where("profiles", profile)
+                found += self.expand(self.release.profiles[profile], place, (*within, profile))
+            else:
+                found.append(self.name(typed, where))
+        return found
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        return sorted(set(names), key=self._position.__getitem__)
+
+    def with_dependencies(self, names: Iterable[str]) -> list[str]:
+        return self._reach(self.graph.reverse(copy=False), names)
+
+    def with_dependents(self, names: Iterable[str]) -> list[str]:
+        return self._reach(self.graph, names)
+
+    def dependencies(self, name: str) -> list[str]:
+        """Direct and indirect."""
+        return self.with_dependencies([name])[:-1]
+
+    def direct_dependencies(self, name: str) -> list[str]:
+        return sorted(self.graph.predecessors(name))
+
+    def patches(self, name: str) -> list[Path]:
+        folders = [folder for folder in self._patch_folders if fold(folder.name) == fold(name)]
+        by_name = {path.name: path for folder in folders for path in folder.glob("[!.]*.patch")}
+        return [by_name[file] for file in sorted(by_name)]
+
+    def is_bundled(self, name: str) -> bool:
+        return self.files[name].is_relative_to(BUNDLED / "recipes")
+
+    def is_customised(self, name: str) -> bool:
+        own_patches = any(not path.is_relative_to(BUNDLED / "patches") for path in self.patches(name))
+        return own_patches or name in self.overridden
+
+    def _reach(self, graph: "nx.DiGraph[str]", names: Iterable[str]) -> list[str]:
+        return self.in_order(name for layer in nx.bfs_layers(graph, list(set(names))) for name in layer)
+
+    def _link(self, documents: dict[str, Document]) -> "nx.DiGraph[str]":
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(sorted(self.recipes))
+        for name, recipe in self.recipes.items():
+            for index, typed in enumerate(recipe.depends):
+                where = documents[name].where("depends", index)
+                graph.add_edge(self.name(typed, where), name, where=where)
+        if not nx.is_directed_acyclic_graph(graph):
+            edges = nx.find_cycle(graph)[::-1]
+            circle = " -> ".join([edges[0][1], *(edge[0] for edge in edges)])
+            where = graph.edges[edges[0][0], edges[0][1]]["where"]
+            raise UsageError("cycle", f"{where}: the dependencies form a cycle: {circle}", "Remove one of them.")
+        return graph
+
+
+def _recipe_files(layer: Path) -> Iterator[tuple[str, Path]]:
+    seen: dict[str, Path] = {}
+    for path in sorted(layer.rglob("[!.]*")):
+        if path.suffix not in (".yaml", ".yml"):
+            continue
+        if not re.fullmatch(NAME, path.stem):
+            raise UsageError("invalid-file", f"{path}: a recipe's name holds only letters, digits and . _ + -")
+        if (twin := seen.setdefault(fold(path.stem), path)) != path:
+            raise UsageError("invalid-file", f"{path} and {twin} name the same recipe", "Rename or remove one.")
+        yield fold(path.stem), path
+
+
+def _override(recipe: Document, settings: Document, key: str) -> None:
+    change = settings.data["overrides"][key] or {}
+    if not isinstance(change, dict):
+        raise UsageError("invalid-file", f"{settings.where('overrides', key)}: should be `key: value` pairs")
+    source, new_source = recipe.data.get("source"), change.get("source")
+    if (
+        isinstance(source, dict)
+        and isinstance(new_source, dict)
+        and new_source.get("git", source.get("git")) != source.get("git")
+    ):
+        # Debian and PyPI have upstream's code, not a fork's.
+        recipe.data["source"] = {name: value for name, value in source.items() if name not in ("debian", "pypi")}
+    recipe.data = _merged(recipe.data, change)
+    recipe.lines |= {
+        place[2:]: line for place, line in settings.lines.items() if place[:2] == ("overrides", key) and place[2:]
+    }
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return new

@@ -1,0 +1,177 @@
+"""fetch, checkout, apply-patches, build and rebuild."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Annotated
+
+import typer
+
+from rocmbuild.cli import choices
+from rocmbuild.cli.common import (
+    DryRun,
+    Force,
+    FromSource,
+    Gfx,
+    Jobs,
+    Json,
+    Names,
+    PrefixFlag,
+    Toolchain,
+    changing,
+    projects,
+    reading,
+    typed,
+)
+from rocmbuild.cli.looking import show_plan
+from rocmbuild.cli.set_up import require_packages
+from rocmbuild.cli.trouble import show_health
+from rocmbuild.display.screen import say
+from rocmbuild.engine import installing, preflight, sourcing
+from rocmbuild.engine.building import Builder
+from rocmbuild.engine.results import note_failures
+from rocmbuild.engine.scheduler import Failures, require_none
+from rocmbuild.engine.session import LLVM, Session
+from rocmbuild.errors import UsageError, some
+from rocmbuild.host import packages
+
+KeepGoing = Annotated[
+    bool, typer.Option("--keep-going", "-k", help="After a failure, build what does not depend on it.")
+]
+InstallDeps = Annotated[bool, typer.Option("--install-deps", help="Install the host packages that are missing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Accept stand-ins without asking.")]
+
+
+@dataclass(frozen=True)
+class How:
+    keep_going: bool = False
+    install_deps: bool = False
+    from_source: bool = False
+    yes: bool = False
+    afresh: frozenset[str] = frozenset()
+
+
+def fetch(names: Names = None, from_source: FromSource = False, toolchain: Toolchain = None) -> None:
+    """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
+    with changing(toolchain=toolchain) as session:
+        selection = _worth_fetching(session, session.select(typed(names)))
+        require_none(sourcing.fetch(session, selection, refresh=True, from_source=from_source))
+        choices.accept_stand_ins(session, selection, assume_yes=True)
+
+
+def checkout(names: Names = None, force: Force = False, toolchain: Toolchain = None) -> None:
+    """Put src_projects/NAME at its pinned ref, without the patches."""
+    _check_out(names, force, toolchain, patched=False)
+
+
+def apply_patches(names: Names = None, force: Force = False, toolchain: Toolchain = None) -> None:
+    """Put src_projects/NAME at its pinned ref plus the patches, and carry your own work along."""
+    _check_out(names, force, toolchain, patched=True)
+
+
+def _check_out(names: list[str] | None, force: bool, toolchain: str | None, patched: bool) -> None:
+    with changing(toolchain=toolchain) as session:
+        selection = _worth_fetching(session, projects(session, names))
+        failures = sourcing.fetch(session, selection)
+        selection = [name for name in selection if name not in failures]
+        choices.accept_stand_ins(session, selection, assume_yes=True)
+        require_none(failures | sourcing.check_out(session, selection, patched=patched, force=force))
+
+
+def _worth_fetching(session: Session, names: list[str]) -> list[str]:
+    """Leaves out LLVM's 2 GB where a package is about to serve."""
+    return [name for name in names if name != LLVM or packages.LLVM not in preflight.missing_packages(session, [name])]
+
+
+def build(
+    names: Names = None,
+    gfx: Gfx = None,
+    jobs: Jobs = None,
+    prefix: PrefixFlag = None,
+    toolchain: Toolchain = None,
+    keep_going: KeepGoing = False,
+    install_deps: InstallDeps = False,
+    from_source: FromSource = False,
+    yes: Yes = False,
+    force: Force = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Do everything that is due, from fetching to the install and the health check."""
+    named = typed(names)
+    if json and not dry_run:
+        raise UsageError("wrong-call", "--json goes with --dry-run", "After a build, `babs status --json` reports.")
+    if dry_run:
+        session = reading(gfx, prefix, jobs=jobs, toolchain=toolchain)
+        selection = _covered(session, named)
+        choices.settle_targets(session, selection, bool(gfx), dry_run=True)
+        show_plan(session, selection, removes=not named, json=json)
+        return
+    with changing(gfx, prefix, jobs=jobs, toolchain=toolchain) as session:
+        selection = _covered(session, named)
+        choices.settle_targets(session, selection, bool(gfx))
+        if named:
+            choices.want(session, named)
+        _build_and_install(session, selection, How(keep_going, install_deps, from_source, yes), not named, force)
+
+
+def rebuild(
+    names: Annotated[list[str] | None, typer.Argument(help="Recipes.", show_default=False)] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every wanted recipe.")] = False,
+    gfx: Gfx = None,
+    jobs: Jobs = None,
+    prefix: PrefixFlag = None,
+    keep_going: KeepGoing = False,
+    yes: Yes = False,
+    force: Force = False,
+) -> None:
+    """Compile recipes again from an empty build folder, and install them."""
+    if bool(names) == everything:
+        raise UsageError("wrong-call", "`rebuild` takes the names of recipes, or --all")
+    with changing(gfx, prefix, jobs=jobs) as session:
+        afresh = projects(session, names)
+        selection = session.catalog.with_dependencies([*afresh, *_installed(session)])
+        choices.settle_targets(session, selection, bool(gfx))
+        if unwanted := sorted(set(afresh) - set(session.wanted())):
+            choices.want(session, unwanted)
+        _build_and_install(session, selection, How(keep_going, yes=yes, afresh=frozenset(afresh)), False, force)
+
+
+def _installed(session: Session) -> list[str]:
+    return [name for name in session.prefix.manifest().recipes if name in session.catalog.recipes]
+
+
+def _covered(session: Session, named: list[str]) -> list[str]:
+    return session.catalog.with_dependencies([*session.select(named), *(_installed(session) if named else [])])
+
+
+def prepare_sources(session: Session, selection: list[str], how: How) -> tuple[list[str], Failures]:
+    """The recipes that are ready to build, and what went wrong with the others."""
+    preflight.require_buildable(session, selection)
+    require_packages(session, selection, how.install_deps)
+    preflight.require_fit_host(session, selection)
+    failures = sourcing.fetch(session, selection, from_source=how.from_source, keep_going=how.keep_going)
+    if how.keep_going or not failures:
+        fetched = [name for name in selection if name not in failures]
+        choices.accept_stand_ins(session, fetched, how.yes)
+        failures |= sourcing.check_out(session, fetched, keep_going=how.keep_going)
+    blocked = set(session.catalog.with_dependents(failures))
+    return [name for name in selection if name not in blocked and (how.keep_going or not failures)], failures
+
+
+def _build_and_install(session: Session, selection: list[str], how: How, removes: bool, force: bool) -> None:
+    ready, failures = prepare_sources(session, selection, how)
+    builder = Builder(session, how.afresh)
+    failures |= builder.run(ready, how.keep_going)
+    note_failures(session, selection, failures)
+    skipped = [name for name in session.catalog.with_dependents(failures) if name in selection and name not in failures]
+    require_none(failures, (f"Not built: {some(skipped)}. " if skipped else "") + "The SDK was not changed.")
+
+    before = session.prefix.manifest().recipes
+    parts = {name: installing.part_of(session, name, builder.results[name]) for name in selection}
+    changed = installing.install(session, installing.manifest_of(session, parts if removes else before | parts), force)
+    if removes and (dropped := sorted(before.keys() - parts.keys())):
+        say(f"Removed, because they are no longer wanted: {', '.join(dropped)}.")
+    work = f"{len(builder.compiled)} built, {changed} files changed" if builder.compiled or changed else "up to date"
+    say(f"The SDK in {session.prefix.root} is ready ({work}). To use it:")
+    say(f"  source {shlex.quote(str(session.prefix.root / 'bin/env_rocm.sh'))}")
+    show_health(session, thorough=bool(changed))

@@ -1,0 +1,122 @@
+"""env, run, verify, uninstall, rollback and gc."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from rocmbuild.catalog.recipe import fold
+from rocmbuild.cli import choices
+from rocmbuild.cli.common import DryRun, Force, Json, PrefixFlag, changing, open_session, reading, typed
+from rocmbuild.display.screen import as_json, say, size
+from rocmbuild.engine import garbage, installing
+from rocmbuild.engine.session import Session
+from rocmbuild.errors import BabsError, UsageError, some
+from rocmbuild.host.process import become
+from rocmbuild.store.generated import sdk_environment
+from rocmbuild.store.prefix import Manifest
+
+
+def _installed(session: Session) -> Manifest:
+    if not (manifest := session.prefix.manifest()).parts:
+        raise BabsError("no-sdk", f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
+    return manifest
+
+
+def _environment(session: Session) -> dict[str, str]:
+    _installed(session)
+    if not (session.prefix.root / "bin/env_rocm.sh").exists():
+        raise BabsError("no-sdk", f"{session.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
+    return sdk_environment(session.prefix.root)
+
+
+def env(prefix: PrefixFlag = None, json: Json = False) -> None:
+    """Print the SDK's environment, for `eval "$(babs env)"`."""
+    session = reading(prefix=prefix)
+    values = _environment(session)
+    ours = {name: values[name] for name in sdk_environment(session.prefix.root, {})}
+    if json:
+        as_json(ours)
+    else:
+        say("\n".join(f"export {name}={shlex.quote(value)}" for name, value in sorted(ours.items())))
+
+
+def run(
+    command: Annotated[list[str], typer.Argument(help="After `--`: the command.")], prefix: PrefixFlag = None
+) -> None:
+    """Run a command with the SDK's environment."""
+    environment = _environment(reading(prefix=prefix))
+    try:
+        become(command, environment)
+    except FileNotFoundError as error:
+        raise UsageError("no-command", f"'{command[0]}' is not in the SDK or on PATH") from error
+
+
+def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
+    """Compare the SDK's files with its manifest."""
+    session = reading(prefix=prefix)
+    manifest = _installed(session)
+    differences = session.prefix.differences(manifest, reread=True)
+    problems = [
+        {"path": path, "problem": differences[path], "recipe": name}
+        for name, part in manifest.parts.items()
+        for path in part["files"]
+        if path in differences
+    ]
+    strangers = session.prefix.strangers()
+    if json:
+        as_json({"ok": not problems, "files": len(manifest.files), "problems": problems, "unowned": strangers})
+    else:
+        for problem in problems:
+            say("{problem}: {path} (of {recipe})".format(**problem))
+        if strangers:
+            say(f"Not babs's, and left alone: {some(strangers)}")
+        say(f"{len(manifest.files) - len(differences)} of {len(manifest.files)} files match the manifest.")
+    if problems:
+        advice = "`babs build` restores missing files; with --force it sets changed ones aside and restores them too."
+        raise BabsError("sdk-differs", "the SDK differs from its manifest", advice)
+
+
+def uninstall(
+    names: Annotated[list[str], typer.Argument(help="Recipes.", show_default=False)],
+    prefix: PrefixFlag = None,
+    force: Annotated[bool, typer.Option("--force", help="Remove what depends on them too.")] = False,
+) -> None:
+    """Remove recipes' files from the SDK, and stop wanting them."""
+    with changing(prefix=prefix) as session:
+        manifest = session.prefix.manifest()
+        spelling = {fold(name): name for name in manifest.recipes}
+        doomed = [spelling.get(fold(name)) or session.catalog.name(name) for name in typed(names)]
+        dependents = manifest.dependents(doomed)
+        if dependents and not force:
+            advice = f"Name them too, or run `babs uninstall --force {shlex.join(doomed)}`, which removes them as well."
+            raise BabsError("still-needed", f"these depend on {', '.join(doomed)}: {', '.join(dependents)}", advice)
+        doomed += dependents
+        choices.unwant(session, doomed)
+        removed = [name for name in doomed if name in manifest.parts]
+        if removed:
+            staying = {name: part for name, part in manifest.parts.items() if name not in doomed}
+            installing.install(session, Manifest(manifest.targets, staying), only_remove=True)
+    say(f"Removed {', '.join(removed)}." if removed else f"{', '.join(doomed)}: not installed, and no longer wanted.")
+
+
+def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:
+    """Return to the SDK as it was before the last install."""
+    with changing(prefix=prefix) as session:
+        if not (previous := installing.previous(session)).parts:
+            raise BabsError("no-previous-sdk", f"there is no earlier SDK for {session.prefix.root}")
+        changed = installing.install(session, previous, force)
+    say(f"Rolled back ({changed} files changed). `babs rollback` again, or `babs build`, goes forward.")
+
+
+def gc(dry_run: DryRun = False, json: Json = False) -> None:
+    """Free the artifacts and downloads that no workspace uses."""
+    session = open_session()
+    with garbage.using_store(session, alone=True):
+        if session.workspace.state.exists():
+            garbage.register(session)  # it may have moved
+        freed = garbage.collect(session, dry_run)
+    if json:
+        as_json({"freed_bytes": freed, "dry_run": dry_run})
+    else:
+        say(f"{'Would free' if dry_run else 'Freed'} {size(freed)} in {session.store.root}.")

@@ -1,0 +1,1 @@
+"""Events and results on the screen; the only place that knows rich."""

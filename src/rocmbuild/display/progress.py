@@ -1,0 +1,101 @@
+"""Shows events. On a terminal the running recipes stay at the bottom, and finished ones scroll away."""
+
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rocmbuild.display.screen import duration, error_text
+from rocmbuild.events import Event, Failed, Finished, Notice, Progressed, Started
+
+if TYPE_CHECKING:
+    from rich.live import Live
+    from rich.table import Table
+
+_SECONDS_BETWEEN_PLAIN_LINES = 60
+
+
+@dataclass
+class _Running:
+    since: float
+    shown: float
+    phase: str = ""
+    done: int = 0
+    total: int = 0
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._running: dict[str, _Running] = {}
+        self._noticed: set[str] = set()
+        self._live: Live | None = None
+        self._lock = threading.Lock()
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            self._handle(event, time.monotonic())
+            if not self._running:
+                self.close()
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _handle(self, event: Event, now: float) -> None:
+        match event:
+            case Started(name, phase):
+                row = self._running.setdefault(name, _Running(now, now))
+                if sys.stdout.isatty():
+                    self._go_live()
+                elif phase not in (row.phase, "prepare"):
+                    self._print(f"{name}: {phase}")
+                row.phase, row.total, row.shown = phase, 0, now
+            case Progressed(name, done, total) if name in self._running:
+                row = self._running[name]
+                row.done, row.total = done, total
+                if not self._live and now - row.shown > _SECONDS_BETWEEN_PLAIN_LINES:
+                    row.shown = now
+                    self._print(f"{name}: {row.phase} {done}/{total}")
+            case Finished(name, outcome):
+                ended = self._running.pop(name, None)
+                if outcome and (ended or outcome != "stopped"):
+                    self._print(f"{name}: {outcome}" + (f" ({duration(now - ended.since)})" if ended else ""), "green")
+            case Failed(name, error):
+                self._running.pop(name, None)
+                self._print(error_text(error, name), "red", is_aside=True)
+            case Notice(text) if text not in self._noticed:
+                self._noticed.add(text)
+                self._print(f"note: {text}", "yellow", is_aside=True)
+
+    def _print(self, text: str, colour: str = "", is_aside: bool = False) -> None:
+        if self._live and (sys.stderr.isatty() or not is_aside):
+            from rich.text import Text
+
+            self._live.console.print(Text(text, colour), soft_wrap=True)
+        else:
+            print(text, file=sys.stderr if is_aside else sys.stdout, flush=True)
+
+    def _go_live(self) -> None:
+        from rich.live import Live
+
+        if not self._live:
+            self._live = Live(get_renderable=self._table, transient=True, redirect_stdout=False, redirect_stderr=False)
+            self._live.start()
+
+    def _table(self) -> "Table":
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table.grid(padding=(0, 2))
+        for name, row in list(self._running.items()):
+            table.add_row(
+                Text(name, "bold"),
+                row.phase,
+                ProgressBar(row.total or None, row.done, width=24),
+                f"{row.done}/{row.total}" if row.total else "",
+                duration(time.monotonic() - row.since),
+            )
+        return table

@@ -1,0 +1,58 @@
+"""Plain text on the screen. Nothing here reads markup, so brackets in a path or log line stay text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rocmbuild.errors import BabsError
+from rocmbuild.health.finding import Finding
+
+
+def is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def say(text: str = "") -> None:
+    print(text, flush=True)
+
+
+def as_json(value: Any) -> None:
+    say(json.dumps(value, indent=2, default=str))
+
+
+def error_text(error: BabsError, subject: str = "") -> str:
+    head = f"error: {subject + ': ' if subject else ''}{error.message}"
+    return "\n  ".join(f"{head}\n{error.advice.strip()}".strip().splitlines())
+
+
+def finding_text(finding: Finding, label: str) -> str:
+    lines = [f"{label}: {finding.seen} [{finding.code}]", finding.advice, finding.command and f"  {finding.command}"]
+    return "\n  ".join(filter(None, lines))
+
+
+def complain(error: BabsError) -> None:
+    print(error_text(error), file=sys.stderr, flush=True)
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """One line a row whatever the width, so that it can be searched."""
+    lines = [heading, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 1000:
+            return f"{count:.0f} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"

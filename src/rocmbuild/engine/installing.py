@@ -1,0 +1,87 @@
+"""The only code that changes the installed SDK."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from rocmbuild.engine.results import Result
+from rocmbuild.engine.session import Session
+from rocmbuild.errors import BabsError, some
+from rocmbuild.events import Notice
+from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.store.generated import write_generated
+from rocmbuild.store.prefix import GENERATED, Manifest
+from rocmbuild.workspace.lock import locked
+
+
+def part_of(session: Session, name: str, result: Result) -> Record:
+    recipe = session.catalog.recipes[name]
+    return {
+        "artifact": result.artifact.id,
+        "files": result.artifact.files,
+        "origin": session.origin(name),
+        "version": recipe.source.version if recipe.source else session.rocm_version,
+        "depends": session.catalog.direct_dependencies(name),
+        "targets": session.targets_of(name),
+        "host_needs": result.host_needs,
+    }
+
+
+def manifest_of(session: Session, parts: dict[str, Record]) -> Manifest:
+    """`parts` plus the files that come from the settings."""
+    recipes = session.catalog.recipes
+    python = session.python_for(name for name in parts if name in recipes and recipes[name].python)
+    with session.store.scratch() as folder:
+        write_generated(folder, session.targets, python)
+        generated = session.store.add(folder)
+    return Manifest(session.targets, {**parts, GENERATED: {"artifact": generated.id, "files": generated.files}})
+
+
+def install(session: Session, new: Manifest, force: bool = False, only_remove: bool = False) -> int:
+    """Returns the number of files that changed."""
+    with _prefix_locked(session):
+        old, before = session.prefix.manifest(), previous(session)
+        is_step = old != new and bool(old.parts)
+        if is_step:
+            write_record(_previous_file(session), vars(old))
+        try:
+            outcome = session.prefix.install(new, session.store, force, only_remove)
+        except BabsError:
+            if is_step:
+                write_record(_previous_file(session), vars(before))
+            raise
+    if outcome.saved_in:
+        session.emit(Notice(f"The files that were in the way are kept in {outcome.saved_in}."))
+    if outcome.left:
+        session.emit(Notice(f"Left in {session.prefix.root}, because someone changed them: {some(outcome.left)}."))
+    return outcome.changed
+
+
+def finish_interrupted(session: Session) -> None:
+    if not session.prefix.unfinished():
+        return
+    with _prefix_locked(session):
+        if manifest := session.prefix.unfinished():
+            session.emit(Notice("Finishing an install that was cut short."))
+            try:
+                session.prefix.install(manifest, session.store)
+            except BabsError as error:  # a build may still mend it
+                session.emit(Notice(f"It cannot be finished: {error.message}. {error.advice}"))
+
+
+def previous(session: Session) -> Manifest:
+    """The SDK before the last install that changed it."""
+    return Manifest(**read_record(_previous_file(session)))
+
+
+def _previous_file(session: Session) -> Path:
+    return session.workspace.record("previous", digest(str(session.prefix.root)))
+
+
+@contextlib.contextmanager
+def _prefix_locked(session: Session) -> Iterator[None]:
+    """Two workspaces may name one prefix."""
+    with locked(
+        session.store.root / "locks" / digest(str(session.prefix.root)), str(session.prefix.root), session.emit
+    ):
+        yield

@@ -1,0 +1,123 @@
+"""What is bound to fail stops here, in the first seconds."""
+
+import re
+import shutil
+
+from rocmbuild.engine.results import last_build
+from rocmbuild.engine.session import LLVM, Session
+from rocmbuild.errors import BabsError, UsageError, disk_full
+from rocmbuild.events import Notice
+from rocmbuild.host import llvm, machine, packages
+
+# The oldest major version that has all of C++17, and the newest that the recipes were built with.
+_COMPILERS = {"gcc": (9, 15), "clang": (10, 22)}
+
+
+def needed_packages(session: Session, names: list[str], llvm_is_packaged: bool = True) -> list[str]:
+    ready_made = LLVM in names and not session.builds_llvm and llvm_is_packaged
+    recipes = [session.recipe(name) for name in names if not (name == LLVM and ready_made)]
+    needed = ["git", *(package for recipe in recipes for package in recipe.host_packages)]
+    return needed + ["c++"] * (not session.settings.host_compiler) + [packages.LLVM] * ready_made
+
+
+def missing_packages(session: Session, names: list[str]) -> list[str]:
+    lacks_llvm = LLVM in names and not session.builds_llvm and not session.host_llvm
+    offered = lacks_llvm and bool(packages.llvm_on_offer())
+    if lacks_llvm and not offered and session.settings.toolchain == "system":
+        message = f"`toolchain: system` needs LLVM {llvm.MAJOR}, which this distribution does not offer"
+        raise BabsError("no-llvm", message, "Set `toolchain` to source, or to the folder of one.")
+    needed = needed_packages(session, names, offered)
+    return packages.missing(name for name in needed if name != packages.LLVM) + [packages.LLVM] * offered
+
+
+def lacking(missing: list[str]) -> BabsError:
+    command = packages.install_command(missing)
+    advice = f"Run this, or add --install-deps:\n  {command}" if command else "Install their development packages."
+    return BabsError("missing-host-package", f"the host lacks {', '.join(missing)}", advice)
+
+
+def require_buildable(session: Session, names: list[str]) -> None:
+    session.prefix.require_writable()
+    _require_plain_path(session, names)
+    for name in names:
+        recipe = session.catalog.recipes[name]
+        if recipe.gpu and not session.targets_of(name):
+            reasons = {
+                f"{each} cannot serve {target}: {why}"
+                for each in session.catalog.with_dependencies([name])
+                for target in session.targets
+                if (why := session.catalog.recipes[each].cannot_serve(target))
+            }
+            advice = f"Choose another target, or leave it out with `exclude: [{name}]` in babs.yaml."
+            raise BabsError("gfx-unsupported", "\n".join(sorted(reasons)), advice)
+        for target in session.targets:
+            if why := recipe.cannot_serve(target):
+                session.emit(Notice(f"{name} is built without {target}: {why}"))
+
+
+def _require_plain_path(session: Session, names: list[str]) -> None:
+    root = str(session.workspace.root)
+    if odd := re.search(r'[:;"\\\n]', root + str(session.store.root)):
+        why = "search paths and CMake cannot hold it"
+    elif (odd := re.search(r"[^\w./+@=~-]", root)) and any(session.catalog.is_bundled(name) for name in names):
+        why = "ROCm's own build scripts break on it"
+    else:
+        return
+    kind = "a space" if odd[0] == " " else repr(odd[0])
+    advice = "Use a workspace at a plainer path: `babs -C DIR build`. The prefix may hold spaces."
+    raise UsageError("awkward-path", f"the path of the workspace ({root}) or cache holds {kind}, and {why}", advice)
+
+
+def require_fit_host(session: Session, names: list[str]) -> None:
+    """Holds the recipes' measured costs against this host's disk, memory and compiler."""
+    due = {name: session.recipe(name) for name in names if not last_build(session, name)}
+    session.python_for(names)
+    compiler = session.compiler
+    if any(session.catalog.is_bundled(name) for name in due):
+        oldest, newest_tried = _COMPILERS[compiler.family]
+        major = int(re.match(r"\d*", compiler.version)[0] or oldest)  # type: ignore[index]
+        if major < oldest:
+            advice = f"Install {compiler.family} {oldest} or later, and name it with `host_compiler:` in babs.yaml."
+            raise BabsError(
+                "host-compiler-too-old", f"{compiler.family} {compiler.version} is too old for ROCm", advice
+            )
+        if major > newest_tried:
+            session.emit(
+                Notice(
+                    f"{compiler.family} {compiler.version} is newer than any tried. If it fails, set `host_compiler:`."
+                )
+            )
+
+    # What is already in a build folder is being resumed, and has taken its share.
+    needed = (
+        sum(recipe.cost.disk_mb for name, recipe in due.items() if not session.workspace.builddir(name).exists())
+        * 10**6
+    )
+    if needed > (free := shutil.disk_usage(session.workspace.root).free):
+        raise disk_full(
+            f"the build needs about {needed / 1e9:.1f} GB in {session.workspace.root}, and {free / 1e9:.1f} GB are free"
+        )
+
+    memory_mb = machine.memory() // 10**6
+    for name, recipe in due.items():
+        if recipe.cost.memory_mb > memory_mb + machine.swap() // 10**6:
+            message = (
+                f"one job of {name} needs about {recipe.cost.memory_mb} MB of memory, and {memory_mb} MB can be used"
+            )
+            raise BabsError("out-of-memory", message, "Add memory or swap, or raise this container's limit.")
+        if session.jobs > 1 and recipe.cost.memory_mb * session.jobs > memory_mb:
+            fit = max(1, memory_mb // recipe.cost.memory_mb)
+            session.emit(Notice(f"{session.jobs} jobs of {name} may not fit in memory; `--jobs {fit}` is safe."))
+    if LLVM in due and due[LLVM].source and session.catalog.is_bundled(LLVM):
+        session.emit(Notice(_cost_of_llvm(session)))
+
+
+def _cost_of_llvm(session: Session) -> str:
+    cost = session.catalog.recipes[LLVM].cost
+    return (
+        f"LLVM {llvm.MAJOR} will be built from source: about {cost.cpu_minutes / 60 / session.jobs:.1f} hours with "
+        f"{session.jobs} jobs, and {cost.disk_mb / 1000:.0f} GB of disk. A ready-made one saves that. "
+        "Debian 12 and later "
+        "package it, and llvm.org has packages for Ubuntu and archives for other systems. Install it with clang, lld "
+        "and their headers, or set `toolchain:` to its folder."
+    )

@@ -1,0 +1,120 @@
+"""What a recipe would be given now, and whether that has been built before."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocmbuild.builders.job import Job
+from rocmbuild.builders.wheels import requirements
+from rocmbuild.engine.inputs import Inputs
+from rocmbuild.engine.session import Session
+from rocmbuild.errors import BabsError
+from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.sources.fetcher import STAND_IN
+from rocmbuild.sources.git import Git
+from rocmbuild.sources.worktree import source_files
+from rocmbuild.store.artifacts import Artifact
+from rocmbuild.store.tree import FOLDER, Tree, scan
+
+
+@dataclass(frozen=True)
+class Result:
+    artifact: Artifact
+    host_needs: list[str]
+
+
+def job_for(session: Session, name: str, results: dict[str, Result]) -> Job:
+    recipe, python = session.recipe(name), None
+    if recipe.uses_python:
+        python = session.python_for([name])
+    folder, sources = _sources(session, name)
+    return Job(
+        name=name,
+        recipe=recipe,
+        root=session.workspace.builddir(name),
+        checkout=folder,
+        sources=sources,
+        dependencies={each: results[each].artifact for each in session.catalog.dependencies(name) if each in results},
+        targets=session.targets_of(name),
+        rocm_version=session.rocm_version,
+        jobs=session.jobs,
+        compiler=session.compiler,
+        python=python,
+        wheels={pin: session.fetcher.wheel_folder(pin, python) for pin in requirements(recipe)} if python else {},
+    )
+
+
+def _sources(session: Session, name: str) -> tuple[Path, Tree]:
+    memo = session.workspace.state / "memo" / f"{name}.json"
+    if session.origin(name) == STAND_IN:
+        folder = _unpacked_stand_in(session, name)
+        return folder, scan(folder, memo=memo)
+    folder = session.workspace.checkout(name)
+    if not session.recipe(name).source:
+        return folder, {}
+    return folder, {path: entry for path, entry in scan(folder, source_files(folder), memo).items() if entry != FOLDER}
+
+
+def _unpacked_stand_in(session: Session, name: str) -> Path:
+    fetched = session.fetcher.fetched(name, session.catalog.recipes[name])
+    assert fetched
+    folder = session.store.root / "unpacked" / fetched.commit
+    if not folder.exists():
+        with session.store.draft_of(folder) as draft:
+            repository = str(session.fetcher.repository(fetched.commit))
+            env = {"GIT_DIR": repository, "GIT_WORK_TREE": str(draft), "GIT_INDEX_FILE": f"{draft}.index"}
+            Git(draft, env)("read-tree", "--reset", "-u", fetched.commit)
+    return folder
+
+
+def last_build(session: Session, name: str) -> Record:
+    """The key, inputs and result that this workspace last had for the recipe."""
+    return read_record(session.workspace.record("built", name))
+
+
+def find(session: Session, name: str, key: str) -> tuple[Result | None, str]:
+    """The result for `key`, or else the reason why one that was built no longer serves."""
+    last, reason = last_build(session, name), ""
+    # The workspace's own comes first: after `rebuild` it may differ from the first one stored.
+    for record in (last if last.get("key") == key else {}, session.store.result(key)):
+        if not record:
+            continue
+        if gone := [path for path in record["host_needs"] if not Path(path).exists()]:
+            reason = f"the host no longer has {', '.join(gone)}"
+        elif artifact := session.store.get(record["artifact"]):
+            return Result(artifact, record["host_needs"]), ""
+        else:
+            reason = "its artifact in the store is damaged or gone"
+    return None, reason
+
+
+def keep(session: Session, name: str, key: str, inputs: Inputs, result: Result) -> None:
+    record = {"artifact": result.artifact.id, "host_needs": result.host_needs}
+    first = session.store.result(key)
+    if first != record and not (
+        first and all(map(_exists, first["host_needs"])) and session.store.get(first["artifact"])
+    ):
+        session.store.keep_result(key, record)
+    last = last_build(session, name)
+    if (last.get("key"), last.get("artifact")) != (key, result.artifact.id):
+        write_record(session.workspace.record("built", name), {**record, "key": key, "inputs": inputs})
+
+
+def _exists(path: str) -> bool:
+    return Path(path).exists()
+
+
+def note_failures(session: Session, names: list[str], failures: dict[str, BabsError]) -> None:
+    """For `babs report`."""
+    for name in names:
+        path = session.workspace.record("failed", name)
+        with contextlib.suppress(OSError):  # the failure may be a full disk
+            if error := failures.get(name):
+                write_record(path, {"code": error.code, "message": error.message, "log": str(error.log or "")})
+            else:
+                path.unlink(missing_ok=True)
+
+
+def checks_record(session: Session, job: Job, key: str, artifact: Artifact) -> Path:
+    """Where the store notes that this artifact passed these checks."""
+    return session.store.root / "checked" / f"{digest([key, artifact.id, job.recipe.checks, job.recipe.kernels])}.json"

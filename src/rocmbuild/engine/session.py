@@ -1,0 +1,156 @@
+"""One command's view of a workspace: its settings, recipes, store and host."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import SpecifierSet
+
+from rocmbuild.catalog.catalog import Catalog
+from rocmbuild.catalog.recipe import Recipe, Steps, fold
+from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.events import Emit
+from rocmbuild.host import llvm, machine, packages, tools
+from rocmbuild.records import read_record
+from rocmbuild.sources.checkout import Checkout
+from rocmbuild.sources.fetcher import STAND_IN, Fetcher
+from rocmbuild.sources.patches import Patch
+from rocmbuild.store.artifacts import Store
+from rocmbuild.store.prefix import Prefix
+from rocmbuild.workspace.paths import Workspace, cache_folder
+from rocmbuild.workspace.settings import load_settings
+
+LLVM = "llvm"
+HOST = "host"
+
+
+class Session:
+    def __init__(self, workspace: Workspace, flags: dict[str, Any], emit: Emit) -> None:
+        read_record(workspace.state / "workspace.json")  # refuses a newer format
+        self.workspace = workspace
+        self.emit = emit
+        self.settings, self.document = load_settings(workspace, flags, emit)
+        self.targets = self.settings.targets
+        self.jobs = self.settings.jobs or machine.default_jobs()
+        self.store = Store(cache_folder())
+        self.prefix = Prefix(workspace.resolve(self.settings.prefix), workspace.state / "prefix.memo")
+        self.fetcher = Fetcher(workspace, self.store, self.settings.origins, emit)
+        for own in (workspace.checkout(""), workspace.builddir(""), workspace.state, self.store.root):
+            if self.prefix.root.is_relative_to(own) or self.prefix.root == workspace.root:
+                where = self.document.where("prefix")
+                raise UsageError(
+                    "invalid-file", f"{where}: the prefix needs a folder of its own, not {self.prefix.root}"
+                )
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        catalog = Catalog(self.workspace, self.document)
+        if self.settings.release not in (None, offered := catalog.release.release):
+            message = f"{self.document.where('release')}: release {self.settings.release} is not known"
+            raise UsageError("unknown-release", message, f"These recipes are release {offered}.")
+        return catalog
+
+    @property
+    def rocm_version(self) -> str:
+        return self.catalog.release.version or self.catalog.release.release
+
+    def wanted(self) -> list[str]:
+        """What the settings ask for, dependencies first."""
+        catalog = self.catalog
+        excluded = {fold(name) for name in self.settings.exclude}
+        named = catalog.expand(self.settings.build, self.document.where("build"))
+        return catalog.with_dependencies(name for name in named if fold(name) not in excluded)
+
+    def select(self, names: Iterable[str]) -> list[str]:
+        """The named profiles and recipes with their dependencies; with no names, what is wanted."""
+        return self.catalog.with_dependencies(self.catalog.expand(names)) or self.wanted()
+
+    @cached_property
+    def stand_ins(self) -> set[str]:
+        """The recipes that the settings take ready-made."""
+        where = self.document.where("stand_ins")
+        names = {self.catalog.name(name, where) for name in self.settings.stand_ins}
+        for name in names:
+            if not self.catalog.recipes[name].stand_in:
+                raise UsageError("no-stand-in", f"{where}: {name} has no stand-in")
+        return names
+
+    def origin(self, name: str) -> str | None:
+        """Where the recipe's files come from; None until it is fetched."""
+        if name == LLVM and self.host_llvm:
+            return HOST
+        if name in self.stand_ins:
+            return STAND_IN
+        recipe = self.catalog.recipes[name]
+        fetched = self.fetcher.fetched(name, recipe)
+        return fetched.origin if fetched else None if recipe.source else "recipe"
+
+    def recipe(self, name: str) -> Recipe:
+        """The recipe as it will be built: itself, its stand-in, or a link to the host's LLVM."""
+        recipe, origin = self.catalog.recipes[name], self.origin(name)
+        if origin == HOST:
+            assert self.host_llvm
+            link = 'mkdir "$INSTALL_DIR/lib" && ln -s "$LLVM_ROOT" "$INSTALL_DIR/lib/llvm"'
+            # The version file makes a new LLVM at the same path reach the recipes that it compiles.
+            note = 'echo "$LLVM_VERSION" >"$INSTALL_DIR/lib/llvm.version"'
+            env = {"LLVM_ROOT": str(self.host_llvm.root), "LLVM_VERSION": self.host_llvm.version.rpartition(".")[0]}
+            return Recipe(source=None, depends=recipe.depends, env=env, script=Steps(install=f"{link}\n{note}"))
+        return recipe.as_stand_in() if origin == STAND_IN else recipe
+
+    def targets_of(self, name: str) -> list[str]:
+        """The chosen targets that the recipe and its dependencies can serve."""
+        if not self.catalog.recipes[name].gpu:
+            return []
+        recipes = [self.catalog.recipes[each] for each in self.catalog.with_dependencies([name])]
+        return [target for target in self.targets if not any(recipe.cannot_serve(target) for recipe in recipes)]
+
+    def checkout(self, name: str) -> Checkout:
+        return Checkout(self.workspace.checkout(name), self.emit)
+
+    def patches(self, name: str) -> list[Patch]:
+        return [Patch.read(path) for path in self.catalog.patches(name)]
+
+    @cached_property
+    def compiler(self) -> tools.Compiler:
+        found = tools.find_compiler(self._program(self.settings.host_compiler))
+        if not found:
+            raise BabsError(
+                "missing-host-package", "the host has no C++ compiler", packages.install_command(["c++"]) or ""
+            )
+        return found
+
+    def python_for(self, names: Iterable[str]) -> tools.Python | None:
+        """The SDK's one Python, if any of `names` needs it."""
+        return self._python if any(self.catalog.recipes[name].uses_python for name in names) else None
+
+    @cached_property
+    def _python(self) -> tools.Python:
+        wheels = [self.catalog.recipes[name].python for name in self.wanted()]
+        supported = SpecifierSet(",".join(wheel.versions for wheel in wheels if wheel))
+        return tools.find_python(self._program(self.settings.python), supported)
+
+    @property
+    def builds_llvm(self) -> bool:
+        """Whether the settings, or changes to the recipe, ask for LLVM from source."""
+        changed = not self.catalog.is_bundled(LLVM) or self.catalog.is_customised(LLVM)
+        return self.settings.toolchain == "source" or (self.settings.toolchain == "auto" and changed)
+
+    @cached_property
+    def host_llvm(self) -> llvm.Llvm | None:
+        if self.builds_llvm:
+            return None
+        if self.settings.toolchain in ("auto", "system"):
+            return llvm.system_llvm()
+        found = llvm.llvm_in(self.workspace.resolve(self.settings.toolchain))
+        if not found or found.missing:
+            lack = f"lacks {', '.join(found.missing)}" if found else f"holds no LLVM {llvm.MAJOR}"
+            message = f"{self.document.where('toolchain')}: {self.settings.toolchain} {lack}"
+            raise UsageError(
+                "no-llvm", message, f"`toolchain` is auto, system, source, or the folder of an LLVM {llvm.MAJOR}."
+            )
+        return found
+
+    def _program(self, setting: str | None) -> str | None:
+        """Not resolved, because a compiler's link may decide what it does."""
+        return str(self.workspace.root / Path(setting).expanduser()) if setting and "/" in setting else setting

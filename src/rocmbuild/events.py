@@ -1,0 +1,40 @@
+"""What the engine tells whoever is watching."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rocmbuild.errors import BabsError
+
+
+@dataclass(frozen=True)
+class Started:
+    recipe: str
+    phase: str
+
+
+@dataclass(frozen=True)
+class Progressed:
+    recipe: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Finished:
+    recipe: str
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    recipe: str
+    error: BabsError
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+Event = Started | Progressed | Finished | Failed | Notice
+Emit = Callable[[Event], None]

@@ -1,0 +1,1 @@
+"""Targets, the host's GPUs, and the GPU code inside files."""

@@ -1,0 +1,107 @@
+"""The host's AMD GPUs, as the kernel shows them. Nothing here opens a GPU."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocmbuild.gpu.targets import known_targets, name_of
+
+TOPOLOGY = Path("/sys/class/kfd/kfd/topology/nodes")
+_MISREPORTED = {"gfx1037": "gfx1036", "gfx1105": "gfx1101"}
+
+
+@dataclass(frozen=True)
+class Card:
+    """A display or compute device on the PCI bus."""
+
+    address: str
+    device_id: str
+    driver: str | None
+    target: str | None
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """A GPU that the compute driver, KFD, offers to this process."""
+
+    node: int
+    target: str | None
+    device_id: str
+    render_node: Path
+    memory: int
+    uuid: str
+
+    @property
+    def integrated(self) -> bool:
+        return self.target in known_targets() and known_targets()[self.target].integrated
+
+
+@dataclass(frozen=True)
+class Topology:
+    gpus: list[Gpu]
+    withheld: int  # GPUs that are listed, but were not granted to this container
+
+
+def cards() -> list[Card]:
+    found = []
+    for device in sorted(Path("/sys/bus/pci/devices").glob("*")):
+        # 0x03 is a display and 0x12 an accelerator; the card's audio function has the same vendor.
+        if _text(device / "vendor") == "0x1002" and _text(device / "class")[:4] in ("0x03", "0x12"):
+            device_id = _text(device / "device").removeprefix("0x")
+            driver = (device / "driver").resolve().name if (device / "driver").is_symlink() else None
+            found.append(Card(device.name, device_id, driver, _by_core(device) or _by_pci_id(device_id)))
+    return found
+
+
+def topology() -> Topology:
+    gpus, withheld = [], 0
+    for node in sorted(TOPOLOGY.glob("[0-9]*"), key=lambda node: int(node.name)):
+        try:
+            facts = _properties(node)
+            if facts.get("simd_count"):
+                gpus.append(_gpu(node, facts))
+        except PermissionError:
+            withheld += 1
+    return Topology(gpus, withheld)
+
+
+def detected_targets() -> list[str]:
+    drm = [_by_core(device) for device in Path("/sys/class/drm").glob("card*/device")]
+    seen = [gpu.target for gpu in topology().gpus] or [*(card.target for card in cards()), *drm]
+    return sorted({target for target in seen if target in known_targets()})
+
+
+def _gpu(node: Path, facts: dict[str, int]) -> Gpu:
+    device_id = f"{facts.get('device_id', 0):04x}"
+    version = facts.get("gfx_target_version")
+    name = name_of(version // 10000, version // 100 % 100, version % 100) if version else None
+    return Gpu(
+        node=int(node.name),
+        target=_MISREPORTED.get(name, name) if name else _by_pci_id(device_id),
+        device_id=device_id,
+        render_node=Path(f"/dev/dri/renderD{facts.get('drm_render_minor', 0)}"),
+        memory=sum(_properties(bank).get("size_in_bytes", 0) for bank in node.glob("mem_banks/*")),
+        uuid=f"GPU-{facts.get('unique_id', 0):016x}",
+    )
+
+
+def _properties(folder: Path) -> dict[str, int]:
+    with contextlib.suppress(FileNotFoundError):
+        pairs = (line.split() for line in (folder / "properties").read_text().splitlines())
+        return {pair[0]: int(pair[1]) for pair in pairs if len(pair) == 2 and pair[1].isdigit()}
+    return {}
+
+
+def _by_core(device: Path) -> str | None:
+    version = ".".join(_text(device / "ip_discovery/die/0/GC/0" / part) for part in ("major", "minor", "revision"))
+    return next((name for name, target in known_targets().items() if version in target.gc_versions), None)
+
+
+def _by_pci_id(device_id: str) -> str | None:
+    return next((name for name, target in known_targets().items() if device_id in target.pci_ids), None)
+
+
+def _text(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        return path.read_text().strip()
+    return ""

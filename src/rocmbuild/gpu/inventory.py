@@ -1,0 +1,72 @@
+"""The GPU code in a ROCm install, a wheel or a single library."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from rocmbuild.gpu.code_objects import targets_in
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
+# Tensile's kernels lie beside the library, and the runtime finds them through this index of each target.
+_TENSILE_INDEX = re.compile(r"TensileLibrary(?:_lazy)?_(gfx[\w-]+?)(?:-xnack[+-])?\.(?:dat|yaml)")
+_CANDIDATE = re.compile(r".*\.(so(\.[\w.-]+)?|hipfb|co|hsaco)")
+
+
+@dataclass
+class Inventory:
+    libraries: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+
+def take_inventory(path: Path) -> Inventory:
+    inventory = Inventory()
+    for name, opener in _files(path):
+        file = PurePosixPath(name)
+        if index := _TENSILE_INDEX.fullmatch(file.name):
+            inventory.libraries[f"{file.parent} (Tensile)"].add(index[1])
+        elif (_CANDIDATE.fullmatch(file.name) and "library" not in file.parent.parts) or name == path.name:
+            try:
+                with opener() as content:
+                    if targets := targets_in(content):
+                        inventory.libraries[name] = targets
+            except (ValueError, OSError, zipfile.BadZipFile) as error:
+                inventory.unreadable[name] = str(error)
+    return inventory
+
+
+def _files(path: Path) -> Iterator[tuple[str, Opener]]:
+    if path.is_dir():
+        for file in sorted(path.rglob("*")):
+            if file.is_file() and not file.is_symlink():
+                yield str(file.relative_to(path)), partial(_opened, file)
+    elif path.suffix in (".whl", ".zip"):
+        with zipfile.ZipFile(path) as wheel:
+            for name in sorted(wheel.namelist()):
+                yield name, partial(_extracted, wheel, name)
+    else:
+        yield path.name, partial(_opened, path)
+        beside = path.parent / path.name.removeprefix("lib").partition(".")[0]
+        for file in sorted(beside.glob("**/library/Tensile*")):
+            yield str(file.relative_to(path.parent)), partial(_opened, file)
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+@contextmanager
+def _extracted(wheel: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
+    """Seeking backwards in a zip member would inflate it again from its start."""
+    with wheel.open(name) as member, tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(member, copy)
+        copy.seek(0)
+        yield copy

@@ -1,0 +1,1 @@
+"""What is wrong, and how to cure it."""

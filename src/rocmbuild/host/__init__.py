@@ -1,0 +1,1 @@
+"""The machine that builds: packages, compilers, memory and processes."""

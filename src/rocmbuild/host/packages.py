@@ -1,0 +1,79 @@
+"""Which distribution packages the host lacks, and the one command that installs them."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rocmbuild.errors import UsageError, nearest
+from rocmbuild.host import apt, machine
+from rocmbuild.host.process import SYSTEM_PATH, output_of
+from rocmbuild.yamlfile import read_data
+
+LLVM = "llvm-22"
+
+
+@cache
+def _facts() -> Any:
+    return read_data(Path(__file__).with_name("packages.yaml"))
+
+
+def manager() -> str | None:
+    release = machine.os_release()
+    return _manager_of({release["ID"], *release.get("ID_LIKE", "").split()})
+
+
+def _manager_of(kin: set[str]) -> str | None:
+    return next((name for name, facts in _facts()["managers"].items() if kin & set(facts["distributions"])), None)
+
+
+def missing(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in set(names) if not _present(name))
+
+
+def _present(name: str) -> bool:
+    if proof := _facts()["packages"].get(name, {}).get("has"):
+        return any(Path("/usr").glob(proof)) if "/" in proof else bool(shutil.which(proof, path=SYSTEM_PATH))
+    if not (tool := manager()):
+        return True  # there is nobody to ask; the build will tell
+    answer = output_of(*_facts()["managers"][tool]["installed"].split(), name)
+    return answer not in ("", "not-installed", "config-files")
+
+
+def command_for(distribution: str, names: list[str]) -> str:
+    """The command for another distribution, which cannot be asked what it offers."""
+    if not (tool := _manager_of({distribution.lower()})):
+        known = [name for facts in _facts()["managers"].values() for name in facts["distributions"]]
+        raise UsageError("unknown-name", f"unknown distribution '{distribution}'", nearest(distribution, known))
+    return _command(tool, names, _facts()["managers"][tool]["llvm"][0]["packages"].split(), "sudo ")
+
+
+def _command(tool: str, names: list[str], llvm: list[str], sudo: str) -> str:
+    known = _facts()["packages"]
+    own_names = [own for name in names for own in (llvm if name == LLVM else [known.get(name, {}).get(tool, name)])]
+    install = " && ".join(sudo + step for step in _facts()["managers"][tool]["install"].split(" && "))
+    return f"{install} {shlex.join(own_names)}"
+
+
+@cache
+def llvm_on_offer() -> list[str]:
+    for offer in _facts()["managers"].get(manager(), {}).get("llvm", []):
+        if machine.distribution() in offer.get("also_on", []) or offer["says"] in output_of(*offer["ask"].split()):
+            return list(offer["packages"].split())
+    return []
+
+
+def install_command(names: list[str]) -> str | None:
+    """One shell line; None on a distribution whose package manager babs does not know."""
+    if not (tool := manager()):
+        return None
+    sudo = "sudo " if os.geteuid() else ""
+    command = _command(tool, names, llvm_on_offer() if LLVM in names else [], sudo)
+    # Debian 12 has LLVM 22 in its security suite only, which a bare debootstrap root leaves out.
+    if LLVM in names and machine.distribution() == "debian 12" and "bookworm-security" not in apt.suites():
+        line = f"deb {(apt.debian_mirror() or '').rstrip('/')}-security bookworm-security main"
+        return f"echo {shlex.quote(line)} | {sudo}tee /etc/apt/sources.list.d/bookworm-security.list && {command}"
+    return command

@@ -1,0 +1,47 @@
+# What recipes may name under `host_packages`. `has` is a program, or a file under /usr, that proves it is there.
+packages:
+  c++: {has: c++, apt: g++, dnf: gcc-c++, pacman: gcc}
+  make: {has: make, apt: make, dnf: make, pacman: make}
+  git: {has: git, apt: git, dnf: git, pacman: git}
+  perl: {has: perl, apt: perl, dnf: perl, pacman: perl}
+  pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
+  python3: {has: python3, apt: python3, dnf: python3, pacman: python}
+  xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
+  python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
+  libdrm: {has: include/libdrm/amdgpu.h, apt: libdrm-dev, dnf: libdrm-devel, pacman: libdrm}
+  libelf: {has: include/libelf.h, apt: libelf-dev, dnf: elfutils-libelf-devel, pacman: libelf}
+  libgl: {has: include/GL/glx.h, apt: libgl-dev, dnf: libglvnd-devel, pacman: libglvnd}
+  libnuma: {has: include/numa.h, apt: libnuma-dev, dnf: numactl-devel, pacman: numactl}
+  libxml2: {has: include/libxml2/libxml/parser.h, apt: libxml2-dev, dnf: libxml2-devel, pacman: libxml2}
+  zlib: {has: include/zlib.h, apt: zlib1g-dev, dnf: zlib-devel, pacman: zlib}
+  zstd: {has: include/zstd.h, apt: libzstd-dev, dnf: libzstd-devel, pacman: zstd}
+
+# `llvm` lists the ways to get LLVM 22: the first whose `ask` prints `says` is on offer.
+managers:
+  apt:
+    distributions: [debian, ubuntu]
+    install: apt-get update && apt-get install --yes --no-install-recommends
+    installed: dpkg-query --show --showformat=${db:Status-Status}
+    llvm:
+      - ask: apt-cache show clang-22
+        says: "Package: clang-22"
+        also_on: [debian 12, debian 13]
+        packages: clang-22 clang-tools-22 lld-22 liblld-22-dev llvm-22-dev libclang-22-dev libclang-rt-22-dev
+  dnf:
+    distributions: [fedora, rhel]
+    install: dnf install --assumeyes
+    installed: rpm --query --whatprovides
+    llvm:
+      - ask: dnf --quiet repoquery llvm-devel
+        says: ":22."
+        packages: clang clang-devel clang-tools-extra compiler-rt lld lld-devel llvm llvm-devel llvm-static
+      - ask: dnf --quiet repoquery llvm22-devel
+        says: ":22."
+        packages: clang22 clang22-devel compiler-rt22 lld22 lld22-devel llvm22 llvm22-devel llvm22-static
+  pacman:
+    distributions: [arch]
+    install: pacman --sync --needed --noconfirm
+    installed: pacman --query
+    llvm:
+      - {ask: pacman --sync --info llvm, says: ": 22.", packages: clang compiler-rt lld llvm}
+      - {ask: pacman --sync --info llvm22, says: ": 22.", packages: clang22 compiler-rt22 lld22 llvm22}

@@ -1,0 +1,122 @@
+"""Child processes, none of which may outlive the run that started it."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NoReturn
+
+from rocmbuild.errors import Stopped
+from rocmbuild.host import guard
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+# ninja's `[3/40]`, make's `[ 7%]` and git's `Receiving objects:  7%`
+_PROGRESS = re.compile(rb"^\[(\d+)/(\d+)\]|^\[ *(\d+)%\]|Receiving objects: +(\d+)%", re.MULTILINE)
+
+stopping = threading.Event()
+
+OnProgress = Callable[[int, int], None]
+
+
+def output_of(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
+    """What a quick question prints; empty if it fails or the program is missing."""
+    try:
+        answer = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=env, check=False
+        )
+    except OSError:
+        return ""
+    return answer.stdout.strip() if answer.returncode == 0 else ""
+
+
+def run_logged(
+    command: Sequence[str | Path],
+    log: Path,
+    cwd: Path,
+    env: Mapping[str, str],
+    on_progress: OnProgress = lambda done, total: None,
+    pass_fds: Sequence[int] = (),
+) -> int:
+    """Runs a command with its output appended to `log`, and returns its exit status."""
+    if stopping.is_set():
+        raise Stopped
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as output:
+        child = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env={**env, guard.MARK: os.environ.get(guard.MARK, "")},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=pass_fds,
+            start_new_session=True,
+            umask=0o022,
+        )
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    while child.returncode is None:
+        waiter.join(0.25)
+        _report_progress(log, on_progress)
+        if stopping.is_set():
+            _signal_group(child.pid, signal.SIGTERM)  # make and ninja then remove half-written files
+            waiter.join(3)
+            break
+    _signal_group(child.pid, signal.SIGKILL)
+    if stopping.is_set():
+        raise Stopped
+    return child.wait()
+
+
+def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+    """Replaces babs with a command."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that would be inherited
+    os.execvpe(command[0], list(command), env)
+
+
+def tail(log: Path, size: int = 4096) -> bytes:
+    with log.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+        return file.read()
+
+
+def _report_progress(log: Path, on_progress: OnProgress) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        for done, total, made, received in _PROGRESS.findall(tail(log))[-1:]:
+            on_progress(int(done or made or received), int(total or 100))
+
+
+def _signal_group(leader: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
+
+
+@cache
+def without_network() -> list[str]:
+    """The words that start a command with no network; none where the kernel does not allow it."""
+    for words in (["unshare", "--net"], ["unshare", "--user", "--map-current-user", "--net"]):
+        if output_of(*words, "echo", "ok", env={"PATH": SYSTEM_PATH}):
+            return words
+    return []
+
+
+@contextlib.contextmanager
+def supervised(owner: str) -> Iterator[None]:
+    """Marks every process started inside, and has them killed if this one dies or fails."""
+    guard.kill_marked(f"{owner}:")
+    mark = f"{owner}:{uuid.uuid4().hex}"
+    command = [sys.executable, "-IS", guard.__file__, mark]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+        os.environ[guard.MARK] = mark
+        try:
+            yield
+            watcher.kill()
+        finally:
+            del os.environ[guard.MARK]

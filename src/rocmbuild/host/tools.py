@@ -1,0 +1,94 @@
+"""The host's compilers, Python and ccache."""
+
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.host.process import SYSTEM_PATH, output_of
+from rocmbuild.records import digest
+
+_CXX_OF = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
+
+
+@dataclass(frozen=True)
+class Compiler:
+    cc: Path
+    cxx: Path
+    family: str
+    version: str
+    identity: str
+
+
+@dataclass(frozen=True)
+class Python:
+    path: Path
+    version: str
+    abi: str
+
+    @property
+    def site_packages(self) -> str:
+        return f"lib/python{self.version}/site-packages"
+
+
+def find_compiler(setting: str | None) -> Compiler | None:
+    """The named compiler, or else the system's own, whatever environment is active."""
+    found = shutil.which(setting) if setting else shutil.which("cc", path=SYSTEM_PATH)
+    if not found:
+        if setting:
+            raise UsageError("no-compiler", f"host_compiler: '{setting}' was not found", "Install it, or name another.")
+        return None
+    cc = Path(found).absolute()
+    cxx = cc.with_name(re.sub(r"(gcc|clang|cc)(?!.*(cc|clang))", lambda word: _CXX_OF[word[1]], cc.name))
+    if not cxx.exists():
+        if setting:
+            raise UsageError("no-compiler", f"host_compiler: {cc} has no {cxx.name} beside it", "Install that too.")
+        return None
+    banner = output_of(cc, "--version").partition("\n")[0]
+    family = "clang" if "clang" in banner else "gcc"
+    # What stands in brackets is the packager's revision, which routine updates change.
+    numbers = re.search(r" (\d+(\.\d+)+)", re.sub(r"\(.*?\)", "", banner))
+    version = numbers[1] if numbers else banner
+    return Compiler(cc, cxx, family, version, " ".join([family, version, *map(_wrapper, (cc, cxx))]).strip())
+
+
+def _wrapper(program: Path) -> str:
+    """A wrapper script can add any flag, so its text is part of the compiler."""
+    with program.open("rb") as file:
+        return digest(file.read().hex())[:8] if file.read(2) == b"#!" else ""
+
+
+def find_python(setting: str | None, supported: SpecifierSet) -> Python:
+    names = [setting] if setting else ["/usr/bin/python3", *(f"python3.{minor}" for minor in range(14, 8, -1))]
+    question = (
+        "import sys, sysconfig; print(*sys.version_info[:2], sysconfig.get_config_var('SOABI'), sys._base_executable)"
+    )
+    for name in names if setting else [*names, sys.executable]:
+        if answer := output_of(name, "-Ic", question):
+            major, minor, abi, path = answer.split(" ", 3)
+            if supported.contains(f"{major}.{minor}"):
+                return Python(Path(path), f"{major}.{minor}", abi)
+    raise BabsError(
+        "no-python",
+        f"{f'{setting} is not a' if setting else 'the host has no'} Python that the wanted recipes support "
+        f"({supported})",
+        "Install one, and name it with `python:` in babs.yaml.",
+    )
+
+
+@cache
+def ccache_settings() -> dict[str, str]:
+    """The variables that give a build the user's ccache, although it has a home folder of its own."""
+    program = shutil.which("ccache")
+    if not program or output_of(program, "--get-config", "disable") != "false":
+        return {}
+    return {
+        "CCACHE_DIR": output_of(program, "--get-config", "cache_dir"),
+        "CCACHE_MAXSIZE": output_of(program, "--get-config", "max_size").replace(" ", "").removesuffix("B"),
+        **{f"CMAKE_{language}_COMPILER_LAUNCHER": program for language in ("C", "CXX", "HIP")},
+    }

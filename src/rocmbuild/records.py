@@ -1,0 +1,58 @@
+"""The JSON files that babs keeps. Each is replaced whole, and names its format."""
+
+import hashlib
+import json
+import os
+import shutil
+import threading
+from pathlib import Path
+from typing import Any
+
+from rocmbuild.errors import UsageError
+
+FORMAT = 1
+
+Record = dict[str, Any]
+
+
+def read_record(path: Path) -> Record:
+    """The record at `path`; empty if it is missing or damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    if not isinstance(record, dict) or not isinstance(found := record.pop("format", None), int):
+        return {}
+    require_format(found, path)
+    return record
+
+
+def require_format(found: int, path: Path) -> None:
+    if found > FORMAT:
+        raise UsageError(
+            "newer-format",
+            f"{path} has format {found}, from a newer babs; this one reads format {FORMAT}",
+            "Get the newer babs: `git pull` in its checkout, or upgrade it with pip.",
+        )
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_whole(path, json.dumps({"format": FORMAT, **record}, sort_keys=True).encode())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Leaves the old content or the new, whenever it is cut short."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.draft")
+    try:
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

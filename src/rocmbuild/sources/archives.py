@@ -1,0 +1,87 @@
+"""Release archives, checked by SHA-256 and read straight into a git commit."""
+
+import os
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from rocmbuild.catalog.recipe import Archive
+from rocmbuild.errors import BabsError
+from rocmbuild.sources.git import Git, nul_separated
+from rocmbuild.store.tree import remove, scan, walk
+
+
+def find_by_hash(folder: Path, sha256: str) -> Path | None:
+    return next((folder / path for path, entry in scan(folder).items() if entry.endswith(f":{sha256}")), None)
+
+
+def hash_mismatch(archive: Archive) -> BabsError:
+    message = f"the archive of {archive.package} {archive.version} does not have the recipe's SHA-256, {archive.sha256}"
+    return BabsError("download-hash-mismatch", message, "Check the recipe's `sha256`, then run `babs fetch` again.")
+
+
+def commit_archive(archive: Path, git: Git, message: str) -> str:
+    """Commits what the archive holds, less its one top folder."""
+    unpacked = archive.with_name("unpacked")
+    try:
+        with tarfile.open(archive, "r|*") as members:
+            _unpack(members, unpacked)
+    except (tarfile.TarError, EOFError) as error:
+        raise BabsError("bad-archive", f"{archive.name}: {error}") from error
+    top = list(unpacked.iterdir())
+    root = top[0] if len(top) == 1 and top[0].is_dir() and not top[0].is_symlink() else unpacked
+    return commit_folder(root, git, message)
+
+
+def commit_folder(root: Path, git: Git, message: str) -> str:
+    paths = [path for path in walk(root) if ".git" not in path.split("/") and not _is_folder(root / path)]
+    inside = Git(root, {"GIT_DIR": str(git.folder / ".git"), "GIT_WORK_TREE": str(root)})
+    # One pack instead of a file per object.
+    inside(
+        "-c",
+        "core.bigFileThreshold=0",
+        "-c",
+        "pack.compression=1",
+        "update-index",
+        "--add",
+        "-z",
+        "--stdin",
+        stdin=nul_separated(paths),
+    )
+    return git.commit(git("write-tree"), [], message)
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _unpack(members: tarfile.TarFile, folder: Path) -> None:
+    """tarfile's own filters are missing from Debian 12's Python."""
+    folder.mkdir()
+    links = {}
+    for member in _contained(members):
+        target = folder / member.name
+        if member.issym():
+            links[member.name] = member.linkname  # made last, so that nothing is written through one
+        elif member.isfile() or member.islnk():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            remove(target)
+            if member.islnk():
+                os.link(folder / member.linkname, target)
+            else:
+                members.makefile(member, str(target))
+                target.chmod(0o755 if member.mode & 0o100 else 0o644)
+    for name, destination in links.items():
+        link = folder / name
+        if link.parent.resolve() != folder.resolve() / PurePosixPath(name).parent or link.exists():
+            raise tarfile.TarError(f"the member '{name}' leads through a link")
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(destination)
+
+
+def _contained(members: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    for member in members:
+        for name in (member.name, member.linkname) if member.islnk() else (member.name,):
+            if name.startswith("/") or ".." in name.split("/"):
+                raise tarfile.TarError(f"the member '{name}' reaches outside its folder")
+        yield member

@@ -1,0 +1,150 @@
+"""Gets each source from the first origin that serves it, into the cache, as a git commit."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from rocmbuild.catalog.recipe import Recipe, Source, StandIn
+from rocmbuild.errors import BabsError
+from rocmbuild.events import Emit, Notice, Started
+from rocmbuild.host.tools import Python
+from rocmbuild.records import digest, read_record, write_record
+from rocmbuild.sources import archives, pypi, upstream
+from rocmbuild.sources.debian import Debian
+from rocmbuild.sources.git import Git
+from rocmbuild.sources.transfer import Transfer, Unavailable
+from rocmbuild.store.artifacts import Store, publish
+from rocmbuild.workspace.paths import Workspace
+
+STAND_IN = "stand-in"
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """What a workspace got for a pin. It stands until the pin changes."""
+
+    pin: str
+    origin: str
+    commit: str
+    by_choice: bool  # a stand-in that the settings named, so its source was never tried
+
+
+def pin_of(source: Source) -> str:
+    archives = [] if source.git else [archive.sha256 for archive in (source.debian, source.pypi) if archive]
+    extras = ["with submodules"] * source.submodules + [f"only {folder}" for folder in source.only]
+    return " ".join([source.git or "", source.version, *archives, *extras]).strip()
+
+
+def stand_in_pin(stand_in: StandIn) -> str:
+    return " ".join(f"{pin.package}={pin.version}" for pin in stand_in.packages)
+
+
+class Fetcher:
+    def __init__(self, workspace: Workspace, store: Store, origins: list[str], emit: Emit) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._origins = origins
+        self._emit = emit
+        self._debian = Debian(store.root / "apt")
+
+    def repository(self, commit: str) -> Path:
+        return self._store.root / "sources" / commit
+
+    def fetched(self, name: str, recipe: Recipe) -> Fetched | None:
+        record = read_record(self._workspace.record("fetched", name))
+        if not record or not recipe.source:
+            return None
+        found = Fetched(**record)
+        return found if found.pin == self._pin(recipe, found.origin) else None
+
+    def fetch(self, name: str, recipe: Recipe, origins: list[str], by_choice: bool) -> Fetched:
+        """Tries each of `origins`. A ref that can move is always asked for again."""
+        assert recipe.source
+        url = upstream.locate(recipe.source.git, self._workspace) if recipe.source.git else ""
+        if url and upstream.is_local(url) and "git" not in origins and not by_choice:
+            origins = ["git", *origins]
+        transfer = self._transfer(name)
+        transfer.log.unlink(missing_ok=True)
+        reasons = [f"git: not among the origins ({', '.join(origins)})"] if url and "git" not in origins else []
+        for origin in origins:
+            try:
+                commit = self._from(origin, recipe, url, transfer)
+            except Unavailable as refusal:
+                reasons.append(f"{origin}: {refusal.message}")
+                continue
+            if commit:
+                if "git" in origins[: origins.index(origin)] and url:
+                    self._emit(Notice(f"{name} comes from {origin}. {reasons[0]}"))
+                found = Fetched(self._pin(recipe, origin), origin, commit, by_choice)
+                write_record(self._workspace.record("fetched", name), asdict(found))
+                return found
+        raise BabsError(
+            "download-failed",
+            "no origin serves its source" + "".join(f"\n  {reason}" for reason in reasons),
+            f"Check the network or proxy and the `origins` setting, then run `babs fetch {name}`. Log: {transfer.log}",
+        )
+
+    def wheel_folder(self, requirement: str, python: Python) -> Path:
+        return self._store.root / "wheels" / digest([requirement, python.abi])
+
+    def fetch_wheel(self, name: str, requirement: str, python: Python) -> None:
+        if not (folder := self.wheel_folder(requirement, python)).exists():
+            self._emit(Started(name, "fetch"))
+            with self._store.draft_of(folder) as draft:
+                pypi.wheel(requirement, python, draft, self._transfer(name))
+
+    def _transfer(self, name: str) -> Transfer:
+        return Transfer(name, self._workspace.log(name, "fetch"), self._emit)
+
+    def _pin(self, recipe: Recipe, origin: str) -> str:
+        assert recipe.source
+        pin = pin_of(recipe.source)
+        if origin == STAND_IN:
+            return f"{pin} as {stand_in_pin(recipe.stand_in)}" if recipe.stand_in else ""
+        archive = getattr(recipe.source, origin) if origin != "git" else None
+        return f"{pin} as {archive.sha256}" if archive else pin
+
+    def _from(self, origin: str, recipe: Recipe, url: str, transfer: Transfer) -> str | None:
+        """The commit that `origin` gives; None if the recipe has no such origin."""
+        source, stand_in = recipe.source, recipe.stand_in
+        assert source
+
+        def from_git(git: Git, _: Path) -> tuple[str, bool]:
+            commit, can_move = upstream.fetch(source, url, git, transfer, only_local="git" not in self._origins)
+            return commit, can_move or upstream.is_local(url)
+
+        def from_archive(git: Git, folder: Path) -> tuple[str, bool]:
+            download = self._debian.source if origin == "debian" else pypi.sdist
+            file = download(archive, folder, transfer)
+            return archives.commit_archive(file, git, f"{archive.package} {archive.version}, from {origin}"), False
+
+        def from_packages(git: Git, folder: Path) -> tuple[str, bool]:
+            assert stand_in
+            (root := folder / "unpacked").mkdir()
+            for pin in stand_in.packages:
+                self._debian.unpack_binary(pin, folder, root, transfer)
+            return archives.commit_folder(root, git, stand_in_pin(stand_in)), False
+
+        if origin == "git":
+            return self._cached([url, pin_of(source)], from_git, transfer) if url else None
+        if origin == STAND_IN:
+            return self._cached([stand_in_pin(stand_in)], from_packages, transfer) if stand_in else None
+        if not (archive := getattr(source, origin)):
+            return None
+        if not archive.equals(source.ref):
+            raise Unavailable(f"it has {archive.version}, which is not '{source.ref}'")
+        return self._cached([archive.sha256], from_archive, transfer)
+
+    def _cached(self, what: list[str], download: Callable[[Git, Path], tuple[str, bool]], transfer: Transfer) -> str:
+        index = self._store.root / "pins" / f"{digest(what)}.json"
+        if (commit := read_record(index).get("commit")) and self.repository(commit).exists():
+            return str(commit)
+        self._emit(Started(transfer.name, "fetch"))
+        with self._store.scratch() as scratch:
+            git = Git.init(scratch / "repository")
+            (scratch / "downloads").mkdir()
+            commit, can_move = download(git, scratch / "downloads")
+            publish(upstream.keep_only(git, commit), self.repository(commit))
+        if not can_move:
+            write_record(index, {"commit": commit})
+        return commit

@@ -1,0 +1,61 @@
+"""What the origins share: a logged download that is tried again when the connection drops."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocmbuild.errors import BabsError, disk_full
+from rocmbuild.events import Emit, Progressed, Started
+from rocmbuild.host.process import run_logged, stopping, tail
+
+_PAUSES = (0.5, 2, None)
+_NETWORK_TROUBLE = re.compile(
+    r"resolv(e|ing|ution)|[Ff]ailed to connect|(unable|not|n't) (to )?connect"
+    r"|[Cc]onnection (refused|reset|closed|failed|broken)"
+    r"|timed out|unreachable|No route|RPC failed|early EOF|disconnect|hung up|Empty reply|Recv failure|transfer closed"
+    r"|too slow|CONNECT tunnel|from proxy|\b(TLS|SSL)\b|gnutls|returned error: (403|429|5\d\d)|  5\d\d  |IncompleteRead"
+)
+
+
+class Unavailable(BabsError):
+    """An origin cannot serve this source now, so the next one may."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("download-failed", reason)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    name: str
+    log: Path
+    emit: Emit
+
+    def run(self, command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> str | None:
+        """None on success, else what the command said. Raises Unavailable if the network keeps failing."""
+        for pause in _PAUSES:
+            start = self.log.stat().st_size if self.log.exists() else 0
+            if not run_logged(command, self.log, cwd, {**os.environ, "LC_ALL": "C", **(env or {})}, self._progress):
+                return None
+            said = tail(self.log, min(8000, self.log.stat().st_size - start)).decode(errors="replace")
+            if "No space left" in said:
+                raise disk_full(f"cannot download {self.name}")
+            # Quoted text is a URL, path or ref, which may hold any word.
+            trouble = [
+                line for line in said.splitlines() if _NETWORK_TROUBLE.search(re.sub(r"'[^' ]*'|ref \S+", "", line))
+            ]
+            if not trouble:
+                return said
+            if pause:
+                self.emit(Started(self.name, "fetch again"))
+                stopping.wait(pause)
+        raise Unavailable(trouble[0].strip())
+
+    def _progress(self, done: int, total: int) -> None:
+        self.emit(Progressed(self.name, done, total))
+
+
+def complaint_in(said: str) -> str:
+    lines = [line for line in said.splitlines() if line.strip()] or ["no reason given"]
+    return next((line for line in lines if re.match(r"(?i)fatal:|error:|E:", line)), lines[-1]).strip()

@@ -1,0 +1,1 @@
+"""Trees of files: artifacts and the installed SDK."""

@@ -1,0 +1,107 @@
+"""The artifact store, shared by all workspaces. Artifacts are named by content; keys point to them."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocmbuild.errors import BabsError
+from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.store.tree import FOLDER, Tree, parents, place, remove, scan
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: str
+    root: Path
+    files: Tree
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def get(self, artifact_id: str) -> Artifact | None:
+        """The artifact, if it is there and undamaged."""
+        folder = self.root / "artifacts" / artifact_id
+        files = read_record(folder / "manifest.json").get("files")
+        if (
+            files is None
+            or digest(files) != artifact_id
+            or scan(folder / "files", files, folder / "memo.json") != files
+        ):
+            return None
+        return Artifact(artifact_id, folder / "files", files)
+
+    def holds(self, artifact_id: str) -> bool:
+        return (self.root / "artifacts" / artifact_id).exists()
+
+    def add(self, staged: Path) -> Artifact:
+        files = scan(staged)
+        if known := self.get(artifact_id := digest(files)):
+            return known
+        folder = self.root / "artifacts" / artifact_id
+        with self.draft_of(folder) as draft:
+            (draft / "files").mkdir()
+            for path, entry in files.items():
+                place(staged / path, draft / "files" / path, entry)
+            write_record(draft / "manifest.json", {"files": files})
+            if folder.exists() and not self.get(artifact_id):
+                remove(folder)
+        return Artifact(artifact_id, folder / "files", files)
+
+    def result(self, key: str) -> Record:
+        return read_record(self.root / "keys" / f"{key}.json")
+
+    def keep_result(self, key: str, result: Record) -> None:
+        write_record(self.root / "keys" / f"{key}.json", result)
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        (self.root / "tmp").mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.root / "tmp", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    @contextlib.contextmanager
+    def draft_of(self, folder: Path) -> Iterator[Path]:
+        """An empty folder that becomes `folder` once it is whole, unless another run got there first."""
+        with self.scratch() as scratch:
+            (draft := scratch / "draft").mkdir()
+            yield draft
+            publish(draft, folder)
+
+
+def publish(draft: Path, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        draft.rename(folder)
+    except OSError:
+        if not folder.exists():
+            raise
+
+
+def owners(trees: Iterable[tuple[str, Tree]]) -> dict[str, str]:
+    """The one recipe that owns each path. Two that claim a path, or a path and what is below it, are an error."""
+    files: dict[str, str] = {}
+    empty_folders: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    for name, tree in trees:
+        for path, entry in tree.items():
+            if entry == FOLDER:
+                empty_folders.setdefault(path, name)
+                folders.setdefault(path, name)
+            elif files.setdefault(path, name) != name:
+                raise _collision(path, files[path], name)
+            for parent in parents(path):
+                if parent in folders:
+                    break
+                folders[parent] = name
+    for path in files.keys() & folders.keys():
+        raise _collision(path, files[path], folders[path])
+    return empty_folders | files
+
+
+def _collision(path: str, first: str, second: str) -> BabsError:
+    advice = "Every file has one owner. Have one of them leave it out, for example with `rm` under `finish:`."
+    return BabsError("file-collision", f"{first} and {second} both install {path}", advice)

@@ -1,0 +1,35 @@
+# Puts this SDK in reach of the current bash or zsh:  source env_rocm.sh
+if [ -n "${ZSH_VERSION-}" ]; then
+    eval '_rocm_script=${(%):-%x}'
+    case $ZSH_EVAL_CONTEXT in *:file*) ;; *) _rocm_script= ;; esac
+elif [ -n "${BASH_VERSION-}" ] && (return 0 2>/dev/null); then
+    _rocm_script=${BASH_SOURCE[0]}
+else
+    _rocm_script=
+fi
+if [ -z "$_rocm_script" ]; then
+    echo "This file has to be sourced by bash or zsh, not run:  source $0" >&2
+    return 1 2>/dev/null || exit 1
+fi
+
+# Moves a folder to the front of a list, so that a second time changes nothing.
+_rocm_first() {
+    local list=":$2:"
+    while [ "$list" != "${list/":$1:"/:}" ]; do list=${list/":$1:"/:}; done
+    list=${list#:}
+    list=${list%:}
+    printf '%s' "$1${list:+:$list}"
+}
+
+ROCM_PATH=$(readlink -f -- "$_rocm_script")
+export ROCM_PATH="${ROCM_PATH%/bin/*}"
+export ROCM_HOME="$ROCM_PATH"
+export HIP_PATH="$ROCM_PATH"
+export HIP_PLATFORM=amd
+export HIP_CLANG_PATH="$ROCM_PATH/llvm/bin"
+export DEVICE_LIB_PATH="$ROCM_PATH/amdgcn/bitcode"
+export PATH="$(_rocm_first "$ROCM_PATH/bin" "${PATH-}")"
+export LD_LIBRARY_PATH="$(_rocm_first "$ROCM_PATH/lib" "${LD_LIBRARY_PATH-}")"
+export CMAKE_PREFIX_PATH="$(_rocm_first "$ROCM_PATH" "${CMAKE_PREFIX_PATH-}")"
+unset -f _rocm_first
+unset _rocm_script

@@ -1,0 +1,48 @@
+"""The SDK's files that come from the settings, so that no recipe has to be rebuilt for them."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from rocmbuild.host.process import output_of
+from rocmbuild.host.tools import Python
+
+TARGETS_FILE = ".info/gpu-targets"  # hipcc and find_package(hip) take their defaults from it
+
+
+def write_generated(root: Path, targets: list[str], python: Python | None) -> None:
+    write_targets(root, targets)
+    _write_program(root / "bin/env_rocm.sh", Path(__file__).with_name("env_rocm.sh").read_text())
+    if python:
+        write_python(root, python)
+
+
+def write_targets(root: Path, targets: list[str]) -> None:
+    path, text = root / TARGETS_FILE, "".join(f"{target}\n" for target in targets)
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def write_python(root: Path, python: Python) -> None:
+    for name in ("python", "python3"):
+        _write_program(
+            root / "bin" / name,
+            '#!/bin/sh\nself=$(readlink -f -- "$0")\n'
+            f'export PYTHONPATH="${{self%/bin/*}}/{python.site_packages}${{PYTHONPATH:+:$PYTHONPATH}}"\n'
+            f'exec {shlex.quote(str(python.path))} "$@"\n',
+        )
+
+
+def sdk_environment(root: Path, env: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """`env` after sourcing the SDK's env_rocm.sh."""
+    listing = output_of("bash", "-c", 'source "$1" && env -0', "bash", root / "bin/env_rocm.sh", env=env)
+    changed = dict(line.partition("=")[::2] for line in listing.split("\0") if line)
+    return {**env, **{name: value for name, value in changed.items() if name not in ("_", "SHLVL", "PWD")}}
+
+
+def _write_program(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)

@@ -1,0 +1,125 @@
+"""Trees of files, described by content.
+
+A tree maps each relative path to `file:SHA`, `program:SHA`, `link:TARGET`, or `folder` for an empty one.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rocmbuild.records import read_record, write_record
+
+Tree = dict[str, str]
+FOLDER = "folder"
+# A file changed this recently may change again without its times moving on.
+_SETTLED_NS = 2_000_000_000
+
+
+def walk(root: Path, below: str = "") -> Iterator[str]:
+    with os.scandir(f"{root}/{below}") as listing:
+        entries = list(listing)
+    if below and not entries:
+        yield below.removesuffix("/")
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(root, f"{below}{entry.name}/")
+        else:
+            yield below + entry.name
+
+
+def scan(root: Path, paths: Iterable[str] | None = None, memo: Path | None = None) -> Tree:
+    """Describes `paths`, or everything, under `root`. What is missing or lies behind a link is left out.
+
+    `memo` saves reading files again. It goes by inode and change time, which no editor can set back.
+    """
+    if not root.is_dir():
+        return {}
+    known = read_record(memo).get("files", {}) if memo else {}
+    tree, seen, real_folders = {}, {}, {"": True}
+    settled = time.time_ns() - _SETTLED_NS
+
+    def is_real(folder: str) -> bool:
+        if folder not in real_folders:
+            real_folders[folder] = is_real(folder.rpartition("/")[0]) and not (root / folder).is_symlink()
+        return real_folders[folder]
+
+    for path in walk(root) if paths is None else paths:
+        if is_real(path.rpartition("/")[0]):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                status = os.lstat(f"{root}/{path}")
+                stamp = f"{status.st_ino} {status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}"
+                old_stamp, entry = known.get(path, ("", ""))
+                tree[path] = entry if stamp == old_stamp else _describe(root / path, status.st_mode)
+                if status.st_ctime_ns < settled:
+                    seen[path] = [stamp, tree[path]]
+    if memo and seen != known:
+        with contextlib.suppress(OSError):  # only speed is lost
+            write_record(memo, {"files": seen})
+    return tree
+
+
+def _describe(path: Path, mode: int) -> str:
+    if stat.S_ISLNK(mode):
+        return f"link:{path.readlink()}"
+    if stat.S_ISDIR(mode):
+        return FOLDER
+    if not stat.S_ISREG(mode):
+        return "special"
+    content = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            content.update(chunk)
+    return f"{'program' if mode & stat.S_IXUSR else 'file'}:{content.hexdigest()}"
+
+
+def place(source: Path, target: Path, entry: str) -> None:
+    """Copies one entry, with the current time, over whatever is at `target`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    remove(target)
+    kind, _, detail = entry.partition(":")
+    if kind == FOLDER:
+        target.mkdir()
+    elif kind == "link":
+        target.symlink_to(detail)
+    else:
+        shutil.copyfile(source, target)
+        target.chmod(0o755 if kind == "program" else 0o644)
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:  # builds may leave read-only folders
+        for folder, _, _ in os.walk(path):
+            Path(folder).chmod(0o700)
+        shutil.rmtree(path)
+
+
+def remove_and_prune(root: Path, path: str) -> None:
+    """Removes a file or an empty folder, and the folders that this empties."""
+    target = root / path
+    if target.is_symlink() or not target.is_dir():
+        target.unlink(missing_ok=True)
+        target = target.parent
+    with contextlib.suppress(OSError):
+        while target != root:
+            target.rmdir()
+            target = target.parent
+
+
+def parents(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def size_of(path: Path) -> int:
+    files = [path / name for name in walk(path)] if path.is_dir() else [path]
+    return sum(file.lstat().st_size for file in files)

@@ -1,0 +1,47 @@
+"""One run at a time changes a workspace."""
+
+import contextlib
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from rocmbuild.errors import Stopped
+from rocmbuild.events import Emit, Notice
+from rocmbuild.host.process import stopping, supervised
+from rocmbuild.records import digest, read_record, write_record
+from rocmbuild.workspace.paths import Workspace
+
+
+@contextlib.contextmanager
+def locked(path: Path, what: str, emit: Emit) -> Iterator[None]:
+    """Holds the lock at `path`. While another run has it, says which one and waits."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock, holder, announced = filelock.FileLock(path), path.with_name(f"{path.name}.holder"), False
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.3)
+        except filelock.Timeout:
+            if stopping.is_set():
+                raise Stopped from None
+            other = read_record(holder)
+            if other and other["pid"] != os.getpid() and not announced:
+                emit(Notice(f"Waiting for `{other['command']}` (pid {other['pid']}), which is using {what}."))
+                announced = True
+    try:
+        # On a full disk, `clean` and `gc` must still get the lock.
+        with contextlib.suppress(OSError):
+            write_record(holder, {"pid": os.getpid(), "command": shlex.join(["babs", *sys.argv[1:]])})
+        yield
+    finally:
+        holder.unlink(missing_ok=True)
+        lock.release()
+
+
+@contextlib.contextmanager
+def exclusive(workspace: Workspace, emit: Emit) -> Iterator[None]:
+    with locked(workspace.state / "lock", "this workspace", emit), supervised(digest(str(workspace.root))):
+        yield

@@ -1,0 +1,58 @@
+"""Where things are, in a workspace and in the shared cache."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from rocmbuild.errors import UsageError
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries recipes/ and patches/ inside the package; a checkout has them at its top.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("babs").resolve()
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def find(cls, given: Path | None) -> "Workspace":
+        if given:
+            if given.exists() and not given.is_dir():
+                raise UsageError("no-workspace", f"-C {given}: not a folder")
+            return cls(given.resolve())
+        here = Path.cwd()
+        return cls(next((folder for folder in (here, *here.parents) if (folder / "babs.yaml").is_file()), here))
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "babs.yaml"
+
+    @property
+    def state(self) -> Path:
+        return self.root / ".babs"
+
+    def layers(self, folder: str) -> list[Path]:
+        """The bundled `folder`, then the workspace's own, whose files win."""
+        return [root / folder for root in dict.fromkeys([BUNDLED, self.root])]
+
+    def checkout(self, name: str) -> Path:
+        return self.root / "src_projects" / name
+
+    def builddir(self, name: str) -> Path:
+        return self.root / "builddir" / name
+
+    def log(self, name: str, phase: str) -> Path:
+        return self.root / "logs" / name / f"{phase}.log"
+
+    def record(self, kind: str, name: str) -> Path:
+        return self.state / kind / f"{name}.json"
+
+    def resolve(self, path: str) -> Path:
+        """A path from a settings file or recipe, which is relative to the workspace."""
+        return (self.root / Path(path).expanduser()).resolve()

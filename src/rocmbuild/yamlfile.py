@@ -1,0 +1,142 @@
+"""YAML that people write, read into models. Every scalar is text, and every error has a line."""
+
+import typing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from rocmbuild.errors import UsageError, nearest
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 50_000  # with aliases expanded
+
+Place = tuple[str | int, ...]
+M = TypeVar("M", bound="Model")
+
+
+class Model(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _as_people_type(cls, given: Any) -> Any:
+        """Takes a key with no value as empty, and one value where a list is allowed."""
+        if not isinstance(given, dict):
+            return given
+        tidy = {}
+        for key, value in given.items():
+            if key not in cls.model_fields:
+                raise WrongAt((key,), f"unknown key. {nearest(key, cls.model_fields)}")
+            kind = cls.model_fields[key].annotation
+            kinds = [typing.get_origin(each) or each for each in (kind, *typing.get_args(kind))]
+            if value != "":
+                tidy[key] = [value] if isinstance(value, str) and kinds[0] is list else value
+            elif any(isinstance(each, type) and issubclass(each, dict | Model) for each in kinds):
+                tidy[key] = {}
+        return tidy
+
+
+class WrongAt(ValueError):
+    """Lets a validator point below the value that it was given."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+@dataclass
+class Document:
+    data: dict[str, Any] = field(default_factory=dict)
+    lines: dict[Place, str] = field(default_factory=dict)
+
+    def where(self, *place: str | int) -> str:
+        """`file:line` of the nearest thing that was written."""
+        return next(self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines)
+
+    def as_model(self, model: type[M]) -> M:
+        try:
+            return model.model_validate(self.data)
+        except pydantic.ValidationError as invalid:
+            problem = invalid.errors()[0]
+        cause = problem.get("ctx", {}).get("error")
+        place = problem["loc"] + getattr(cause, "place", ())
+        message = str(cause or _PLAIN_WORDS.get(problem["type"], problem["msg"].replace("Input should", "should")))
+        keys = ".".join(part for part in place if isinstance(part, str) and part != "[key]")
+        raise UsageError("invalid-file", f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
+
+
+_PLAIN_WORDS = {
+    "missing": "is required",
+    "model_type": "should be `key: value` pairs",
+    "dict_type": "should be `key: value` pairs",
+    "string_type": "should be one value; quote it if it holds `: ` or starts with a bracket",
+}
+
+
+def read_document(path: Path) -> Document:
+    document = Document(lines={(): f"{path}:1"})
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise UsageError("invalid-file", f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        _refuse_deep_nesting(path, content)
+        root = yaml.compose(content, yaml.CBaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = (error.problem_mark.line if error.problem_mark else 0) + 1
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        advice = "Indent with spaces, not tabs, and quote a value that holds `: ` or starts with a sign."
+        raise UsageError("invalid-file", f"{path}:{line}: {problem}", advice) from error
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise UsageError("invalid-file", f"{path}:{line}: {error.reason}", "Save the file as UTF-8 text.") from error
+    data = _plain(root, (), path, document.lines) if root else ""
+    if isinstance(data, dict):
+        document.data = data
+    elif data:
+        raise UsageError("invalid-file", f"{document.where()}: should be `key: value` pairs")
+    return document
+
+
+def read_data(path: Path) -> Any:
+    """One of babs's own data files."""
+    return yaml.load(path.read_bytes(), yaml.CBaseLoader)
+
+
+def _refuse_deep_nesting(path: Path, content: bytes) -> None:
+    """The C composer recurses without a limit, so look before it does."""
+    depth = 0
+    for event in yaml.parse(content, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise UsageError("invalid-file", f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
+
+
+def _plain(node: yaml.Node, place: Place, path: Path, lines: dict[Place, str]) -> Any:
+    here = lines.setdefault(place, f"{path}:{node.start_mark.line + 1}")
+    if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
+        limits = f"{MAX_VALUES:,} values and {MAX_DEPTH} levels"
+        raise UsageError("invalid-file", f"{here}: past the limit of {limits}, with aliases expanded")
+    if isinstance(node, yaml.ScalarNode):
+        return "" if not node.style and node.value in ("~", "null") else node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, (*place, index), path, lines) for index, item in enumerate(node.value)]
+    mapping: dict[str, Any] = {}
+    for key, value in node.value:
+        here = f"{path}:{key.start_mark.line + 1}"
+        if not isinstance(key, yaml.ScalarNode):
+            raise UsageError("invalid-file", f"{here}: a key should be a plain word")
+        if key.value in mapping:
+            raise UsageError(
+                "invalid-file", f"{here}: repeated key '{key.value}', first at {lines[(*place, key.value)]}"
+            )
+        lines[(*place, key.value)] = here
+        mapping[key.value] = _plain(value, (*place, key.value), path, lines)
+    if isinstance(mapping.get("<<"), dict):
+        return mapping.pop("<<") | mapping
+    return mapping

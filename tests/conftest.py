@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+from workbench import Workbench
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=10, help="how many times test_kills.py kills babs")
+    parser.addoption("--seeds", type=int, default=2, help="how many random histories test_random_histories.py plays")
+    parser.addoption("--workspace", type=Path, help="a workspace with the hip profile built, for tests/real")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path.name == "real" and not config.getoption("--workspace") else None
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("--seeds")))
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Workbench(tmp_path)
+
+
+@pytest.fixture
+def diamond(bench):
+    """app needs left and right, which need base. Only left is a GPU recipe. Built once already."""
+    bench.diamond()
+    bench.build()
+    return bench

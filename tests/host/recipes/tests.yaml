@@ -1,0 +1,4 @@
+summary: The host packages that the tests need
+source: none
+host_packages: [make, zsh]
+script: {}

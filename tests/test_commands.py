@@ -1,0 +1,88 @@
+"""list, graph and deps, and what needs a terminal."""
+
+import pexpect
+import yaml
+from workbench import BABS, write
+
+DOWN = "\x1b[B"
+
+
+def on_a_terminal(bench, *arguments):
+    env = bench.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    return pexpect.spawn(BABS[0], [*BABS[1:], *arguments], cwd=bench.root, env=env, dimensions=(50, 120), encoding="utf-8", timeout=60)
+
+
+def status_of(child):
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_the_bundled_graph_reaches_deepspeed(bench):
+    recipes = {row["name"]: row for row in bench.json("list")}
+    assert {row["evidence"] for row in recipes.values()} <= {"built", "configured", "untested"}
+    assert recipes["rocminfo"]["evidence"] == "untested"
+    assert recipes["rocRAND"]["wanted"] and not recipes["pytorch"]["wanted"]
+    assert {"DeepSpeed", "pytorch", "hip", "llvm"} <= bench.json("graph", "deepspeed").keys()
+
+
+def test_graph_formats(bench):
+    bench.diamond()
+    assert bench.run("graph") == "app\n├─ left\n│  └─ base\n└─ right\n   └─ base\n"
+    assert '  "app" -> "left";\n' in bench.run("graph", "--format", "dot")
+    assert bench.run("graph", "left", "--format", "mermaid") == 'graph TD\n  n0["base"]\n  n1["left"]\n  n1 --> n0\n'
+    bench.change("base", depends="right")
+    assert "base -> right -> base" in bench.run("graph", status=2).replace("right -> base -> right", "base -> right -> base")
+
+
+def test_deps_gives_one_command_for_each_distribution(bench):
+    for distribution, words in {"ubuntu": ("apt-get", "libnuma-dev"), "fedora": ("dnf", "numactl-devel"), "arch": ("pacman", "numactl")}.items():
+        (line,) = bench.run("deps", "--for", distribution).splitlines()
+        assert set(words) <= set(line.split())
+    bench.script("x", "true", host_packages=["c++", "no-such-package"])
+    assert bench.json("deps", "x")["missing"] == ["no-such-package"]
+
+
+def test_building_llvm_is_announced_with_its_cost(bench):
+    said = bench.run("build", "llvm", "--toolchain", "source", status=1, env={"BABS_ORIGINS": "pypi"})
+    assert "will be built from source: about" in said and "ready-made" in said
+    assert "holds no LLVM 22" in bench.run("build", "--toolchain", "/", status=2)
+
+
+def test_with_no_terminal_and_no_target_it_says_how_to_name_one(bench):
+    bench.project("lib", gpu=True)
+    assert "--gfx" in bench.run("build", "lib", status=2)
+
+
+def test_the_menu(bench):
+    bench.settings(targets=["gfx1100"])
+    menu = on_a_terminal(bench, "configure")
+    menu.expect("RDNA 3")
+    menu.expect("RX 7900 XTX")
+    menu.send(f"{DOWN} \r")
+    assert status_of(menu) == 0
+    assert yaml.safe_load((bench.root / "babs.yaml").read_text())["targets"] == ["gfx1100", "gfx1101"]
+    menu = on_a_terminal(bench, "configure")
+    menu.expect("RX 7900 XTX")
+    menu.sendintr()
+    assert status_of(menu) == 130
+
+
+def test_a_terminal_is_asked_before_a_stand_in(bench):
+    bench.recipe("demo", source={"git": "https://git.invalid/demo"}, script={}, stand_in={"install": "true"})
+    for answer, status in (("n", 1), ("y", 0)):
+        build = on_a_terminal(bench, "build", "demo")
+        build.expect("Use stand-ins")
+        build.send(f"{answer}\r")
+        assert status_of(build) == status
+        assert bench.sdk.exists() == (answer == "y")
+
+
+def test_the_live_display_shows_phase_and_progress(bench):
+    gate = write(bench.folder / "gate", "")
+    bench.project("slow", then=f"echo '[3/40] compiling'; while [ -e {gate} ]; do sleep 0.05; done")
+    build = on_a_terminal(bench, "build", "slow")
+    build.expect(r"slow.*build.*3/40")
+    gate.unlink()
+    build.expect("slow: built")
+    assert status_of(build) == 0

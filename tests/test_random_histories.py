@@ -1,0 +1,119 @@
+"""Random graphs and random runs of changes. A model that shares no code with babs says what must compile."""
+
+import random
+import shutil
+
+from workbench import Workbench, files_in, git, patch_of, write
+
+STEPS = 8
+MAKEFILE = """\
+lib$(NAME).so: $(SOURCE_DIR)/value.c value.h
+\t$(CC) -shared -fPIC -s -I. $< -o $@
+"""
+BUILD = """
+echo {name} >>"{tally}"
+sum=$(cat /dev/null {inherited} | cksum)
+echo "#define TEXT \\"$sum $FLAVOUR $GPU_TARGETS\\"" >next.h
+cmp -s next.h value.h || mv next.h value.h
+make -f "$SOURCE_DIR/Makefile" NAME={name}
+"""
+
+
+class Model:
+    def __init__(self, bench, chance):
+        self.bench, self.chance = bench, chance
+        self.names = [f"p{index}" for index in range(chance.randint(3, 5))]
+        self.depends = {name: [other for other in self.names[:index] if chance.random() < 0.5] for index, name in enumerate(self.names)}
+        self.gpu = {name: chance.random() < 0.4 for name in self.names}
+        self.value, self.note, self.flavour, self.patch = (dict.fromkeys(self.names, 0) for _ in range(4))
+        self.targets = {"gfx1100"}
+        self.stored = set()
+        for name in self.names:
+            bench.upstream(name, {"Makefile": MAKEFILE.encode(), "value.c": self.code(0), "note": "0", "patched": "0\n"})
+            inherited = " ".join(f'"$ROCM_PATH/lib/lib{other}.so"' for other in self.depends[name])
+            build = BUILD.format(name=name, tally=bench.tally, inherited=inherited)
+            install = f'install -D lib{name}.so "$INSTALL_DIR/lib/lib{name}.so"; cp "$SOURCE_DIR/patched" "$INSTALL_DIR/{name}"'
+            bench.recipe(name, depends=self.depends[name], gpu=self.gpu[name], env={"FLAVOUR": "0"}, script={"build": build, "install": install})
+        bench.settings(build=self.names, targets=sorted(self.targets))
+
+    @staticmethod
+    def code(value):
+        return f'#include "value.h"\nconst char text[] = TEXT " {value}";\n'
+
+    def library(self, name):
+        targets = frozenset(self.targets if self.gpu[name] else ())
+        return name, self.value[name], self.flavour[name], targets, tuple(map(self.library, self.depends[name]))
+
+    def below(self, name):
+        return {each for other in self.depends[name] for each in (other, *self.below(other))}
+
+    def key(self, name):
+        outputs = frozenset((self.library(other), self.patch[other]) for other in self.below(name))
+        return self.library(name), self.note[name], self.patch[name], outputs
+
+    def due(self):
+        due = [name for name in self.names if self.key(name) not in self.stored]
+        self.stored.update(map(self.key, self.names))
+        return due
+
+    def edit(self, name):
+        self.value[name] = self.chance.randrange(3)
+        write(self.bench.source(name, "value.c"), self.code(self.value[name]))
+
+    def edit_what_is_not_compiled(self, name):
+        self.note[name] = self.chance.randrange(2)
+        write(self.bench.source(name, "note"), str(self.note[name]))
+
+    def commit(self, name):
+        git(self.bench.source(name, ""), "commit", "-qam", "work", "--allow-empty")
+
+    def change_option(self, name):
+        self.flavour[name] = self.chance.randrange(2)
+        self.bench.change(name, env={"FLAVOUR": str(self.flavour[name])})
+
+    def change_patch(self, name):
+        self.patch[name] = self.chance.randrange(3)
+        write(self.bench.root / f"patches/{name}/0000.patch", patch_of("patched", 0, self.patch[name]) if self.patch[name] else "")
+
+    def change_targets(self, _):
+        targets = self.chance.sample(["gfx1100", "gfx906"], self.chance.randint(1, 2))
+        self.targets = set(targets)
+        self.bench.settings(targets=targets)
+
+    def delete(self, name):
+        doomed = self.chance.choice([self.bench.root / "builddir" / name, self.bench.sdk / "lib", self.bench.sdk])
+        shutil.rmtree(doomed, ignore_errors=True)
+
+    def save_and_delete_checkout(self, name):
+        self.bench.run("save-patches", name)
+        shutil.rmtree(self.bench.source(name, ""))
+        self.bench.run("apply-patches", name)
+
+    def command(self, name):
+        words = self.chance.choice([["clean"], ["rollback"], ["fetch"], ["apply-patches"], ["status"]])
+        self.bench.run(*words, status=None)
+
+
+def clean_build(bench, folder):
+    fresh = Workbench(folder)
+    (folder / "upstream").symlink_to(bench.folder / "upstream")
+    for part in ("recipes", "patches", "src_projects"):
+        if (bench.root / part).exists():
+            shutil.copytree(bench.root / part, fresh.root / part)
+    shutil.copy(bench.root / "babs.yaml", fresh.root)
+    fresh.run("build")
+    return files_in(fresh.sdk)
+
+
+def test_the_sdk_equals_a_clean_build_and_only_what_is_due_compiles(bench, seed):
+    chance = random.Random(seed)
+    model = Model(bench, chance)
+    moves = [model.edit, model.edit, model.edit_what_is_not_compiled, model.commit, model.change_option, model.change_patch]
+    moves += [model.change_targets, model.delete, model.save_and_delete_checkout, model.command]
+    history = []
+    for step in range(STEPS):
+        for move in chance.choices(moves, k=chance.randint(1, 3) if step else 0):
+            history.append((move.__name__, name := chance.choice(model.names)))
+            move(name)
+        assert bench.build() == model.due(), history
+        assert files_in(bench.sdk) == clean_build(bench, bench.folder / f"clean-{step}"), history
