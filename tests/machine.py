@@ -10,7 +10,12 @@ import pytest
 from workbench import ROOT, write
 
 USER, GROUP = 4321, 4322
-GPUS = {"gfx1100": (110000, 0x744C), "gfx1035": (100305, 0x1681), "gfx90a": (90010, 0x740C), "gfx1036": (100307, 0x164E)}
+GPUS = {
+    "gfx1100": (110000, 0x744C),
+    "gfx1035": (100305, 0x1681),
+    "gfx90a": (90010, 0x740C),
+    "gfx1036": (100307, 0x164E),
+}
 
 needs_root = pytest.mark.skipif(
     os.geteuid() != 0 or subprocess.run(["unshare", "-m", "true"]).returncode != 0,
@@ -31,10 +36,15 @@ class Machine:
         self.groups = [GROUP]
         self.env = {"GPU_COUNT": "0", "LD_PRELOAD": str(bench.folder / "fake_gpu.so")}
         self.cards = 0
-        subprocess.run(["cc", "-shared", "-fPIC", ROOT / "tests/fake_gpu.c", "-o", self.env["LD_PRELOAD"]], check=True)
+        # Debian has the kernel's KFD header, but not the DRM header that it includes.
+        write(self.root / "include/drm/drm.h", "#include <linux/types.h>\n")
+        compile_fake = ["cc", "-shared", "-fPIC", f"-I{self.root}/include", ROOT / "tests/fake_gpu.c"]
+        subprocess.run([*compile_fake, "-o", self.env["LD_PRELOAD"]], check=True)
         for folder in ("sys/bus/pci/devices", "sys/devices/system", "dev"):
             (self.root / folder).mkdir(parents=True)
-        write(self.root / "passwd", f"root:x:0:0::/root:/bin/sh\ngpu-owner:x:{USER}:{USER}::{bench.env['HOME']}:/bin/sh\n")
+        write(
+            self.root / "passwd", f"root:x:0:0::/root:/bin/sh\ngpu-owner:x:{USER}:{USER}::{bench.env['HOME']}:/bin/sh\n"
+        )
         self.set_members("gpu-owner")
 
     def set_members(self, members):
@@ -60,16 +70,37 @@ class Machine:
         index = int(self.env["GPU_COUNT"])
         self.env["GPU_COUNT"] = str(index + 1)
         self.device(f"dri/renderD{128 + index}")
-        shape = {"simd_count": 96, "simd_per_cu": 2, "array_count": 6, "simd_arrays_per_engine": 2, "cu_per_simd_array": 8}
-        shape |= {"max_waves_per_simd": 16, "wave_front_size": 32, "lds_size_in_kb": 64, "num_xcc": 1, "max_slots_scratch_cu": 32}
-        identity = {"gfx_target_version": version, "vendor_id": 0x1002, "device_id": device_id, "unique_id": 0xABC0 + index}
-        return self.node(index + 1, 1000 + index, memory, drm_render_minor=128 + index, capability=0x2000, **shape, **identity)
+        shape = {
+            "simd_count": 96,
+            "simd_per_cu": 2,
+            "array_count": 6,
+            "simd_arrays_per_engine": 2,
+            "cu_per_simd_array": 8,
+        }
+        shape |= {
+            "max_waves_per_simd": 16,
+            "wave_front_size": 32,
+            "lds_size_in_kb": 64,
+            "num_xcc": 1,
+            "max_slots_scratch_cu": 32,
+        }
+        identity = {
+            "gfx_target_version": version,
+            "vendor_id": 0x1002,
+            "device_id": device_id,
+            "unique_id": 0xABC0 + index,
+        }
+        return self.node(
+            index + 1, 1000 + index, memory, drm_render_minor=128 + index, capability=0x2000, **shape, **identity
+        )
 
     def node(self, number, gpu_id, memory, **facts):
         folder = self.nodes / str(number)
         write(folder / "gpu_id", f"{gpu_id}\n")
         properties(folder, mem_banks_count=1, caches_count=0, io_links_count=0, **facts)
-        properties(folder / "mem_banks/0", heap_type=int(gpu_id > 0), size_in_bytes=memory, flags=0, width=64, mem_clk_max=1000)
+        properties(
+            folder / "mem_banks/0", heap_type=int(gpu_id > 0), size_in_bytes=memory, flags=0, width=64, mem_clk_max=1000
+        )
         return folder
 
     def device(self, name, mode=0o660):
@@ -85,7 +116,13 @@ class Machine:
     def entrance(self):
         """The words that run a command inside."""
         root = shlex.quote(str(self.root))
-        lines = [f"touch {root}/dev/{name}; mount --bind /dev/{name} {root}/dev/{name}" for name in ("null", "zero", "urandom")]
+        lines = [
+            f"touch {root}/dev/{name}; mount --bind /dev/{name} {root}/dev/{name}"
+            for name in ("null", "zero", "urandom")
+        ]
+        lines += [
+            f"mount --bind /dev/null {sign}" for sign in ("/.dockerenv", "/run/.containerenv") if Path(sign).exists()
+        ]
         lines += [f"mount --rbind /sys/devices/system {root}/sys/devices/system"]
         lines += [f"mount --rbind {root}/{folder} /{folder}" for folder in ("sys", "dev")]
         lines += [f"mount --bind {root}/{file} /etc/{file}" for file in ("passwd", "group")]
@@ -93,8 +130,12 @@ class Machine:
         closed = {path: [each for each in path.parents if not each.stat().st_mode & 1] for path in self.reach}
         hidden = dict(enumerate((path for path, folders in closed.items() if folders), 4))
         lines += [f"exec {number}<{shlex.quote(str(path))}" for number, path in hidden.items()]
-        lines += [f"mount -t tmpfs none {shlex.quote(str(top))}" for top in {closed[path][-1] for path in hidden.values()}]
-        lines += [f"mount -c --bind --mkdir /proc/$$/fd/{number} {shlex.quote(str(path))}" for number, path in hidden.items()]
+        lines += [
+            f"mount -t tmpfs none {shlex.quote(str(top))}" for top in {closed[path][-1] for path in hidden.values()}
+        ]
+        lines += [
+            f"mount -c --bind --mkdir /proc/$$/fd/{number} {shlex.quote(str(path))}" for number, path in hidden.items()
+        ]
         groups = f"--groups={','.join(map(str, self.groups))}" if self.groups else "--clear-groups"
         lines += [f'cd "$PWD"; exec setpriv --reuid={USER} --regid={USER} {groups} "$@"']
         self.bench.folder.chmod(0o755)
@@ -106,6 +147,10 @@ class Machine:
     def doctor(self, *arguments, status=1, **env):
         """The findings by code, the first broken link first."""
         report = self.bench.json("doctor", *arguments, status=status, env=self.env | env, under=self.entrance())
-        assert all(finding["command"] and "666" not in finding["command"] for finding in report["findings"] if finding["severity"] != "ok")
+        assert all(
+            finding["command"] and "666" not in finding["command"]
+            for finding in report["findings"]
+            if finding["severity"] != "ok"
+        )
         self.first = report["findings"][0]["code"]
         return {finding["code"]: finding for finding in reversed(report["findings"])}

@@ -25,7 +25,7 @@ PROGRAM = """\
     install(TARGETS ask)
     install(TARGETS ask DESTINATION libexec/ask)
 """
-BACKEND = '''\
+BACKEND = """\
     import zipfile
 
     def build_wheel(folder, config_settings=None, metadata_directory=None):
@@ -37,13 +37,22 @@ BACKEND = '''\
             wheel.writestr(f"{info}/entry_points.txt", "[console_scripts]\\ngreet = greet:main\\n")
             wheel.writestr(f"{info}/RECORD", "")
         return "greet-1-py3-none-any.whl"
-'''
+"""
 
 
 def test_cmake_projects_find_each_other_and_start_from_a_moved_sdk_with_no_environment(bench):
     bench.upstream("answer", {"sub/CMakeLists.txt": LIBRARY, "sub/answer.c": "const char *answer = WORDS;\n"})
-    bench.upstream("ask", {"CMakeLists.txt": PROGRAM, "ask.c": "#include <stdio.h>\nextern char *answer;\nint main() { puts(answer); }\n"})
-    write(bench.root / "recipes/answer.yaml", "source: {git: ../upstream/answer, subdir: sub}\ncmake:\n  WORDS: ON 6.10 0123 ${ROCM_VERSION}\n")
+    bench.upstream(
+        "ask",
+        {
+            "CMakeLists.txt": PROGRAM,
+            "ask.c": "#include <stdio.h>\nextern char *answer;\nint main() { puts(answer); }\n",
+        },
+    )
+    write(
+        bench.root / "recipes/answer.yaml",
+        "source: {git: ../upstream/answer, subdir: sub}\ncmake:\n  WORDS: ON 6.10 0123 ${ROCM_VERSION}\n",
+    )
     write(bench.root / "recipes/ask.yaml", "source: {git: ../upstream/ask}\ndepends: answer\ncmake:\nchecks: ask\n")
     bench.build("ask")
     moved = bench.sdk.rename(bench.folder / "moved")
@@ -57,7 +66,12 @@ def test_a_wheel_and_its_requirements_work_from_a_moved_sdk(bench):
     wheels = bench.folder / "wheels"
     wheels.mkdir()
     scope = {}
-    exec(write(bench.folder / "b.py", BACKEND.replace("greet", "helper")).read_text().replace("import helper\\ndef main(): print(helper.WORD)", "WORD = 'hello'"), scope)
+    exec(
+        write(bench.folder / "b.py", BACKEND.replace("greet", "helper"))
+        .read_text()
+        .replace("import helper\\ndef main(): print(helper.WORD)", "WORD = 'hello'"),
+        scope,
+    )
     scope["build_wheel"](wheels)
     project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     bench.upstream("greet", {"pyproject.toml": project, "backend.py": BACKEND})
@@ -87,7 +101,11 @@ def test_what_would_not_survive_a_move_is_refused(bench, install, complaint):
 
 def bundle(*targets):
     names = [f"hipv4-amdgcn-amd-amdhsa--{target}".encode() for target in targets]
-    return b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(names)) + b"".join(struct.pack("<3Q", 0, 0, len(name)) + name for name in names)
+    return (
+        b"__CLANG_OFFLOAD_BUNDLE__"
+        + struct.pack("<Q", len(names))
+        + b"".join(struct.pack("<3Q", 0, 0, len(name)) + name for name in names)
+    )
 
 
 def with_gpu_code(bench, *targets):

@@ -9,7 +9,9 @@ DOWN = "\x1b[B"
 
 def on_a_terminal(bench, *arguments):
     env = bench.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    return pexpect.spawn(BABS[0], [*BABS[1:], *arguments], cwd=bench.root, env=env, dimensions=(50, 120), encoding="utf-8", timeout=60)
+    return pexpect.spawn(
+        BABS[0], [*BABS[1:], *arguments], cwd=bench.root, env=env, dimensions=(50, 120), encoding="utf-8", timeout=60
+    )
 
 
 def status_of(child):
@@ -32,11 +34,17 @@ def test_graph_formats(bench):
     assert '  "app" -> "left";\n' in bench.run("graph", "--format", "dot")
     assert bench.run("graph", "left", "--format", "mermaid") == 'graph TD\n  n0["base"]\n  n1["left"]\n  n1 --> n0\n'
     bench.change("base", depends="right")
-    assert "base -> right -> base" in bench.run("graph", status=2).replace("right -> base -> right", "base -> right -> base")
+    assert "base -> right -> base" in bench.run("graph", status=2).replace(
+        "right -> base -> right", "base -> right -> base"
+    )
 
 
 def test_deps_gives_one_command_for_each_distribution(bench):
-    for distribution, words in {"ubuntu": ("apt-get", "libnuma-dev"), "fedora": ("dnf", "numactl-devel"), "arch": ("pacman", "numactl")}.items():
+    for distribution, words in {
+        "ubuntu": ("apt-get", "libnuma-dev"),
+        "fedora": ("dnf", "numactl-devel"),
+        "arch": ("pacman", "numactl"),
+    }.items():
         (line,) = bench.run("deps", "--for", distribution).splitlines()
         assert set(words) <= set(line.split())
     bench.script("x", "true", host_packages=["c++", "no-such-package"])

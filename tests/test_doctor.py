@@ -35,7 +35,9 @@ def test_a_host_with_no_gpu_builds_but_fails_the_doctor(bench, machine):
     assert "warning: /dev/kfd does not exist" in machine.run("build", "base")
 
 
-@pytest.mark.parametrize(("driver", "code"), [(None, "no-driver"), ("vfio-pci", "other-driver"), ("amdgpu", "kfd-unsupported")])
+@pytest.mark.parametrize(
+    ("driver", "code"), [(None, "no-driver"), ("vfio-pci", "other-driver"), ("amdgpu", "kfd-unsupported")]
+)
 def test_a_card_that_kfd_does_not_offer(machine, driver, code):
     machine.card(driver=driver)
     assert "gfx1100" in machine.doctor()[code]["seen"]
@@ -75,7 +77,10 @@ def test_only_some_gpus_granted(card):
     assert "kfd-unsupported" not in findings
 
 
-@pytest.mark.parametrize(("number", "code"), [(errno.EPERM, "container-no-devices"), (errno.ENOMEM, "kfd-unsupported"), (errno.EINVAL, "driver-stuck")])
+@pytest.mark.parametrize(
+    ("number", "code"),
+    [(errno.EPERM, "container-no-devices"), (errno.ENOMEM, "kfd-unsupported"), (errno.EINVAL, "driver-stuck")],
+)
 def test_kfd_refuses(card, number, code):
     card.doctor(KFD_ERRNO=str(number))
     assert card.first == code
@@ -87,10 +92,15 @@ def test_an_integrated_gpu_beside_the_card(machine):
     findings = machine.doctor(status=0)
     assert findings["integrated-gpu-beside-card"]["command"] == "export ROCR_VISIBLE_DEVICES=1"
     assert findings["target-not-built"]["seen"].startswith("gfx1036")
-    assert not {"integrated-gpu-beside-card", "target-not-built"} & machine.doctor(status=0, ROCR_VISIBLE_DEVICES="1").keys()
+    assert (
+        not {"integrated-gpu-beside-card", "target-not-built"}
+        & machine.doctor(status=0, ROCR_VISIBLE_DEVICES="1").keys()
+    )
     assert "gpus-hidden" in machine.doctor(ROCR_VISIBLE_DEVICES="1", HIP_VISIBLE_DEVICES="1")
     assert "gpus-hidden" in machine.doctor(ROCR_VISIBLE_DEVICES="")
-    assert "gpus-hidden" not in machine.doctor(status=0, ROCR_VISIBLE_DEVICES="GPU-000000000000abc1", CUDA_VISIBLE_DEVICES="0")
+    assert "gpus-hidden" not in machine.doctor(
+        status=0, ROCR_VISIBLE_DEVICES="GPU-000000000000abc1", CUDA_VISIBLE_DEVICES="0"
+    )
 
 
 def test_a_gpu_that_is_not_a_target_and_has_little_memory(machine):
@@ -151,6 +161,8 @@ def test_the_report_has_the_failure_and_nothing_personal(bench, card):
 def test_the_troubleshooting_page_lists_every_code():
     health = ROOT / "src/rocmbuild/health"
     sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/trouble.py"])
-    codes = re.findall(r'Finding\(\s*"([\w-]+)"', sources) + re.findall(r"cause: ([\w-]+)", (health / "signatures.yaml").read_text())
+    codes = re.findall(r'Finding\(\s*"([\w-]+)"', sources) + re.findall(
+        r"cause: ([\w-]+)", (health / "signatures.yaml").read_text()
+    )
     page = (ROOT / "docs/troubleshooting.md").read_text()
     assert len(codes) > 50 and [code for code in codes if f"`{code}`" not in page] == []

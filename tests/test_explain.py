@@ -11,7 +11,9 @@ from rocmbuild.health.explain import explain
 
 LOGS = Path(__file__).with_name("logs")
 EXPECTED = yaml.safe_load((LOGS / "expected.yaml").read_text())
-WORDINGS = [(cause, log) for cause, logs in yaml.safe_load((LOGS / "wordings.yaml").read_text()).items() for log in logs]
+WORDINGS = [
+    (cause, log) for cause, logs in yaml.safe_load((LOGS / "wordings.yaml").read_text()).items() for log in logs
+]
 
 
 @pytest.mark.parametrize("name", EXPECTED)

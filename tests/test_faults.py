@@ -14,7 +14,9 @@ from workbench import Workbench, files_in, wait_for, write
 def stalling(bench):
     """A project that waits in its build until the returned file is removed."""
     gate = write(bench.folder / "gate", "")
-    bench.project("slow", then=f"setsid sh -c 'echo $$ >{bench.folder}/pid; while [ -e {gate} ]; do sleep 0.05; done' & wait")
+    bench.project(
+        "slow", then=f"setsid sh -c 'echo $$ >{bench.folder}/pid; while [ -e {gate} ]; do sleep 0.05; done' & wait"
+    )
     bench.settings(build="slow")
     return gate
 
@@ -125,7 +127,10 @@ def test_an_install_that_was_cut_short_is_finished_by_the_next_command(bench):
     assert len(list(bench.sdk.glob("[0-9]*"))) == 1500
 
 
-@pytest.mark.parametrize("pattern", ["workspace/.babs/workspace.json", "workspace/sdk/.babs/manifest.json", "cache/babs/artifacts/*/manifest.json"])
+@pytest.mark.parametrize(
+    "pattern",
+    ["workspace/.babs/workspace.json", "workspace/sdk/.babs/manifest.json", "cache/babs/artifacts/*/manifest.json"],
+)
 def test_a_newer_format_is_refused_by_name(bench, pattern):
     bench.project("base")
     bench.build("base")

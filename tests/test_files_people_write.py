@@ -24,7 +24,10 @@ def from_windows(text):
         (GOOD + "depends:\n  - hip\n  - rocrnd\n", "x.yaml:5: no recipe is named 'rocrnd'\n  Did you mean 'rocRAND'?"),
         (GOOD + "depends: x\n", "x.yaml:3: the dependencies form a cycle: x -> x"),
         (GOOD + "script: {}\n", "x.yaml:3: script: a recipe has exactly one of"),
-        ("source: {git: x}\ncmake:\n  A: ${ROCM_PTH}\n", "x.yaml:3: cmake.A: unknown variable ${ROCM_PTH}. Did you mean 'ROCM_PATH'?"),
+        (
+            "source: {git: x}\ncmake:\n  A: ${ROCM_PTH}\n",
+            "x.yaml:3: cmake.A: unknown variable ${ROCM_PTH}. Did you mean 'ROCM_PATH'?",
+        ),
         ("source: {git: x, subdir: ../..}\ncmake:\n", "stays inside its folder"),
         ("source: {git: --upload-pack=x}\ncmake:\n", "is not a URL or path"),
         ("source:\n\tgit: x\n", "x.yaml:2: "),
@@ -64,10 +67,22 @@ def test_files_from_windows_give_the_same_build(bench):
     write(bench.root / "babs.yaml", from_windows("# mine\ntargets: GFX1100  # the card\nbuild: Base\njobs:\n"))
     assert bench.build() == []
     bench.run("configure", "--gfx", "gfx906")
-    assert (bench.root / "babs.yaml").read_bytes() == b"# mine\r\ntargets: [gfx906]  # the card\r\nbuild: Base\r\njobs:\r\n"
+    assert (
+        bench.root / "babs.yaml"
+    ).read_bytes() == b"# mine\r\ntargets: [gfx906]  # the card\r\nbuild: Base\r\njobs:\r\n"
 
 
-@pytest.mark.parametrize("text", ["", "# only this\n", "jobs: 3", "{jobs: 3}\n", "targets:\njobs: 3\n", "targets:\n  - gfx900 # old\n  - gfx906\n# end\njobs: 3\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "# only this\n",
+        "jobs: 3",
+        "{jobs: 3}\n",
+        "targets:\njobs: 3\n",
+        "targets:\n  - gfx900 # old\n  - gfx906\n# end\njobs: 3\n",
+    ],
+)
 def test_remembering_keeps_the_rest_of_the_file(bench, text):
     write(bench.root / "babs.yaml", text)
     bench.run("init", "--gfx", "gfx90a:xnack-")
@@ -90,7 +105,10 @@ def test_the_files_and_flags_of_babs_sh(bench):
     bench.project("other_one")
     write(bench.root / "build_cfg.user", from_windows("gfx1100, gfx906 # cards\n#gfx900\ngfx1035;gfx906"))
     write(bench.root / "envsetup_user.sh", from_windows("echo hello\nexport INSTALL_DIR_PREFIX_SDK_ROOT=~/rocm\n"))
-    write(bench.root / "two.blist", from_windows("binfo/core/001_base.binfo\n\n# skip\nbinfo/extra/013_01_other-one.binfo"))
+    write(
+        bench.root / "two.blist",
+        from_windows("binfo/core/001_base.binfo\n\n# skip\nbinfo/extra/013_01_other-one.binfo"),
+    )
     assert bench.compiled_by("-b", "two.blist") == ["base", "other_one"]
     assert "envsetup_user.sh is a bash script" in bench.said
     assert (bench.folder / "home/rocm/share/base").read_text() == "base 1\ngfx1035;gfx1100;gfx906"
@@ -102,9 +120,11 @@ def test_the_files_and_flags_of_babs_sh(bench):
     assert bench.run("-v").startswith("babs 0.")
 
 
-@pytest.mark.parametrize("commands", ["", 'BINFO_APP_BUILD_CMD_ARRAY=("cd ${BINFO_APP_BUILD_DIR}" "make -j${BINFO_BUILD_CPU_COUNT}")'])
+@pytest.mark.parametrize(
+    "commands", ["", 'BINFO_APP_BUILD_CMD_ARRAY=("cd ${BINFO_APP_BUILD_DIR}" "make -j${BINFO_BUILD_CPU_COUNT}")']
+)
 def test_an_imported_binfo_builds(bench, commands):
-    cmake = 'cmake_minimum_required(VERSION 3.20)\nproject(x C)\nadd_executable(x x.c)\ntarget_compile_definitions(x PRIVATE N=${N})\ninstall(TARGETS x)\n'
+    cmake = "cmake_minimum_required(VERSION 3.20)\nproject(x C)\nadd_executable(x x.c)\ntarget_compile_definitions(x PRIVATE N=${N})\ninstall(TARGETS x)\n"
     bench.upstream("demo", {"sub/CMakeLists.txt": cmake, "sub/x.c": "int main() { return N; }\n"}, tag="rocm-6.4.3")
     binfo = f"""\
         BINFO_APP_NAME=demo

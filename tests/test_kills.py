@@ -46,7 +46,20 @@ def test_the_next_build_finishes_the_job(bench, request):
             shutil.rmtree(bench.root / "builddir")
 
         # A random phase, then a random moment from its start: by time alone the short phases would be missed.
-        phase = chance.choice(["", "lib: fetch", "lib: checkout", "app: patch", "lib: configure", "lib: build", "lib: install", "lib: check\n", "app: build", "sdk"])
+        phase = chance.choice(
+            [
+                "",
+                "lib: fetch",
+                "lib: checkout",
+                "app: patch",
+                "lib: configure",
+                "lib: build",
+                "lib: install",
+                "lib: check\n",
+                "app: build",
+                "sdk",
+            ]
+        )
         with bench.start("build") as run:
             if phase == "sdk":
                 wait_for(lambda run=run: journal.exists() or run.poll() is not None, pause=0.001)
@@ -59,7 +72,9 @@ def test_the_next_build_finishes_the_job(bench, request):
             killed_in[phase.strip() or "start"] += 1
 
         bench.build()
-        assert (bench.sdk / "out").read_text() == f"{number}\n" * (FILES + 1) + f"patch {number}\nedit {number}\n", phase
+        assert (bench.sdk / "out").read_text() == f"{number}\n" * (FILES + 1) + f"patch {number}\nedit {number}\n", (
+            phase
+        )
         assert {path.read_text() for path in (bench.sdk / "share/lib").iterdir()} == {f"{number}\n"}, phase
         assert bench.source("lib", "mine").read_text() == f"edit {number}\n", phase
         assert sorted(path.name for path in (bench.sdk / ".babs").iterdir()) == ["manifest.json"], phase

@@ -23,17 +23,28 @@ class Model:
     def __init__(self, bench, chance):
         self.bench, self.chance = bench, chance
         self.names = [f"p{index}" for index in range(chance.randint(3, 5))]
-        self.depends = {name: [other for other in self.names[:index] if chance.random() < 0.5] for index, name in enumerate(self.names)}
+        self.depends = {
+            name: [other for other in self.names[:index] if chance.random() < 0.5]
+            for index, name in enumerate(self.names)
+        }
         self.gpu = {name: chance.random() < 0.4 for name in self.names}
         self.value, self.note, self.flavour, self.patch = (dict.fromkeys(self.names, 0) for _ in range(4))
         self.targets = {"gfx1100"}
         self.stored = set()
         for name in self.names:
-            bench.upstream(name, {"Makefile": MAKEFILE.encode(), "value.c": self.code(0), "note": "0", "patched": "0\n"})
+            bench.upstream(
+                name, {"Makefile": MAKEFILE.encode(), "value.c": self.code(0), "note": "0", "patched": "0\n"}
+            )
             inherited = " ".join(f'"$ROCM_PATH/lib/lib{other}.so"' for other in self.depends[name])
             build = BUILD.format(name=name, tally=bench.tally, inherited=inherited)
             install = f'install -D lib{name}.so "$INSTALL_DIR/lib/lib{name}.so"; cp "$SOURCE_DIR/patched" "$INSTALL_DIR/{name}"'
-            bench.recipe(name, depends=self.depends[name], gpu=self.gpu[name], env={"FLAVOUR": "0"}, script={"build": build, "install": install})
+            bench.recipe(
+                name,
+                depends=self.depends[name],
+                gpu=self.gpu[name],
+                env={"FLAVOUR": "0"},
+                script={"build": build, "install": install},
+            )
         bench.settings(build=self.names, targets=sorted(self.targets))
 
     @staticmethod
@@ -73,7 +84,10 @@ class Model:
 
     def change_patch(self, name):
         self.patch[name] = self.chance.randrange(3)
-        write(self.bench.root / f"patches/{name}/0000.patch", patch_of("patched", 0, self.patch[name]) if self.patch[name] else "")
+        write(
+            self.bench.root / f"patches/{name}/0000.patch",
+            patch_of("patched", 0, self.patch[name]) if self.patch[name] else "",
+        )
 
     def change_targets(self, _):
         targets = self.chance.sample(["gfx1100", "gfx906"], self.chance.randint(1, 2))
@@ -108,7 +122,14 @@ def clean_build(bench, folder):
 def test_the_sdk_equals_a_clean_build_and_only_what_is_due_compiles(bench, seed):
     chance = random.Random(seed)
     model = Model(bench, chance)
-    moves = [model.edit, model.edit, model.edit_what_is_not_compiled, model.commit, model.change_option, model.change_patch]
+    moves = [
+        model.edit,
+        model.edit,
+        model.edit_what_is_not_compiled,
+        model.commit,
+        model.change_option,
+        model.change_patch,
+    ]
     moves += [model.change_targets, model.delete, model.save_and_delete_checkout, model.command]
     history = []
     for step in range(STEPS):

@@ -87,7 +87,10 @@ def test_why_and_dry_run_name_the_file_the_option_and_the_patch(diamond):
     diamond.change("left", env={"FLAVOUR": "mint"})
     write(diamond.root / "patches/right/fix.patch", patch_of("value.txt", "right 1", "x"))
     assert "file value.txt changed" in diamond.run("why", "BASE")
-    plan = {step["name"]: (step["action"], step["reasons"][:2]) for step in diamond.json("build", "--dry-run", "--gfx", "gfx906")}
+    plan = {
+        step["name"]: (step["action"], step["reasons"][:2])
+        for step in diamond.json("build", "--dry-run", "--gfx", "gfx906")
+    }
     assert plan == {
         "base": ("build", ["file value.txt changed"]),
         "left": ("build", ["targets changed: gfx1100 -> gfx906", "variable FLAVOUR is new: mint"]),
@@ -99,7 +102,12 @@ def test_why_and_dry_run_name_the_file_the_option_and_the_patch(diamond):
 
 
 def test_a_kept_cmake_folder_gives_what_a_clean_one_would(bench):
-    files = {"CMakeLists.txt": CMAKE, "main.c": MAIN, "other.c": "int other(void) { return 1; }\n", "second/n.h": "#define N 1\n"}
+    files = {
+        "CMakeLists.txt": CMAKE,
+        "main.c": MAIN,
+        "other.c": "int other(void) { return 1; }\n",
+        "second/n.h": "#define N 1\n",
+    }
     bench.upstream("demo", files)
     bench.recipe("demo", cmake={})
 
@@ -134,7 +142,9 @@ def test_an_artifact_is_rebuilt_when_a_host_file_that_it_needs_is_gone(bench):
 
 def test_a_build_sees_only_what_it_declares_and_never_writes_in_the_checkout(diamond):
     look = 'ls "$ROCM_PATH/share" >seen; echo "${GPU_TARGETS-unset}" >>seen; touch "$SOURCE_DIR/litter"\n'
-    diamond.change("right", script={"build": look + '! git -C "$SOURCE_DIR" status', "install": 'cp seen "$INSTALL_DIR"'})
+    diamond.change(
+        "right", script={"build": look + '! git -C "$SOURCE_DIR" status', "install": 'cp seen "$INSTALL_DIR"'}
+    )
     git(diamond.root, "init")
     diamond.settings(build=["left", "right"])
     diamond.build()

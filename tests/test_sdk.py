@@ -140,7 +140,7 @@ def test_env_rocm_sh_follows_a_moved_sdk_and_is_harmless_twice(bench, shell):
 
 def test_env_and_run(bench):
     assert "babs build" in bench.run("run", "true", status=1)
-    bench.script("tool", 'mkdir bin; printf \'#!/bin/sh\\necho "$@"; exit 3\' >bin/tool; chmod +x bin/tool')
+    bench.script("tool", "mkdir bin; printf '#!/bin/sh\\necho \"$@\"; exit 3' >bin/tool; chmod +x bin/tool")
     bench.build("tool")
     assert bench.run("run", "--", "tool", "-C", "x", "--help", status=3) == "-C x --help\n"
     exports = bench.run("env")

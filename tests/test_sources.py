@@ -68,7 +68,9 @@ def debian_mirror(bench, members):
 
 @needs_apt
 def test_an_unreachable_host_falls_back_to_debian_and_patches_apply_alike(bench, closed_url):
-    pin = debian_mirror(bench, {"demo-1.2/value.txt": "debian\n", "demo-1.2/.gitignore": "*\n", "demo-1.2/link": "->value.txt"})
+    pin = debian_mirror(
+        bench, {"demo-1.2/value.txt": "debian\n", "demo-1.2/.gitignore": "*\n", "demo-1.2/link": "->value.txt"}
+    )
     bench.recipe("demo", source={"git": closed_url, "ref": "release-1.2.0", "debian": pin}, script=COPY)
     write(bench.root / "patches/demo/1.patch", patch_of("value.txt", "debian", "patched"))
     said = bench.run("build", "demo", env=ALL_ORIGINS)
@@ -91,7 +93,9 @@ def test_a_missing_ref_or_a_wrong_hash_is_an_error_not_a_reason_to_fall_back(ben
 
 
 @needs_apt
-@pytest.mark.parametrize("members", [{"../../escaped": "x"}, {"/tmp/escaped": "x"}, {"d/link": "->../../..", "d/link/escaped": "x"}])
+@pytest.mark.parametrize(
+    "members", [{"../../escaped": "x"}, {"/tmp/escaped": "x"}, {"d/link": "->../../..", "d/link/escaped": "x"}]
+)
 def test_an_archive_cannot_reach_outside_its_folder(bench, members):
     bench.recipe("demo", source={"debian": debian_mirror(bench, members)}, script=COPY)
     assert "the member" in bench.run("build", "demo", status=1)
@@ -101,9 +105,14 @@ def test_an_archive_cannot_reach_outside_its_folder(bench, members):
 @needs_apt
 def test_a_stand_in_is_never_silent_and_gives_way_to_the_source(bench):
     debian_mirror(bench, {})
-    stand_in = {"packages": [{"package": "demo", "suite": "sid", "version": "1.2"}], "install": 'cp "$SOURCE_DIR"/usr/share/* "$INSTALL_DIR"'}
+    stand_in = {
+        "packages": [{"package": "demo", "suite": "sid", "version": "1.2"}],
+        "install": 'cp "$SOURCE_DIR"/usr/share/* "$INSTALL_DIR"',
+    }
     source = {"git": "https://git.invalid/demo", "ref": "v1"}
-    bench.recipe("demo", source=source, script=COPY, stand_in=stand_in, evidence={"stand-in": "built", "git": "configured"})
+    bench.recipe(
+        "demo", source=source, script=COPY, stand_in=stand_in, evidence={"stand-in": "built", "git": "configured"}
+    )
     for _ in range(2):
         assert "Stand-ins, taken ready-made and not built from source: demo" in bench.run("build", "demo")
     assert (bench.sdk / "value.txt").read_text() == "ready-made\n"
@@ -140,7 +149,11 @@ def test_pypi_serves_a_source_through_pips_settings(bench):
     write(bench.folder / "index/demo-1.2.tar.gz", sdist)
     pin = {"package": "demo", "version": "1.2", "sha256": sha256(sdist)}
     bench.recipe("demo", source={"git": "https://git.invalid/demo", "ref": "v1.2", "pypi": pin}, script=COPY)
-    bench.run("build", "demo", env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(bench.folder / "index"), "PIP_CONFIG_FILE": "/dev/null"})
+    bench.run(
+        "build",
+        "demo",
+        env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(bench.folder / "index"), "PIP_CONFIG_FILE": "/dev/null"},
+    )
     assert (bench.sdk / "backend.py").read_text() == backend
 
 
@@ -155,7 +168,9 @@ def test_a_dropped_connection_is_tried_again(bench):
                 subprocess.run(daemon, stdin=client, stdout=client)
 
         threading.Thread(target=drop_then_serve, daemon=True).start()
-        bench.recipe("demo", source={"git": f"git://127.0.0.1:{server.getsockname()[1]}/demo", "ref": "v1"}, script=COPY)
+        bench.recipe(
+            "demo", source={"git": f"git://127.0.0.1:{server.getsockname()[1]}/demo", "ref": "v1"}, script=COPY
+        )
         assert "fetch again" in bench.run("build", "demo", env=ALL_ORIGINS)
     assert (bench.sdk / "value.txt").read_text() == "served\n"
 
@@ -189,7 +204,10 @@ def test_patches_and_edits_reach_into_submodules(bench):
     bench.build("demo")
     write(bench.source("demo", "third/inner/other.txt"), "edited\n")
     bench.build()
-    assert [(bench.sdk / "third/inner" / name).read_text() for name in ("value.txt", "other.txt")] == ["patched\n", "edited\n"]
+    assert [(bench.sdk / "third/inner" / name).read_text() for name in ("value.txt", "other.txt")] == [
+        "patched\n",
+        "edited\n",
+    ]
 
     bench.recipe("plain", source={"git": "../upstream/demo", "ref": "v1"}, script={})
     bench.build("plain")

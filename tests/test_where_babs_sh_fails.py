@@ -99,7 +99,9 @@ def test_a_bad_url_tag_flag_or_name_fails_with_the_nearest_right_one(bench):
 
 def test_no_git_identity_and_hostile_git_settings_change_nothing(bench):
     write(bench.folder / "hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    settings = f"[user]\nuseConfigOnly=true\n[commit]\ngpgSign=true\n[core]\nautocrlf=true\nhooksPath={bench.folder}/hooks\n"
+    settings = (
+        f"[user]\nuseConfigOnly=true\n[commit]\ngpgSign=true\n[core]\nautocrlf=true\nhooksPath={bench.folder}/hooks\n"
+    )
     write(bench.folder / "home/.gitconfig", settings)
     bench.project("base")
     write(bench.root / "patches/base/1.patch", patch_of("value.txt", "base 1", "patched"))

@@ -53,7 +53,11 @@ def test_update_moves_a_pin_keeps_local_work_and_says_what_will_rebuild(bench, b
     bench.upstream("base", {"value.txt": "base 2\n"}, tag="v2")
     bench.settings(overrides={"base": {"source": {"ref": "v2"}}})
     assert re.search(r"base: to build: .*file value.txt changed", bench.run("update", "--sources-only"))
-    assert [(base / name).read_text() for name in ("value.txt", "notes.txt", "mine.txt")] == ["base 2\n", "patched\n", "edited\n"]
+    assert [(base / name).read_text() for name in ("value.txt", "notes.txt", "mine.txt")] == [
+        "base 2\n",
+        "patched\n",
+        "edited\n",
+    ]
     assert git(base, "log", "--format=%s", "-1") == "Mine"
     assert git(base, "status", "--porcelain") == "M mine.txt"
 
@@ -107,7 +111,9 @@ def test_shell_opens_the_failed_build(bench):
     bench.project("base")
     bench.project("app", ["base"], then="echo clue >left-behind; false")
     bench.build("app", status=1)
-    bench.run("shell", "app", stdin=b'cat left-behind "$ROCM_PATH/share/base" "$SOURCE_DIR/value.txt"; exit 7', status=7)
+    bench.run(
+        "shell", "app", stdin=b'cat left-behind "$ROCM_PATH/share/base" "$SOURCE_DIR/value.txt"; exit 7', status=7
+    )
     assert bench.stdout == "clue\nbase 1\napp 1\n"
 
 

@@ -30,7 +30,9 @@ def git(folder, *arguments):
 def files_in(folder):
     """Each file's bytes and whether it is a program, or a link's target."""
     return {
-        str(path.relative_to(folder)): path.readlink() if path.is_symlink() else (path.read_bytes(), os.access(path, os.X_OK))
+        str(path.relative_to(folder)): path.readlink()
+        if path.is_symlink()
+        else (path.read_bytes(), os.access(path, os.X_OK))
         for path in folder.rglob("*")
         if path.is_symlink() or path.is_file()
     }
@@ -81,7 +83,9 @@ class Workbench:
 
     def start(self, *arguments):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
-        return subprocess.Popen([*BABS, *arguments], cwd=self.root, env=self.env, text=True, start_new_session=True, **output)
+        return subprocess.Popen(
+            [*BABS, *arguments], cwd=self.root, env=self.env, text=True, start_new_session=True, **output
+        )
 
     def compiled_by(self, *arguments, **options):
         """The recipes whose build step really ran, by their own count."""

@@ -88,6 +88,8 @@ def read_document(path: Path) -> Document:
         root = yaml.compose(content, yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         line = (error.problem_mark.line if error.problem_mark else 0) + 1
+        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
+            raise _too_deep(path, line) from error
         problem = ", ".join(filter(None, [error.context, error.problem]))
         advice = "Indent with spaces, not tabs, and quote a value that holds `: ` or starts with a sign."
         raise UsageError("invalid-file", f"{path}:{line}: {problem}", advice) from error
@@ -113,8 +115,11 @@ def _refuse_deep_nesting(path: Path, content: bytes) -> None:
     for event in yaml.parse(content, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise UsageError("invalid-file", f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
+            raise _too_deep(path, event.start_mark.line + 1 if event.start_mark else 1)
+
+
+def _too_deep(path: Path, line: int) -> UsageError:
+    return UsageError("invalid-file", f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
 
 
 def _plain(node: yaml.Node, place: Place, path: Path, lines: dict[Place, str]) -> Any:

@@ -122,9 +122,7 @@ def kernels(
     if rows and here:
         say("\n* a GPU of this host")
     if lacking := sorted({target for row in rows for target in row["missing"]}):
-        say(
-            f'MISSING means "invalid device function" at run time. Build with --gfx {" --gfx ".join(lacking)}.'
-        )
+        say(f'MISSING means "invalid device function" at run time. Build with --gfx {" --gfx ".join(lacking)}.')
     for name, reason in inventory.unreadable.items():
         say(f"{name}: {reason}")
 

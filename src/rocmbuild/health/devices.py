@@ -147,7 +147,7 @@ def _in_container() -> bool:
     return (
         _in_pod()
         or "container" in os.environ
-        or any(Path(file).exists() for file in ("/.dockerenv", "/run/.containerenv"))
+        or any(Path(file).is_file() for file in ("/.dockerenv", "/run/.containerenv"))
     )
 
 

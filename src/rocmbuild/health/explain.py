@@ -52,7 +52,7 @@ def _is(kind: str, line: str) -> bool:
 def explain(log: IO[bytes]) -> Explanation:
     echo = None
     for hit in lines_matching(log, _any_of("errors", "alone", "echoes")):
-        if _is("noise", _TAG.sub("", hit.line)) or _is_in_cmake_warning(hit):
+        if _is("noise", _TAG.sub("", hit.line)) or _is_in_cmake_warning(hit) or _is_in_probe(hit):
             continue
         if _is("alone", hit.line) or not _is("echoes", hit.line):
             return _diagnose(hit)
@@ -76,6 +76,12 @@ def _is_in_cmake_warning(hit: Hit) -> bool:
         return False
     heading = next((line for line in reversed(hit.before) if _TAG.sub("", line)[:1].strip()), "")
     return bool(re.search(r"CMake (Deprecation )?Warning", heading))
+
+
+def _is_in_probe(hit: Hit) -> bool:
+    """CMake's account of a test compile is one paragraph, and most of them are meant to fail."""
+    paragraph = takewhile(str.strip, reversed(hit.before[-12:]))
+    return "CMake Error" not in hit.line and any(re.search(r"cmTC_|TryCompile-|CMakeTmp", line) for line in paragraph)
 
 
 def _diagnose(hit: Hit) -> Explanation:

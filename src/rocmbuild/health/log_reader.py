@@ -49,6 +49,7 @@ def lines_matching(log: IO[bytes], pattern: Any) -> Iterator[Hit]:
 def _chunks(log: IO[bytes]) -> Iterator[tuple[bytes, bool]]:
     while chunk := log.read(_CHUNK):
         chunk = _COLOUR.sub(b"", chunk + log.readline(_AROUND)).translate(None, _STRAY)
+        chunk = chunk if chunk.isascii() else _decode(chunk).encode()
         yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), False
     yield b"", True
 

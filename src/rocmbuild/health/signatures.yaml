@@ -14,6 +14,7 @@ errors:
   - '(cp|mv|ln|cd|cat|install|mkdir|rm|sed|tar|chmod|env|bash|sh|gmake|make)(\[\d+\])?: .*(: No such file or directory|cannot |can''t )'
   - '\*\*\* (No rule to make|No targets specified|missing separator)'
   - 'Segmentation fault|Illegal instruction|Bus error|Assertion .* failed|terminate called (after|without)'
+  - 'python[\d.]*: No module named '
   - 'curl: \(\d+\)|Tensile::FATAL|LLVM ERROR|HIP error|hipError[A-Z]|hsa api call failure'
 
 # Never the first error: warnings, configure probes, quoted source and commands.
@@ -174,7 +175,7 @@ causes:
   - cause: gfx-unsupported
     error:
       - '(invalid target ID|[Uu]nsupported (HIP )?(gpu |GPU )?arch(itecture)?:?|unknown target CPU|invalid offload arch.*|Unknown ISA|for architecture|device library for) .?(?P<target>gfx\w+)'
-      - '(?P<target>gfx\w+).? is not (a )?(recognized|supported|valid)'
+      - '(?P<target>gfx\w+).? (is )?not (a )?(recognized|supported|valid)'
       - '(?i)(unsupported|unknown|invalid|not supported|KeyError).*(?P<target>gfx\d\w+)'
     advice: >-
       This compiler or library does not know {target}: it is too old, or leaves that GPU out. Check that the SDK's own
@@ -232,6 +233,7 @@ causes:
       - '(cannot find|unable to find library) -l(?P<package>[\w+-]+)'
       - '(?P<package>[\w+.-]+)''?: (command not found|not found$|No such file or directory$)'
       - '(Could NOT find|No package|Package|[Dd]ependency|provided by|required packages were not found: -) ["'']?(?P<package>[\w+.-]+)'
+      - 'configure: error: \W?(?P<package>[\w+.-]+).* (not found|is required|missing)'
       - 'No (?P<package>CMAKE_\w+_COMPILER) could be found'
       - 'CMake was unable to find a build program corresponding to "(?P<package>\w+)'
       - '(?P<package>lib[\w+-]+)\.so[\d.]*: cannot open shared object'
