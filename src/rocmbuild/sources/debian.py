@@ -87,6 +87,8 @@ def _configure(folder: Path, kind: str, suite: str) -> Path:
         "Dir::Cache": folder / "cache",
         "Dir::Cache::pkgcache": "pkgcache.bin",
         "Acquire::Languages": "none",
+        # The pins are old by design, so a snapshot of the archive serves. Its signature is still checked.
+        "Acquire::Check-Valid-Until": "false",
         "APT::Sandbox::User": "root",  # apt's own user cannot write in the cache folder
     }
     lines = [f'{name} "{value}";' for name, value in settings.items()] + [f"#clear {hook};" for hook in _HOOKS]
