@@ -2,3 +2,4 @@ release: "6.4"
 version: 6.4.3
 profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, rocm_smi_lib, rocPRIM, rocRAND]
+  math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]

@@ -157,7 +157,8 @@ def test_what_is_bound_to_fail_stops_before_anything_compiles(bench, keys, compl
 
 def test_ccache_is_used_when_the_host_has_it(bench):
     log = bench.folder / "launched"
-    ccache = f'#!/bin/sh\ncase $2 in disable) echo false;; cache_dir|max_size) echo 1;; *) echo "$@" >>{log}; exec "$@";; esac\n'
+    answers = "disable) echo false;; cache_dir|max_size) echo 1;;"
+    ccache = f'#!/bin/sh\ncase $2 in {answers} *) echo "$@" >>{log}; exec "$@";; esac\n'
     write(bench.folder / "bin/ccache", ccache).chmod(0o755)
     bench.upstream("answer", {"CMakeLists.txt": LIBRARY, "answer.c": "int answer;\n"})
     bench.recipe("answer", cmake={})

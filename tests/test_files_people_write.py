@@ -124,7 +124,8 @@ def test_the_files_and_flags_of_babs_sh(bench):
     "commands", ["", 'BINFO_APP_BUILD_CMD_ARRAY=("cd ${BINFO_APP_BUILD_DIR}" "make -j${BINFO_BUILD_CPU_COUNT}")']
 )
 def test_an_imported_binfo_builds(bench, commands):
-    cmake = "cmake_minimum_required(VERSION 3.20)\nproject(x C)\nadd_executable(x x.c)\ntarget_compile_definitions(x PRIVATE N=${N})\ninstall(TARGETS x)\n"
+    cmake = "cmake_minimum_required(VERSION 3.20)\nproject(x C)\nadd_executable(x x.c)\n"
+    cmake += "target_compile_definitions(x PRIVATE N=${N})\ninstall(TARGETS x)\n"
     bench.upstream("demo", {"sub/CMakeLists.txt": cmake, "sub/x.c": "int main() { return N; }\n"}, tag="rocm-6.4.3")
     binfo = f"""\
         BINFO_APP_NAME=demo

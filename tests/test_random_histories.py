@@ -17,6 +17,7 @@ echo "#define TEXT \\"$sum $FLAVOUR $GPU_TARGETS\\"" >next.h
 cmp -s next.h value.h || mv next.h value.h
 make -f "$SOURCE_DIR/Makefile" NAME={name}
 """
+INSTALL = 'install -D lib{name}.so "$INSTALL_DIR/lib/lib{name}.so"; cp "$SOURCE_DIR/patched" "$INSTALL_DIR/{name}"'
 
 
 class Model:
@@ -37,7 +38,7 @@ class Model:
             )
             inherited = " ".join(f'"$ROCM_PATH/lib/lib{other}.so"' for other in self.depends[name])
             build = BUILD.format(name=name, tally=bench.tally, inherited=inherited)
-            install = f'install -D lib{name}.so "$INSTALL_DIR/lib/lib{name}.so"; cp "$SOURCE_DIR/patched" "$INSTALL_DIR/{name}"'
+            install = INSTALL.format(name=name)
             bench.recipe(
                 name,
                 depends=self.depends[name],

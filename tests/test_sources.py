@@ -40,7 +40,7 @@ def sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-def debian_mirror(bench, members):
+def debian_mirror(bench, members, glibc="2.17"):
     """The host's apt, pointed at a mirror that has demo's source and binary, and lacks its .dsc. Returns the pin."""
     mirror, orig = bench.folder / "debian", tarball(members)
     write(mirror / "pool/demo_1.2.orig.tar.gz", orig)
@@ -51,7 +51,8 @@ def debian_mirror(bench, members):
     deb = (mirror / "pool/demo.deb").read_bytes()
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     indexes = {
-        f"main/binary-{architecture}/Packages": f"{stanza}Filename: pool/demo.deb\nSize: {len(deb)}\nSHA256: {sha256(deb)}\n",
+        f"main/binary-{architecture}/Packages": f"{stanza}Depends: libc6 (>= {glibc})\nFilename: pool/demo.deb\n"
+        f"Size: {len(deb)}\nSHA256: {sha256(deb)}\n",
         "main/source/Sources": "Package: demo\nBinary: demo\nVersion: 1.2-3\nDirectory: pool\nChecksums-Sha256:\n"
         f" {'0' * 64} 1 demo_1.2-3.dsc\n {sha256(orig)} {len(orig)} demo_1.2.orig.tar.gz\n",
     }
@@ -141,7 +142,8 @@ def test_pypi_serves_a_source_through_pips_settings(bench):
     backend = (
         "import os\ndef prepare_metadata_for_build_wheel(folder, config_settings=None):\n"
         " os.mkdir(folder + '/demo-1.2.dist-info')\n"
-        " open(folder + '/demo-1.2.dist-info/METADATA', 'w').write('Metadata-Version: 2.1\\nName: demo\\nVersion: 1.2\\n')\n"
+        " open(folder + '/demo-1.2.dist-info/METADATA', 'w')"
+        ".write('Metadata-Version: 2.1\\nName: demo\\nVersion: 1.2\\n')\n"
         " return 'demo-1.2.dist-info'\n"
     )
     project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'

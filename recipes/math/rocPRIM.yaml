@@ -11,8 +11,14 @@ cmake:
 checks:
   # rocPRIM silently takes 64 where the wavefront size is undefined.
   - |
-    printf '#include <rocprim/rocprim.hpp>\n__global__ void k() { static_assert(ROCPRIM_WAVEFRONT_SIZE == WAVE); }\n' >wave.hip
-    hipcc --offload-device-only -fsyntax-only --offload-arch=gfx90a -DWAVE=64 wave.hip
-    hipcc --offload-device-only -fsyntax-only --offload-arch=gfx1030 -DWAVE=32 wave.hip
+    GPU_TARGETS='gfx90a;gfx1030' cmake-check rocprim roc::rocprim_hip <<'END'
+    #include <rocprim/config.hpp>
+    #ifdef __gfx1030__
+    static_assert(ROCPRIM_WAVEFRONT_SIZE == 32);
+    #else
+    static_assert(ROCPRIM_WAVEFRONT_SIZE == 64);
+    #endif
+    int main() {}
+    END
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.3, memory_mb: 400, disk_mb: 200}

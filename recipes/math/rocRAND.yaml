@@ -12,7 +12,7 @@ cmake:
 checks:
   # The header API also runs on the CPU, where Philox has a known first number.
   - |
-    cat >x.cpp <<'END'
+    cmake-check rocrand roc::rocrand hip::device <<'END'
     #include <rocrand/rocrand.h>
     #include <rocrand/rocrand_philox4x32_10.h>
     int main() {
@@ -22,6 +22,5 @@ checks:
       return rocrand_get_version(&version) || rocrand(&state) != 0x6627e8d5;
     }
     END
-    hipcc x.cpp -lrocrand && ./a.out
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 7, memory_mb: 600, disk_mb: 700}

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from rocmbuild.builders.job import Job
-from rocmbuild.catalog.recipe import VARIABLE
+from rocmbuild.catalog.recipe import VARIABLE, switch_of
 from rocmbuild.host.process import SYSTEM_PATH
 from rocmbuild.host.tools import ccache_settings
 from rocmbuild.records import digest
@@ -20,6 +20,7 @@ def vocabulary(job: Job) -> dict[str, str]:
         "INSTALL_DIR": str(job.install_dir),
         "JOBS": str(job.jobs),
         "ROCM_VERSION": job.rocm_version,
+        **{switch_of(name): "ON" if is_there else "OFF" for name, is_there in job.with_optional.items()},
     }
     return words | ({"GPU_TARGETS": ";".join(job.targets)} if job.recipe.gpu else {})
 
@@ -78,7 +79,7 @@ def _ccache(job: Job) -> dict[str, str]:
 
 
 def provide_tools(job: Job) -> None:
-    """Gives every build the same cmake and ninja, and the chosen host compiler as cc and c++."""
+    """Gives every build the same cmake, ninja and helpers, and the chosen host compiler as cc and c++."""
     import cmake
     import ninja
 
@@ -87,8 +88,10 @@ def provide_tools(job: Job) -> None:
         **{name: Path(cmake.CMAKE_BIN_DIR) / name for name in ("cmake", "ctest")},
         **{"ninja": Path(ninja.BIN_DIR) / "ninja", "cc": job.compiler.cc, "c++": job.compiler.cxx},
     }
-    for name, program in programs.items():
-        (job.tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
+    scripts = {name: f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n' for name, program in programs.items()}
+    scripts |= {helper.name: helper.read_text() for helper in Path(__file__).with_name("helpers").iterdir()}
+    for name, script in scripts.items():
+        (job.tools / name).write_text(script)
         (job.tools / name).chmod(0o755)
     (job.tools / "babs.cmake").write_text(_keep_away_from_other_rocm(job))
 

@@ -20,6 +20,8 @@ class Job:
     checkout: Path
     sources: Tree
     dependencies: dict[str, Artifact]
+    in_full: set[str]  # the dependencies whose libraries count beyond their interface
+    with_optional: dict[str, bool]
     targets: list[str]
     rocm_version: str
     jobs: int

@@ -10,7 +10,7 @@ import networkx as nx
 from rocmbuild.catalog.recipe import NAME, Recipe, Release, fold
 from rocmbuild.errors import UsageError, nearest
 from rocmbuild.workspace.paths import BUNDLED, Workspace
-from rocmbuild.yamlfile import Document, read_document
+from rocmbuild.yamlfile import Document, Place, read_document
 
 
 class Catalog:
@@ -30,11 +30,22 @@ class Catalog:
             _override(documents[name], settings, key)
             self.overridden.add(name)
         self.recipes = {name: document.as_model(Recipe) for name, document in documents.items()}
-        self.graph = self._link(documents)
+        self.graph = self._whole_graph = self._link(documents)
+        # Each optional dependency, as an edge of the graph, with what it costs to go without.
+        self.optional = {
+            (self.name(typed), name): cost
+            for name, recipe in self.recipes.items()
+            for typed, cost in recipe.optional.items()
+        }
         self._position = {name: index for index, name in enumerate(nx.lexicographical_topological_sort(self.graph))}
         self._patch_folders = [
             folder for layer in workspace.layers("patches") for folder in sorted(layer.glob("*")) if folder.is_dir()
         ]
+
+    def leave_out(self, edges: Iterable[tuple[str, str]]) -> None:
+        """Makes `graph` the whole graph less these optional edges."""
+        self.graph = self._whole_graph.copy()
+        self.graph.remove_edges_from(edges)
 
     def name(self, typed: str, where: str = "") -> str:
         """The recipe's own spelling of a name."""
@@ -97,14 +108,21 @@ class Catalog:
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(sorted(self.recipes))
         for name, recipe in self.recipes.items():
-            for index, typed in enumerate(recipe.depends):
-                where = documents[name].where("depends", index)
+            places: dict[str, Place] = {typed: ("optional", typed) for typed in recipe.optional}
+            places |= {typed: ("depends", index) for index, typed in enumerate(recipe.depends)}
+            for typed, place in places.items():
+                where = documents[name].where(*place)
                 graph.add_edge(self.name(typed, where), name, where=where)
         if not nx.is_directed_acyclic_graph(graph):
             edges = nx.find_cycle(graph)[::-1]
             circle = " -> ".join([edges[0][1], *(edge[0] for edge in edges)])
             where = graph.edges[edges[0][0], edges[0][1]]["where"]
             raise UsageError("cycle", f"{where}: the dependencies form a cycle: {circle}", "Remove one of them.")
+        for name, recipe in self.recipes.items():
+            for index, typed in enumerate(recipe.runs):
+                where = documents[name].where("runs", index)
+                if self.name(typed, where) not in nx.ancestors(graph, name):
+                    raise UsageError("invalid-file", f"{where}: {name} runs {typed}, but does not depend on it")
         return graph
 
 

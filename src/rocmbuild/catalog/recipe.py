@@ -24,6 +24,11 @@ def fold(name: str) -> str:
     return re.sub(r"[-_]", "", name.lower())
 
 
+def switch_of(optional: str) -> str:
+    """The variable that says whether an optional dependency is there."""
+    return "WITH_" + re.sub(r"\W", "_", optional).upper()
+
+
 def _like(pattern: str, what: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
@@ -126,7 +131,7 @@ class DebianBinary(Model):
 
 class StandIn(Model):
     packages: list[DebianBinary] = []
-    install: Script
+    install: Script = ""
 
 
 class Cost(Model):
@@ -142,6 +147,8 @@ class Recipe(Model):
     license: str = ""
     source: Source | None = None
     depends: list[str] = []
+    optional: dict[str, str] = {}
+    runs: list[str] = []
     host_packages: list[Word] = []
     build_requires: list[Pinned] = []
     gpu: bool = False
@@ -181,9 +188,10 @@ class Recipe(Model):
         return {**given, "source": None} if isinstance(given, dict) and given.get("source") == "none" else given
 
     def _check_variables(self, place: Place, value: str) -> None:
+        known = [*VOCABULARY, *map(switch_of, self.optional)]
         for name in VARIABLE.findall(value):
-            if name not in VOCABULARY:
-                raise WrongAt(place, f"unknown variable ${{{name}}}. {nearest(name, VOCABULARY)}")
+            if name not in known:
+                raise WrongAt(place, f"unknown variable ${{{name}}}. {nearest(name, known)}")
             if name == "GPU_TARGETS" and not self.gpu:
                 raise WrongAt(place, "${GPU_TARGETS} needs `gpu: true`")
 

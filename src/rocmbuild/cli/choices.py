@@ -29,6 +29,7 @@ def settle_targets(session: Session, names: list[str], from_flag: bool, dry_run:
     must_ask = not session.targets and any(session.catalog.recipes[name].gpu for name in names)
     if must_ask:
         session.targets = ask_for_targets(session)
+        session.settle_optional()
     if (from_flag or must_ask) and not dry_run:
         remember(session.workspace, "targets", session.targets)
 
@@ -70,6 +71,7 @@ def _keep(session: Session, saved: Settings, build: list[str], exclude: list[str
         if value != getattr(saved, key):
             remember(session.workspace, key, value)
     session.settings = session.settings.model_copy(update={"build": build, "exclude": exclude})
+    session.settle_optional()
 
 
 def accept_stand_ins(session: Session, names: list[str], assume_yes: bool) -> None:

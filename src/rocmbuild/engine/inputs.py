@@ -38,7 +38,10 @@ def inputs_of(job: Job) -> Inputs:
         **{name: value for name, value in inputs.items() if value},
         **{f"option {name}": value for name, value in (recipe.cmake or {}).items()},
         **{f"variable {name}": value for name, value in recipe.env.items()},
-        **{f"{_DEPENDENCY}{name}": artifact.id for name, artifact in job.dependencies.items()},
+        **{
+            f"{_DEPENDENCY}{name}": artifact.id if name in job.in_full else artifact.interface
+            for name, artifact in job.dependencies.items()
+        },
         **{f"{_FILE}{path}": entry for path, entry in job.sources.items()},
     }
 

@@ -28,13 +28,18 @@ def job_for(session: Session, name: str, results: dict[str, Result]) -> Job:
     if recipe.uses_python:
         python = session.python_for([name])
     folder, sources = _sources(session, name)
+    catalog = session.catalog
+    dependencies = {each: results[each].artifact for each in catalog.dependencies(name) if each in results}
+    in_full = catalog.with_dependencies(map(catalog.name, recipe.runs)) if session.settings.stop_at_interface else None
     return Job(
         name=name,
         recipe=recipe,
         root=session.workspace.builddir(name),
         checkout=folder,
         sources=sources,
-        dependencies={each: results[each].artifact for each in session.catalog.dependencies(name) if each in results},
+        dependencies=dependencies,
+        in_full=set(dependencies if in_full is None else in_full),
+        with_optional={typed: catalog.name(typed) not in session.left_out(name) for typed in recipe.optional},
         targets=session.targets_of(name),
         rocm_version=session.rocm_version,
         jobs=session.jobs,
@@ -116,5 +121,6 @@ def note_failures(session: Session, names: list[str], failures: dict[str, BabsEr
 
 
 def checks_record(session: Session, job: Job, key: str, artifact: Artifact) -> Path:
-    """Where the store notes that this artifact passed these checks."""
-    return session.store.root / "checked" / f"{digest([key, artifact.id, job.recipe.checks, job.recipe.kernels])}.json"
+    """Where the store notes that this artifact passed these checks, over these very dependencies."""
+    parts = [artifact.id, *(part.id for part in job.dependencies.values())]
+    return session.store.root / "checked" / f"{digest([key, parts, job.recipe.checks, job.recipe.kernels])}.json"

@@ -45,11 +45,45 @@ class Session:
 
     @cached_property
     def catalog(self) -> Catalog:
-        catalog = Catalog(self.workspace, self.document)
+        self.catalog = catalog = Catalog(self.workspace, self.document)
         if self.settings.release not in (None, offered := catalog.release.release):
             message = f"{self.document.where('release')}: release {self.settings.release} is not known"
             raise UsageError("unknown-release", message, f"These recipes are release {offered}.")
+        self.settle_optional()
         return catalog
+
+    def settle_optional(self) -> None:
+        """Keeps the optional dependencies that are wanted and serve every target. Call it when either changes."""
+        catalog = self.catalog
+        unfit = {edge for edge in catalog.optional if self._is_unfit(edge[0])}
+        # A stand-in was built with everything, and cannot go without.
+        forced = {edge for edge in catalog.optional if self.origin(edge[1]) == STAND_IN}
+        by_default = {
+            edge for edge in catalog.optional if edge[0] in map(catalog.name, catalog.recipes[edge[1]].depends)
+        }
+        catalog.leave_out(catalog.optional.keys() - (by_default - unfit) - forced)
+        wanted = set(self.wanted())
+        kept = by_default | {edge for edge in catalog.optional if edge[0] in wanted}
+        catalog.leave_out(catalog.optional.keys() - (kept - unfit) - forced)
+
+    def _is_unfit(self, name: str) -> bool:
+        return self._is_excluded(name) or any(map(self.catalog.recipes[name].cannot_serve, self.targets))
+
+    def _is_excluded(self, name: str) -> bool:
+        return fold(name) in map(fold, self.settings.exclude)
+
+    def left_out(self, name: str) -> dict[str, str]:
+        """The optional dependencies that the recipe goes without, and what each costs."""
+        catalog = self.catalog
+        return {
+            other: cost
+            for (other, dependent), cost in catalog.optional.items()
+            if dependent == name and (not catalog.graph.has_edge(other, name) or self._is_empty(other))
+        }
+
+    def _is_empty(self, name: str) -> bool:
+        stand_in = self.catalog.recipes[name].stand_in
+        return bool(stand_in and not stand_in.install and self.origin(name) == STAND_IN)
 
     @property
     def rocm_version(self) -> str:
@@ -57,14 +91,19 @@ class Session:
 
     def wanted(self) -> list[str]:
         """What the settings ask for, dependencies first."""
+        named = self._expand(self.settings.build, self.document.where("build"))
+        return self.catalog.with_dependencies(name for name in named if not self._is_excluded(name))
+
+    def _expand(self, names: list[str], where: str = "") -> list[str]:
+        """A profile goes without the optional recipes that are of no use here."""
         catalog = self.catalog
-        excluded = {fold(name) for name in self.settings.exclude}
-        named = catalog.expand(self.settings.build, self.document.where("build"))
-        return catalog.with_dependencies(name for name in named if fold(name) not in excluded)
+        useless = {name for name, _ in catalog.optional if self._is_unfit(name)}
+        useless -= {catalog.name(name) for name in names if catalog.has(name)}
+        return [name for name in catalog.expand(names, where) if name not in useless]
 
     def select(self, names: Iterable[str]) -> list[str]:
         """The named profiles and recipes with their dependencies; with no names, what is wanted."""
-        return self.catalog.with_dependencies(self.catalog.expand(names)) or self.wanted()
+        return self.catalog.with_dependencies(self._expand(list(names))) or self.wanted()
 
     @cached_property
     def stand_ins(self) -> set[str]:

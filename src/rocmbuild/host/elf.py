@@ -42,6 +42,33 @@ def read_linkage(path: Path) -> Linkage | None:
     )
 
 
+def exports(path: Path) -> list[str] | None:
+    """What linking against a shared library can see of it: soname and symbols. None for any other file."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
+    with path.open("rb") as file:
+        try:
+            elf = ELFFile(file)
+            if elf["e_type"] != "ET_DYN" or elf["e_machine"] == "EM_AMDGPU" or any(elf.iter_segments("PT_INTERP")):
+                return None
+            if not (symbols := elf.get_section_by_name(".dynsym")):
+                return None
+            tags = [tag for segment in elf.iter_segments("PT_DYNAMIC") for tag in segment.iter_tags()]
+            numbers, defined = elf.get_section_by_name(".gnu.version"), elf.get_section_by_name(".gnu.version_d")
+            versions = {each["vd_ndx"]: next(names).name for each, names in defined.iter_versions()} if defined else {}
+            found = [f"soname {tag.soname}" for tag in tags if hasattr(tag, "soname")]
+            for index, symbol in enumerate(symbols.iter_symbols()):
+                if symbol["st_shndx"] != "SHN_UNDEF":
+                    kind, number = symbol["st_info"], numbers.get_symbol(index)["ndx"] if versions else None
+                    # A program copies a variable, so its size counts. A function's does not.
+                    size = "" if "FUNC" in kind["type"] else symbol["st_size"]
+                    found.append(f"{symbol.name} {versions.get(number, number)} {kind['type']} {kind['bind']} {size}")
+        except ELFError:
+            return None
+    return sorted(found)
+
+
 @cache
 def host_libraries() -> dict[str, str]:
     """The file behind each library name that the loader knows."""

@@ -26,6 +26,10 @@ def distribution() -> str:
     return f"{release['ID']} {version}".strip()
 
 
+def glibc() -> str:
+    return platform.libc_ver()[1] or "0"
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0))
 

@@ -1,6 +1,7 @@
 # What recipes may name under `host_packages`. `has` is a program, or a file under /usr, that proves it is there.
 packages:
   c++: {has: c++, apt: g++, dnf: gcc-c++, pacman: gcc}
+  gfortran: {has: gfortran, apt: gfortran, dnf: gcc-gfortran, pacman: gcc-fortran}
   make: {has: make, apt: make, dnf: make, pacman: make}
   git: {has: git, apt: git, dnf: git, pacman: git}
   perl: {has: perl, apt: perl, dnf: perl, pacman: perl}
@@ -8,6 +9,9 @@ packages:
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
+  fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
+  msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
+  sqlite: {has: include/sqlite3.h, apt: libsqlite3-dev, dnf: sqlite-devel, pacman: sqlite}
   libdrm: {has: include/libdrm/amdgpu.h, apt: libdrm-dev, dnf: libdrm-devel, pacman: libdrm}
   libelf: {has: include/libelf.h, apt: libelf-dev, dnf: elfutils-libelf-devel, pacman: libelf}
   libgl: {has: include/GL/glx.h, apt: libgl-dev, dnf: libglvnd-devel, pacman: libglvnd}

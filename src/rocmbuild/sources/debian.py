@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+from packaging.version import Version
+
 from rocmbuild.catalog.recipe import DebianBinary, DebianSource
+from rocmbuild.host import machine
 from rocmbuild.host.apt import debian_mirror
 from rocmbuild.host.process import output_of
 from rocmbuild.sources.archives import find_by_hash, hash_mismatch
@@ -50,10 +53,15 @@ class Debian:
         """apt checks the package against Debian's signed index. Any Debian revision of the version serves."""
         config = self._index("deb", pin.suite, transfer)
         stanzas = output_of("apt-cache", "-c", config, "show", pin.package).split("\n\n")
-        versions = [_version(stanza) for stanza in stanzas if _is_release(_version(stanza), pin.version)]
-        if not versions:
+        matching = [stanza for stanza in stanzas if _is_release(_version(stanza), pin.version)]
+        if not matching:
             raise Unavailable(f"Debian {pin.suite} has no {pin.package} {pin.version}")
-        said = transfer.run(["apt-get", "-c", config, "download", f"{pin.package}={versions[0]}"], folder)
+        needs = re.search(r"\blibc6 \(>= (\d+\.\d+)", matching[0])
+        if needs and Version(needs[1]) > Version(machine.glibc()):
+            raise Unavailable(
+                f"{pin.package} needs version {needs[1]} of the C library, and this host has {machine.glibc()}"
+            )
+        said = transfer.run(["apt-get", "-c", config, "download", f"{pin.package}={_version(matching[0])}"], folder)
         for package in folder.glob(f"{pin.package}_*.deb"):
             said = said or transfer.run(["dpkg-deb", "--extract", package, into], folder)
         if said:

@@ -1,14 +1,19 @@
 """The artifact store, shared by all workspaces. Artifacts are named by content; keys point to them."""
 
 import contextlib
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rocmbuild.errors import BabsError
+from rocmbuild.host.elf import exports
 from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.store.tree import FOLDER, Tree, parents, place, remove, scan
+
+_SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,21 @@ class Artifact:
     id: str
     root: Path
     files: Tree
+
+    @cached_property
+    def interface(self) -> str:
+        """Like `id`, but blind to the inside of shared libraries. The compiler's own count in full."""
+        libraries = [
+            path
+            for path, entry in self.files.items()
+            if _SHARED_LIBRARY.search(path) and entry.startswith(("file", "program")) and "lib/llvm/" not in path
+        ]
+        if not libraries:
+            return self.id
+        if not (record := read_record(memo := self.root.parent / "interface.json")):
+            seen = {path: found for path in libraries if (found := exports(self.root / path)) is not None}
+            write_record(memo, record := {"interface": digest({**self.files, **seen})})
+        return str(record["interface"])
 
 
 class Store:

@@ -49,6 +49,7 @@ class Settings(Model):
     python: str | None = None
     origins: Annotated[list[str], AfterValidator(_origins)] = ORIGINS
     stand_ins: Names = []
+    stop_at_interface: bool = True
     cache: str | None = None
     overrides: dict[str, Any] = {}
 

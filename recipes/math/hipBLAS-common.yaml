@@ -1,0 +1,15 @@
+summary: The header that hipBLAS and hipBLASLt share
+license: MIT
+source:
+  git: https://github.com/ROCm/hipBLAS-common
+  ref: rocm-7.1.0
+  debian: {package: hipblas-common, suite: sid, version: 7.1.0, sha256: 87192df5c0a0177c46217d860e3ce555b22141587a810acf0335863058fe69ab}
+depends: [rocm_cmake]
+cmake: {}
+checks:
+  - |
+    printf '%s\n' 'project(x C)' 'find_package(hipblas-common REQUIRED)' 'add_executable(x x.c)' \
+      'target_link_libraries(x roc::hipblas-common)' >CMakeLists.txt
+    printf '#include <hipblas-common/hipblas-common.h>\nint main() { return HIPBLAS_STATUS_SUCCESS; }\n' >x.c
+    cmake -G Ninja -Wno-dev . && ninja && ./x
+evidence: {git: untested, debian: untested}

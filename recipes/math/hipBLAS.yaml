@@ -1,0 +1,22 @@
+summary: cuBLAS's interface over rocBLAS
+license: MIT
+source:
+  git: https://github.com/ROCm/hipBLAS
+  ref: rocm-6.4.4
+depends: [hipBLAS-common, rocBLAS]
+optional:
+  rocSOLVER: it has no LU, QR or least-squares functions
+host_packages: [gfortran]
+compiler: sdk
+cmake:
+  BUILD_WITH_SOLVER: ${WITH_ROCSOLVER}
+stand_in:
+  packages: [{package: libhipblas2, suite: sid, version: 6.4.4}, {package: libhipblas-dev, suite: sid, version: 6.4.4}]
+  install: from-debian-layout
+checks:
+  - |
+    cmake-check hipblas roc::hipblas <<'END'
+    #include <hipblas/hipblas.h>
+    int main() { return !hipblasStatusToString(HIPBLAS_STATUS_SUCCESS); }
+    END
+evidence: {git: untested, stand-in: untested}

@@ -1,0 +1,17 @@
+summary: CUB's interface over rocPRIM, as headers
+license: BSD-3-Clause
+source:
+  git: https://github.com/ROCm/hipCUB
+  ref: rocm-6.4.3
+  debian: {package: hipcub, suite: sid, version: 6.4.3, sha256: 1246f2d23665e4c4ec58a923d96b35cbfa4079adeda8bac47ba8fad3f85437bf}
+depends: [rocPRIM]
+compiler: sdk
+cmake: {}
+checks:
+  - |
+    cmake-check hipcub hip::hipcub hip::device <<'END'
+    #include <hipcub/block/block_reduce.hpp>
+    __global__ void sum(int *x) { *x = hipcub::BlockReduce<int, 64>().Sum(*x); }
+    int main() {}
+    END
+evidence: {git: untested, debian: untested}

@@ -1,0 +1,18 @@
+summary: cuSOLVER's interface over rocSOLVER
+license: MIT
+source:
+  git: https://github.com/ROCm/hipSOLVER
+  ref: rocm-6.4.1
+  debian: {package: hipsolver, suite: sid, version: 6.4.1, sha256: 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e}
+depends: [hipBLAS-common, rocSOLVER]
+compiler: sdk
+cmake:
+  BUILD_FORTRAN_BINDINGS: OFF
+  BUILD_HIPSPARSE_TESTS: OFF
+checks:
+  - |
+    cmake-check hipsolver roc::hipsolver <<'END'
+    #include <hipsolver/hipsolver.h>
+    int main() { hipsolverSyevjInfo_t info; return hipsolverCreateSyevjInfo(&info); }
+    END
+evidence: {git: untested, debian: untested}

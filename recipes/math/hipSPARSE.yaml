@@ -1,0 +1,19 @@
+summary: cuSPARSE's interface over rocSPARSE
+license: MIT
+source:
+  git: https://github.com/ROCm/hipSPARSE
+  ref: rocm-6.4.3
+  debian: {package: hipsparse, suite: sid, version: 6.4.3, sha256: 0ac06136778a25e7d38c69d831d169b85ad370d0ae1cd45deb5f63a43797244e}
+depends: [rocSPARSE]
+host_packages: [gfortran]
+compiler: sdk
+cmake:
+  BUILD_CLIENTS_BENCHMARKS: OFF
+  BUILD_CLIENTS_SAMPLES: OFF
+checks:
+  - |
+    cmake-check hipsparse roc::hipsparse <<'END'
+    #include <hipsparse/hipsparse.h>
+    int main() { hipsparseMatDescr_t matrix; return hipsparseCreateMatDescr(&matrix); }
+    END
+evidence: {git: untested, debian: untested}

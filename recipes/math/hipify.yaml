@@ -1,0 +1,16 @@
+summary: Translates CUDA source into HIP
+license: MIT
+source:
+  git: https://github.com/ROCm/HIPIFY
+  ref: rocm-7.0.2
+  debian: {package: hipify, suite: sid, version: 7.0.2+dfsg, sha256: d350941aa667dbf6a680f6cb0298d0e5c4d867e54697f52e551436515e669fc0}
+depends: [amdclang]
+host_packages: [libxml2, perl, zlib, zstd]
+compiler: sdk
+cmake:
+  HIPIFY_INSTALL_CLANG_HEADERS: OFF
+  CMAKE_INSTALL_RPATH: $ORIGIN/../lib/llvm/lib
+checks:
+  - echo 'cudaMalloc(&x, 4);' >x.cu && hipify-perl x.cu | grep hipMalloc
+  - hipify-clang --version
+evidence: {git: untested, debian: untested}

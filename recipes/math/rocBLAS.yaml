@@ -1,0 +1,28 @@
+summary: Basic linear algebra for HIP
+license: MIT
+source:
+  git: https://github.com/ROCm/rocBLAS
+  ref: rocm-6.4.4
+  debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1}
+depends: [hip, rocm_cmake, roctracer, Tensile]
+optional:
+  Tensile: matrix products will be slow
+build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
+gpu: true
+kernels: [lib/librocblas.so]
+env:
+  LIBRARY_PATH: ${ROCM_PATH}/lib  # it links roctx by its bare name
+cmake:
+  BUILD_WITH_TENSILE: ${WITH_TENSILE}
+  BUILD_WITH_HIPBLASLT: OFF
+  BUILD_WITH_PIP: OFF
+  Tensile_DIR: ${ROCM_PATH}/share/Tensile/cmake
+  Tensile_ROOT: ${ROCM_PATH}/share/Tensile
+  Tensile_CPU_THREADS: ${JOBS}
+checks:
+  - |
+    cmake-check rocblas roc::rocblas <<'END'
+    #include <rocblas/rocblas.h>
+    int main() { size_t size; return rocblas_get_version_string_size(&size); }
+    END
+evidence: {git: untested, debian: untested}

@@ -1,0 +1,18 @@
+summary: Sparse linear algebra for HIP
+license: MIT
+source:
+  git: https://github.com/ROCm/rocSPARSE
+  ref: rocm-6.4.3
+  debian: {package: rocsparse, suite: sid, version: 6.4.3, sha256: fca59e70da33a046be36ea2fe83ba18ea8f0a5c9efd255e0427802ba3a134d0a}
+depends: [rocBLAS, rocPRIM]
+gpu: true
+kernels: [lib/librocsparse.so]
+cmake:
+  BUILD_FORTRAN_CLIENTS: OFF
+checks:
+  - |
+    cmake-check rocsparse roc::rocsparse <<'END'
+    #include <rocsparse/rocsparse.h>
+    int main() { rocsparse_mat_descr matrix; return rocsparse_create_mat_descr(&matrix); }
+    END
+evidence: {git: untested, debian: untested}
