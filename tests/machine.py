@@ -11,6 +11,7 @@ from workbench import ROOT, write
 
 USER, GROUP = 4321, 4322
 GPUS = {
+    "gfx1030": (100300, 0x73BF),
     "gfx1100": (110000, 0x744C),
     "gfx1035": (100305, 0x1681),
     "gfx90a": (90010, 0x740C),

@@ -1,0 +1,73 @@
+"""`doctor` with the real rocminfo and runtime over a made-up machine, and `kernels` beside LLVM's own reader."""
+
+import errno
+import re
+import subprocess
+
+import pytest
+from machine import Machine, needs_root
+from workbench import write
+
+
+@pytest.fixture
+def machine(bench, built):
+    bench.settings(prefix=str(built / "sdk"))
+    return Machine(bench, reach=[built / "sdk"])
+
+
+@needs_root
+def test_rocminfo_with_no_driver_or_one_that_is_starting(machine):
+    assert "NOT loaded" in machine.doctor()["rocminfo-no-device"]["seen"]
+    machine.gpu("gfx1100")
+    write(machine.root / "sys/module/amdgpu/initstate", "coming\n")
+    assert "NOT live" in machine.doctor()["rocminfo-no-device"]["seen"]
+
+
+@needs_root
+def test_rocminfo_cannot_open_the_device(machine):
+    machine.gpu("gfx1100")
+    for number, words in {errno.EPERM: "not permitted", errno.ENOMEM: "allocate", errno.EINVAL: "Invalid"}.items():
+        assert words in machine.doctor(KFD_ERRNO=str(number))["rocminfo-no-device"]["seen"]
+    machine.groups = []
+    assert "Permission denied" in machine.doctor()["rocminfo-no-device"]["seen"]
+    assert machine.first == "login-needed"
+    machine.remove_devices()
+    assert "No such file" in machine.doctor()["rocminfo-no-device"]["seen"]
+
+
+@needs_root
+def test_rocminfo_meets_a_runtime_error(machine):
+    machine.gpu("gfx1100")
+    assert "hsa api call failure" in machine.doctor(HSA_OVERRIDE_GFX_VERSION="eleven")["rocminfo-fails"]["seen"]
+    assert machine.first == "override-malformed"
+
+
+@needs_root
+def test_rocminfo_lists_the_gpus_and_a_kernel_that_cannot_run_is_reported(machine, built):
+    target = (built / "sdk/.info/gpu-targets").read_text().split()[-1]
+    machine.gpu("gfx1036")
+    machine.gpu(target)
+    findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
+    assert findings["rocminfo-ok"]["seen"] == f"rocminfo lists gfx1036, {target}."
+    assert machine.first in ("kernel-fails", "kernel-hangs") and "GPU 1" in findings[machine.first]["seen"]
+    assert "rocminfo-no-gpu" in machine.doctor(ROCR_VISIBLE_DEVICES="-1")
+
+
+def assert_kernels_agrees_with_llvm(bench, built, library):
+    listing = subprocess.check_output([built / "sdk/llvm/bin/llvm-readobj", "--offloading", library], text=True)
+    targets = sorted(set(re.findall(r"amdhsa--(gfx[\w:+-]+)", listing)))
+    found = {row["path"]: row["targets"] for row in bench.json("kernels", library)["libraries"]}
+    assert targets and found[library.name] == targets
+
+
+def test_kernels_on_our_rocrand(bench, built):
+    assert_kernels_agrees_with_llvm(bench, built, built / "sdk/lib/librocrand.so")
+
+
+@pytest.mark.parametrize("package", ["librocrand1", "librocblas4"])
+def test_kernels_on_debians_binaries(real, built, package):
+    if not (config := real.cache / "apt/sid-deb/apt.conf").exists():
+        pytest.skip("the build took nothing from Debian sid")
+    subprocess.run(["apt-get", "-qq", "-c", config, "download", package], cwd=real.folder, check=True)
+    subprocess.run(["dpkg-deb", "-x", *real.folder.glob("*.deb"), real.folder / "deb"], check=True)
+    assert_kernels_agrees_with_llvm(real, built, next(real.folder.glob("deb/usr/lib/*/*.so.*")).resolve())

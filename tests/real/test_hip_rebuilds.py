@@ -1,0 +1,98 @@
+"""Exact rebuilds, upstream's layout and provoked failures, on the real sources."""
+
+import re
+import shutil
+
+import pytest
+from machine import needs_root
+from workbench import ROOT, git, write
+
+SMI = "rocm_smi_lib"
+
+
+def test_a_second_build_compiles_nothing_and_new_targets_only_the_gpu_recipes(real):
+    assert real.build() == []
+    assert "up to date" in real.run("build")
+    plan = real.json("build", "--dry-run", "--gfx", "gfx1012")
+    assert [step["name"] for step in plan if step["action"] != "none"] == ["rocRAND"]
+
+
+def test_working_on_rocm_smi_lib(real):
+    real.build()
+    assert real.compiled_by("rebuild", SMI) == [SMI]
+    source, words = real.source(SMI, "src/rocm_smi.cc"), f"Edited in {real.folder.parent.name}"
+    source.write_text(source.read_text().replace("RSMI_STATUS_SUCCESS: The function", f"{words}: The function", 1))
+    assert real.build() == [SMI]
+    compiled = re.findall(r"Building CXX object (\S+)", real.run("log", SMI, "--phase", "build"))
+    assert {path.rpartition("/")[2] for path in compiled} == {"rocm_smi.cc.o"}
+
+    real.run("save-patches", SMI)
+    shutil.rmtree(real.source(SMI, ""))
+    shutil.rmtree(real.sdk)
+    assert real.build() == []
+    assert words in source.read_text() and words.encode() in (real.sdk / "lib/librocm_smi64.so").read_bytes()
+
+
+def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
+    """Serves Debian's sources from repositories with upstream's names, tags and folders."""
+    real.run("checkout")
+    through_git = new_workspace()
+    recipes = {row["name"]: row for row in real.json("list") if row["origin"] == "debian"}
+    for name, recipe in recipes.items():
+        url = re.search(r"git: https://github.com/(\S+)", (ROOT / recipe["file"]).read_text())[1]
+        if not (repository := real.folder / "github" / url).exists():
+            git(real.folder, "clone", "-q", "--bare", real.source(name, ""), repository)
+            git(repository, "tag", recipe["version"])
+    rule = {
+        "GIT_CONFIG_KEY_0": f"url.file://{real.folder}/github/.insteadOf",
+        "GIT_CONFIG_VALUE_0": "https://github.com/",
+    }
+    through_git.run("apply-patches", *recipes, env={"GIT_CONFIG_COUNT": "1", **rule})
+    real.run("apply-patches")
+    assert len(recipes) == 8
+    assert {row["origin"] for row in through_git.json("list") if row["name"] in recipes} == {"git"}
+    for name in recipes:
+        served = set(git(through_git.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())
+        assert len(served) > 20 and served <= set(git(real.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())
+
+
+def mounted(script):
+    return ["unshare", "-m", "sh", "-ec", f'{script}\nexec "$@"', "sh"]
+
+
+@needs_root
+def test_a_missing_header(real):
+    layers = f"lowerdir=/usr/include,upperdir={real.folder}/top/upper,workdir={real.folder}/top/work"
+    hide = f"mount --mkdir -t tmpfs none {real.folder}/top; mkdir {real.folder}/top/upper {real.folder}/top/work\n"
+    hide += f"mount -t overlay -o {layers} none /usr/include; rm /usr/include/libdrm/amdgpu_drm.h"
+    said = real.run("rebuild", SMI, status=1, under=mounted(hide))
+    assert "amdgpu_drm.h: No such file" in said and "libdrm-dev" in said
+
+
+@needs_root
+def test_a_full_disk(real):
+    real.settings(build=SMI)
+    real.run("apply-patches")
+    megabytes = sum(path.stat().st_size for path in real.source(SMI, "").rglob("*") if ".git" not in path.parts) >> 20
+    small = f"mount --mkdir -t tmpfs -o size={megabytes + 3}m none {real.root}/builddir"
+    said = real.run("rebuild", SMI, status=1, under=mounted(small))
+    assert "No space left" in said and "The disk is full" in said
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"),
+    [
+        ({"CMAKE_CXX_COMPILER_LAUNCHER": ["prlimit", "--as=120000000"]}, "ran out of memory"),
+        ({"CMAKE_CXX_FLAGS": "-fno-such-thing"}, "does not accept -fno-such-thing"),
+    ],
+    ids=["too little memory", "a bad option"],
+)
+def test_an_override_that_fails(real, option, advice):
+    real.settings(build=SMI, overrides={SMI: {"cmake": option}})
+    assert advice in real.run("build", status=1)
+
+
+def test_a_bad_patch(real):
+    write(real.root / "patches/hip/9-mine.patch", "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-not there\n+new\n")
+    said = real.run("build", status=1)
+    assert "9-mine.patch does not apply: hunk 1 of README.md" in said and "Update the patch" in said

@@ -1,0 +1,120 @@
+"""The SDK works as built, after a move, and for two GPU families at once."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from workbench import write
+
+NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
+PROGRAM = """\
+    #include <hip/hip_runtime.h>
+    #include <cstdio>
+    #include <vector>
+    __global__ void lanes(int *x) { *x = warpSize; }
+    int main() {
+      std::vector<int> count(1);
+      std::puts(hipGetErrorName(hipGetDeviceCount(count.data())));
+    }
+"""
+RUN_TIME_COMPILER = """\
+    #include <hip/hiprtc.h>
+    #include <cstdio>
+    int main(int, const char **option) {
+      hiprtcProgram program;
+      size_t size = 0;
+      hiprtcCreateProgram(&program, "__global__ void k(float *x) { *x = sinf(*x); }", "k", 0, 0, 0);
+      if (hiprtcCompileProgram(program, 1, option + 1) || hiprtcGetCodeSize(program, &size)) return 1;
+      static char code[1 << 20];
+      hiprtcGetCode(program, code);
+      std::fwrite(code, 1, size, std::fopen("kernel.co", "w"));
+    }
+"""
+CMAKE = """\
+    cmake_minimum_required(VERSION 3.21)
+    project(demo HIP)
+    add_executable(demo x.hip)
+"""
+
+
+@pytest.fixture(scope="module", params=["as built", "moved", "two families"])
+def sdk(request, built, new_workspace):
+    if request.param == "as built":
+        return built / "sdk"
+    real = new_workspace()
+    if request.param == "two families":
+        assert set(real.build("--gfx", "gfx90a", "--gfx", "gfx1030")) <= {"rocRAND"}
+        return real.sdk
+    assert real.build() == []
+    moved = real.sdk.rename(real.folder / "elsewhere")
+    shutil.rmtree(real.root)
+    return moved
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*command, env=NO_ENVIRONMENT, check=True):
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def expected_wavefronts(sdk):
+    targets = (sdk / ".info/gpu-targets").read_text().split()
+    assert targets
+    return {target: {32 if target.startswith("gfx1") else 64} for target in targets}
+
+
+def wavefronts_in(file, sdk, run, tmp_path):
+    """Each target in the file, with the wavefront sizes that its kernels' own notes state."""
+    shutil.copy(file, tmp_path / "fat")
+    run(sdk / "llvm/bin/llvm-objdump", "--offloading", "fat")
+    found = {}
+    for code in tmp_path.glob("fat*amdhsa*"):
+        sizes = re.findall(r"\.wavefront_size: +(\d+)", run(sdk / "llvm/bin/llvm-readelf", "--notes", code))
+        found.setdefault(re.search(r"gfx\w+", code.name)[0], set()).update(map(int, sizes))
+    return found
+
+
+def test_a_hip_program_compiles_for_the_targets_and_starts(sdk, run, tmp_path):
+    write(tmp_path / "x.hip", PROGRAM)
+    run(sdk / "bin/hipcc", "x.hip")
+    assert wavefronts_in(tmp_path / "a.out", sdk, run, tmp_path) == expected_wavefronts(sdk)
+    assert run("./a.out", env={"ROCR_VISIBLE_DEVICES": "-1"}) == "hipErrorNoDevice\n"
+
+
+def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
+    import cmake
+    import ninja
+
+    write(tmp_path / "x.hip", PROGRAM)
+    write(tmp_path / "CMakeLists.txt", CMAKE)
+    script = 'source "$0/bin/env_rocm.sh" && cmake -G Ninja . && ninja && ROCR_VISIBLE_DEVICES=-1 ./demo'
+    env = {"PATH": f"{cmake.CMAKE_BIN_DIR}:{ninja.BIN_DIR}:/usr/bin:/bin"}
+    assert run("bash", "-c", script, sdk, env=env).endswith("hipErrorNoDevice\n")
+    assert wavefronts_in(tmp_path / "demo", sdk, run, tmp_path) == expected_wavefronts(sdk)
+
+
+def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
+    write(tmp_path / "x.cpp", RUN_TIME_COMPILER)
+    run(sdk / "bin/hipcc", "x.cpp", "-lhiprtc")
+    for target, (size,) in expected_wavefronts(sdk).items():
+        run("./a.out", f"--offload-arch={target}", env={})
+        notes = run(sdk / "llvm/bin/llvm-readelf", "--notes", "kernel.co")
+        assert f"--{target}" in notes and f".wavefront_size: {size}" in notes
+
+
+def test_rocrand_holds_exactly_the_targets(sdk, run, tmp_path, bench):
+    assert wavefronts_in(sdk / "lib/librocrand.so", sdk, run, tmp_path) == expected_wavefronts(sdk)
+    (library,) = json.loads(bench.run("kernels", sdk, "--json"))["libraries"]
+    assert library["targets"] == sorted(expected_wavefronts(sdk))
+
+
+def test_rocminfo_and_rocm_smi_start_with_no_environment(sdk, run):
+    assert "ROCk module" in run(sdk / "bin/rocminfo", env={}, check=False)
+    said = run(sdk / "bin/rocm-smi", check=False)
+    assert re.search("Driver not initialized|ROCm System Management Interface", said), said
