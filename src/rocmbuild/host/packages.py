@@ -35,11 +35,12 @@ def missing(names: Iterable[str]) -> list[str]:
 
 
 def _present(name: str) -> bool:
-    if proof := _facts()["packages"].get(name, {}).get("has"):
+    known = _facts()["packages"].get(name, {})
+    if proof := known.get("has"):
         return any(Path("/usr").glob(proof)) if "/" in proof else bool(shutil.which(proof, path=SYSTEM_PATH))
     if not (tool := manager()):
         return True  # there is nobody to ask; the build will tell
-    answer = output_of(*_facts()["managers"][tool]["installed"].split(), name)
+    answer = output_of(*_facts()["managers"][tool]["installed"].split(), known.get(tool, name))
     return answer not in ("", "not-installed", "config-files")
 
 

@@ -1,4 +1,5 @@
-# What recipes may name under `host_packages`. `has` is a program, or a file under /usr, that proves it is there.
+# What recipes may name under `host_packages`. `has` is a program, or a file under /usr, that proves it is there;
+# without one, the package manager is asked.
 packages:
   c++: {has: c++, apt: g++, dnf: gcc-c++, pacman: gcc}
   gfortran: {has: gfortran, apt: gfortran, dnf: gcc-gfortran, pacman: gcc-fortran}
@@ -11,6 +12,7 @@ packages:
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
   fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
   msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
+  openblas: {apt: libopenblas-dev, dnf: openblas-devel, pacman: openblas}
   sqlite: {has: include/sqlite3.h, apt: libsqlite3-dev, dnf: sqlite-devel, pacman: sqlite}
   libdrm: {has: include/libdrm/amdgpu.h, apt: libdrm-dev, dnf: libdrm-devel, pacman: libdrm}
   libelf: {has: include/libelf.h, apt: libelf-dev, dnf: elfutils-libelf-devel, pacman: libelf}

@@ -1,0 +1,17 @@
+summary: Runs language models, with llama-cli and llama-server
+license: MIT
+source:
+  # This project pins llama.cpp as a submodule, and its release on PyPI holds the same files.
+  git: https://github.com/abetlen/llama-cpp-python
+  ref: v0.3.38
+  submodules: true
+  subdir: vendor/llama.cpp
+  pypi: {package: llama-cpp-python, version: 0.3.38, sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
+depends: [hipBLAS]
+gpu: true
+kernels: [lib/libggml-hip.so]
+cmake:
+  GGML_HIP: ON
+checks:
+  - env -i "$ROCM_PATH/bin/llama-cli" --version
+evidence: {git: untested, pypi: untested}

@@ -1,0 +1,29 @@
+summary: Training of large models, with its ROCm operators compiled ahead of time
+license: Apache-2.0
+source:
+  git: https://github.com/deepspeedai/DeepSpeed
+  ref: v0.20.3
+  pypi: {package: deepspeed, version: 0.20.3, sha256: b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130}
+depends: [pytorch]
+gpu: true
+compiler: host
+env:
+  # With no GPU in reach it would choose its CPU back end. It calls ROCm `cuda`.
+  DS_ACCELERATOR: cuda
+  PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
+  ROCM_HOME: ${ROCM_PATH}
+  MAX_JOBS: ${JOBS}
+  DS_BUILD_CPU_ADAM: 1
+  DS_BUILD_FUSED_ADAM: 1
+  DS_BUILD_QUANTIZER: 1
+python:
+  requires:
+    [annotated-types==0.7.0, einops==0.8.1, hjson==3.1.0, msgpack==1.1.1, ninja==1.13.0, packaging==25.0, psutil==7.0.0,
+     py-cpuinfo==9.0.0, pydantic==2.11.7, pydantic_core==2.33.2, tqdm==4.67.1, typing-inspection==0.4.1]
+checks:
+  - |
+    DS_ACCELERATOR=cuda python3 - <<'END'
+    from deepspeed.git_version_info import installed_ops
+    assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
+    END
+evidence: {git: untested, pypi: untested}
