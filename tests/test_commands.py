@@ -86,11 +86,13 @@ def test_a_terminal_is_asked_before_a_stand_in(bench):
         assert bench.sdk.exists() == (answer == "y")
 
 
-def test_the_live_display_shows_phase_and_progress(bench):
+def test_the_live_display_shows_phase_progress_and_time_left(bench):
     gate = write(bench.folder / "gate", "")
     bench.project("slow", then=f"echo '[3/40] compiling'; while [ -e {gate} ]; do sleep 0.05; done")
-    build = on_a_terminal(bench, "build", "slow")
+    bench.change("slow", cost={"cpu_minutes": 40})
+    build = on_a_terminal(bench, "build", "slow", "--jobs", "1")
     build.expect(r"slow.*build.*3/40")
+    build.expect("about 37m00s left")
     gate.unlink()
     build.expect("slow: built")
     assert status_of(build) == 0

@@ -12,7 +12,7 @@ lib$(NAME).so: $(SOURCE_DIR)/value.c value.h
 """
 BUILD = """
 echo {name} >>"{tally}"
-sum=$(cat /dev/null {inherited} | cksum)
+sum=$({{ cat /dev/null {copied}; for library in {linked}; do nm -Dj --defined-only "$library"; done; }} | cksum)
 echo "#define TEXT \\"$sum $FLAVOUR $GPU_TARGETS\\"" >next.h
 cmp -s next.h value.h || mv next.h value.h
 make -f "$SOURCE_DIR/Makefile" NAME={name}
@@ -29,38 +29,50 @@ class Model:
             for index, name in enumerate(self.names)
         }
         self.gpu = {name: chance.random() < 0.4 for name in self.names}
-        self.value, self.note, self.flavour, self.patch = (dict.fromkeys(self.names, 0) for _ in range(4))
+        self.runs = {name: [other for other in self.depends[name] if chance.random() < 0.4] for name in self.names}
+        self.value, self.symbol, self.note, self.flavour, self.patch = (dict.fromkeys(self.names, 0) for _ in range(5))
         self.targets = {"gfx1100"}
         self.stored = set()
         for name in self.names:
             bench.upstream(
-                name, {"Makefile": MAKEFILE.encode(), "value.c": self.code(0), "note": "0", "patched": "0\n"}
+                name, {"Makefile": MAKEFILE.encode(), "value.c": self.code(name), "note": "0", "patched": "0\n"}
             )
-            inherited = " ".join(f'"$ROCM_PATH/lib/lib{other}.so"' for other in self.depends[name])
-            build = BUILD.format(name=name, tally=bench.tally, inherited=inherited)
+            copied, linked = (
+                " ".join(f'"$ROCM_PATH/lib/lib{other}.so"' for other in others[name])
+                for others in (self.runs, self.depends)
+            )
+            build = BUILD.format(name=name, tally=bench.tally, copied=copied, linked=linked)
             install = INSTALL.format(name=name)
             bench.recipe(
                 name,
                 depends=self.depends[name],
+                runs=self.runs[name],
                 gpu=self.gpu[name],
                 env={"FLAVOUR": "0"},
                 script={"build": build, "install": install},
             )
         bench.settings(build=self.names, targets=sorted(self.targets))
 
-    @staticmethod
-    def code(value):
-        return f'#include "value.h"\nconst char text[] = TEXT " {value}";\n'
+    def code(self, name):
+        return f'#include "value.h"\nconst char *text{self.symbol[name]}() {{ return TEXT " {self.value[name]}"; }}\n'
 
     def library(self, name):
         targets = frozenset(self.targets if self.gpu[name] else ())
-        return name, self.value[name], self.flavour[name], targets, tuple(map(self.library, self.depends[name]))
+        inherited = *map(self.library, self.runs[name]), *map(self.interface, self.depends[name])
+        return self.interface(name), self.value[name], self.flavour[name], targets, inherited
+
+    def interface(self, name):
+        return name, self.symbol[name]
 
     def below(self, name):
         return {each for other in self.depends[name] for each in (other, *self.below(other))}
 
     def key(self, name):
-        outputs = frozenset((self.library(other), self.patch[other]) for other in self.below(name))
+        in_full = {each for other in self.runs[name] for each in (other, *self.below(other))}
+        outputs = frozenset(
+            ((self.library if other in in_full else self.interface)(other), self.patch[other])
+            for other in self.below(name)
+        )
         return self.library(name), self.note[name], self.patch[name], outputs
 
     def due(self):
@@ -70,7 +82,11 @@ class Model:
 
     def edit(self, name):
         self.value[name] = self.chance.randrange(3)
-        write(self.bench.source(name, "value.c"), self.code(self.value[name]))
+        write(self.bench.source(name, "value.c"), self.code(name))
+
+    def rename_symbol(self, name):
+        self.symbol[name] = self.chance.randrange(2)
+        write(self.bench.source(name, "value.c"), self.code(name))
 
     def edit_what_is_not_compiled(self, name):
         self.note[name] = self.chance.randrange(2)
@@ -126,6 +142,7 @@ def test_the_sdk_equals_a_clean_build_and_only_what_is_due_compiles(bench, seed)
     moves = [
         model.edit,
         model.edit,
+        model.rename_symbol,
         model.edit_what_is_not_compiled,
         model.commit,
         model.change_option,

@@ -36,5 +36,19 @@ class Notice:
     text: str
 
 
-Event = Started | Progressed | Finished | Failed | Notice
+@dataclass(frozen=True)
+class Expected:
+    """How long a recipe is likely to take from an empty build folder; 0 once it has its artifact."""
+
+    recipe: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Sampled:
+    cpu_seconds: float
+    memory: int
+
+
+Event = Started | Progressed | Finished | Failed | Notice | Expected | Sampled
 Emit = Callable[[Event], None]

@@ -1,5 +1,6 @@
 """The JSON files that babs keeps. Each is replaced whole, and names its format."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -38,6 +39,12 @@ def require_format(found: int, path: Path) -> None:
 
 def write_record(path: Path, record: Record) -> None:
     write_whole(path, json.dumps({"format": FORMAT, **record}, sort_keys=True).encode())
+
+
+def write_memo(path: Path, record: Record) -> None:
+    """For a record whose loss costs only time."""
+    with contextlib.suppress(OSError):
+        write_record(path, record)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rocmbuild.builders.job import Job
 from rocmbuild.errors import BabsError, Stopped, some
-from rocmbuild.records import read_record, write_record
+from rocmbuild.records import digest, read_record, write_record
 from rocmbuild.store.artifacts import Artifact, owners
 from rocmbuild.store.generated import TARGETS_FILE, write_targets
 from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
@@ -17,22 +17,20 @@ class SourceChanged(Exception):
 
 
 @contextlib.contextmanager
-def prepared(job: Job, setup: str, afresh: bool = False) -> Iterator[None]:
-    """Lays out the job's folders. `setup` stands for every input but the files of source and dependencies."""
+def prepared(job: Job, setup: str, afresh: bool = False) -> Iterator[bool]:
+    """Lays out the job's folders, and says whether they start empty.
+
+    `setup` stands for every input but the files of source and dependencies.
+    """
     state_file = job.root / "state.json"
-    state = read_record(state_file)
-    inputs = [f"source/{path}" for path in job.sources]
-    inputs += [f"rocm/{path}" for part in job.dependencies.values() for path in part.files]
-    # ninja knows which outputs a kill left half-written; a script's tools may not.
-    was_killed = state.get("running") and job.recipe.script
-    if afresh or was_killed or state.get("setup") != setup or _may_mislead(set(state["inputs"]), set(inputs)):
+    if starts_empty := afresh or is_empty(job, setup):
         remove(state_file)
         remove(job.root)
-    state = {"setup": setup, "inputs": inputs}
+    state = {"setup": setup, "inputs": _input_files(job)}
     write_record(state_file, {**state, "running": True})
 
-    _sync(job.source_dir, job.sources, dict.fromkeys(job.sources, job.checkout), job.root / "source.memo")
-    if scan(job.source_dir, job.sources, job.root / "source.memo") != job.sources:
+    _copy_sources(job)
+    if digest(scan(job.source_dir, job.sources.files, job.root / "source.memo")) != job.sources.id:
         write_record(state_file, state)
         raise SourceChanged
     lay_out_sdk(job, job.dependencies)
@@ -40,7 +38,7 @@ def prepared(job: Job, setup: str, afresh: bool = False) -> Iterator[None]:
     for folder in (job.build_dir, job.install_dir, job.root / "home"):
         folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield
+        yield starts_empty
     except Stopped:
         write_record(state_file, state)
         raise
@@ -49,6 +47,19 @@ def prepared(job: Job, setup: str, afresh: bool = False) -> Iterator[None]:
             write_record(state_file, state)
         raise
     write_record(state_file, state)
+
+
+def is_empty(job: Job, setup: str) -> bool:
+    """Whether the folder holds nothing that this job can trust."""
+    state = read_record(job.root / "state.json")
+    # ninja knows which outputs a kill left half-written; a script's tools may not.
+    was_killed = bool(state.get("running") and job.recipe.script)
+    return was_killed or state.get("setup") != setup or _may_mislead(set(state["inputs"]), set(_input_files(job)))
+
+
+def _input_files(job: Job) -> list[str]:
+    installed = [f"rocm/{path}" for part in job.dependencies.values() for path in part.files]
+    return [*(f"source/{path}" for path in job.sources.files), *installed]
 
 
 def distrust(job: Job) -> None:
@@ -62,7 +73,12 @@ def prepare_checks(job: Job, artifact: Artifact) -> None:
         folder.mkdir(parents=True)
     lay_out_sdk(job, {**job.dependencies, job.name: artifact})
     if any("SOURCE_DIR" in check for check in job.recipe.checks):
-        _sync(job.source_dir, job.sources, dict.fromkeys(job.sources, job.checkout), job.root / "source.memo")
+        _copy_sources(job)
+
+
+def _copy_sources(job: Job) -> None:
+    files = job.sources.files
+    _sync(job.source_dir, files, dict.fromkeys(files, job.sources.folder), job.root / "source.memo")
 
 
 def _may_mislead(old: set[str], new: set[str]) -> bool:

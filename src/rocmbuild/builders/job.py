@@ -6,7 +6,7 @@ from pathlib import Path
 from rocmbuild.catalog.recipe import Recipe
 from rocmbuild.host.tools import Compiler, Python
 from rocmbuild.store.artifacts import Artifact
-from rocmbuild.store.tree import Tree
+from rocmbuild.store.sources import Sources
 
 # CMake installs to this prefix, under DESTDIR. It exists nowhere, so what bakes it in cannot seem to work.
 PLACEHOLDER_PREFIX = "/babs-sdk"
@@ -17,8 +17,7 @@ class Job:
     name: str
     recipe: Recipe
     root: Path
-    checkout: Path
-    sources: Tree
+    sources: Sources
     dependencies: dict[str, Artifact]
     in_full: set[str]  # the dependencies whose libraries count beyond their interface
     with_optional: dict[str, bool]

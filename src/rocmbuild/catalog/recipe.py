@@ -200,6 +200,10 @@ class Recipe(Model):
         return self.python is not None or bool(self.build_requires)
 
     @property
+    def is_checked(self) -> bool:
+        return bool(self.checks or self.kernels)
+
+    @property
     def best_evidence(self) -> str:
         levels = [level for origin, level in self.evidence.items() if origin != "stand-in"]
         return max(levels, key=EVIDENCE.index, default="untested")

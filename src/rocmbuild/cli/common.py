@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from rocmbuild.display.progress import Progress
+from rocmbuild.display.timeline import Timeline
 from rocmbuild.engine import garbage, installing
 from rocmbuild.engine.session import Session
+from rocmbuild.events import Event
 from rocmbuild.workspace.babs_sh import recipe_names
 from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace
@@ -34,6 +36,11 @@ class Invocation:
     folder: Path | None = None
     debug: bool = False
     progress: Progress = field(default_factory=Progress)
+    timeline: Timeline = field(default_factory=Timeline)
+
+    def emit(self, event: Event) -> None:
+        self.timeline(event)
+        self.progress(event)
 
 
 invocation = Invocation()
@@ -41,7 +48,7 @@ invocation = Invocation()
 
 def open_session(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:
     flags |= {"targets": gfx, "prefix": str(prefix.expanduser().absolute()) if prefix else None}
-    return Session(Workspace.find(invocation.folder), flags, invocation.progress)
+    return Session(Workspace.find(invocation.folder), flags, invocation.emit)
 
 
 def reading(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:

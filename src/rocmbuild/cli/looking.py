@@ -9,6 +9,7 @@ import typer
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, project, reading, typed
 from rocmbuild.display import graph as drawing
 from rocmbuild.display.screen import as_json, duration, say, size, table
+from rocmbuild.engine.costs import cost_of, seconds_for
 from rocmbuild.engine.plan import Planned, plan
 from rocmbuild.engine.session import HOST, LLVM, Session
 from rocmbuild.errors import some
@@ -40,12 +41,21 @@ def show_plan(session: Session, names: list[str], removes: bool = True, json: bo
     due = [step for step in steps if step.action != "none"]
     for step in due:
         say(f"{step.name}: {_STATES[step.action]}: {some(step.reasons, 3)}")
-    costs = [session.recipe(step.name).cost for step in due if step.action in ("build", "maybe")]
-    if minutes := sum(cost.cpu_minutes for cost in costs):
-        time, disk = duration(minutes * 60 / session.jobs), size(sum(cost.disk_mb for cost in costs) * 1e6)
-        say(f"From scratch that is about {time} with {session.jobs} jobs for one target, and {disk} of disk.")
+    costs = [cost_of(session, step.name) for step in due if step.action in ("build", "maybe")]
+    if (seconds := sum(seconds_for(cost, session.jobs) for cost in costs)) >= 1:
+        disk = size(sum(cost.disk_mb for cost in costs) * 1e6)
+        say(f"From scratch that is about {duration(seconds)} with {session.jobs} jobs, and {disk} of disk.")
     if not due:
         say("Nothing to do: the SDK is up to date.")
+
+
+def omissions(session: Session, names: list[str]) -> list[str]:
+    """The targets and optional dependencies that recipes go without."""
+    return [
+        f"{name} is built without {what}: {why}."
+        for name in names
+        for what, why in (session.targets_left_out(name) | session.left_out(name)).items()
+    ]
 
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
@@ -55,11 +65,7 @@ def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -
     steps = _plan(session, selection, removes=not names)
     host_llvm = session.host_llvm if LLVM in selection and session.origin(LLVM) == HOST else None
     notes = [f"The SDK uses the host's LLVM in {host_llvm.root}, and needs it to run."] if host_llvm else []
-    notes += [
-        f"{name} is built without {', '.join(left_out)}."
-        for name in selection
-        if session.catalog.recipes[name].gpu and (left_out := sorted({*session.targets} - {*session.targets_of(name)}))
-    ]
+    notes += omissions(session, selection)
     if json:
         recipes = [{**asdict(step), "state": _STATES[step.action]} for step in steps]
         as_json(

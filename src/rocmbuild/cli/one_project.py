@@ -14,11 +14,12 @@ from rocmbuild.builders.environment import environment
 from rocmbuild.catalog.binfo import import_binfo
 from rocmbuild.cli import choices
 from rocmbuild.cli.common import Force, Name, Names, changing, open_session, project, projects
-from rocmbuild.cli.phases import How, prepare_sources
+from rocmbuild.cli.phases import How, prepare
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.engine import results, sourcing
-from rocmbuild.engine.building import PHASES, Builder, provide
+from rocmbuild.engine.building import Builder
 from rocmbuild.engine.inputs import inputs_of, setup_of
+from rocmbuild.engine.runner import PHASES, provide
 from rocmbuild.engine.scheduler import require_none
 from rocmbuild.errors import BabsError, UsageError, nearest
 from rocmbuild.host.process import become, without_network
@@ -39,15 +40,16 @@ def shell(
         name = project(session, name)
         selection = session.catalog.with_dependencies([name])
         choices.settle_targets(session, selection, from_flag=False)
-        require_none(prepare_sources(session, selection, How())[1])
+        require_none(prepare(session, selection, How())[1])
         builder = Builder(session)
-        require_none(builder.run(selection[:-1], keep_going=False))
+        require_none(builder.run(session.catalog.dependencies(name), keep_going=False))
+        sourcing.make_ready(session, name, from_source=False)
         job = results.job_for(session, name, builder.results)
         with folders.prepared(job, setup_of(inputs_of(job))):
             provide(job)
         folders.distrust(job)
     if is_terminal() and not command:
-        say(f"This is the build environment of {name}. $SOURCE_DIR is a copy: make lasting edits in {job.checkout}.")
+        say(f"This is the build environment of {name}. $SOURCE_DIR is a copy: edit {job.sources.folder} instead.")
         say("`babs_steps` prints what a build runs here.")
     plan = "\n".join(shlex.join(map(str, step.command)) for step in steps.build_steps(job))
     (job.tools / "babs_steps").write_text(f"#!/bin/sh\nprintf '%s\\n' {shlex.quote(plan)}\n")

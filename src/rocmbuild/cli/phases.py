@@ -1,5 +1,6 @@
 """fetch, checkout, apply-patches, build and rebuild."""
 
+import contextlib
 import shlex
 from dataclasses import dataclass
 from typing import Annotated
@@ -18,11 +19,12 @@ from rocmbuild.cli.common import (
     PrefixFlag,
     Toolchain,
     changing,
+    invocation,
     projects,
     reading,
     typed,
 )
-from rocmbuild.cli.looking import show_plan
+from rocmbuild.cli.looking import omissions, show_plan
 from rocmbuild.cli.set_up import require_packages
 from rocmbuild.cli.trouble import show_health
 from rocmbuild.display.screen import say
@@ -32,7 +34,9 @@ from rocmbuild.engine.results import note_failures
 from rocmbuild.engine.scheduler import Failures, require_none
 from rocmbuild.engine.session import LLVM, Session
 from rocmbuild.errors import UsageError, some
-from rocmbuild.host import packages
+from rocmbuild.events import Notice
+from rocmbuild.host import machine, packages
+from rocmbuild.records import write_whole
 
 KeepGoing = Annotated[
     bool, typer.Option("--keep-going", "-k", help="After a failure, build what does not depend on it.")
@@ -55,6 +59,8 @@ def fetch(names: Names = None, from_source: FromSource = False, toolchain: Toolc
     with changing(toolchain=toolchain) as session:
         selection = _worth_fetching(session, session.select(typed(names)))
         require_none(sourcing.fetch(session, selection, refresh=True, from_source=from_source))
+        selection, failures = sourcing.settle_stand_ins(session, selection, from_source=from_source)
+        require_none(failures or sourcing.fetch(session, selection, from_source=from_source))
         choices.accept_stand_ins(session, selection, assume_yes=True)
 
 
@@ -102,16 +108,15 @@ def build(
         raise UsageError("wrong-call", "--json goes with --dry-run", "After a build, `babs status --json` reports.")
     if dry_run:
         session = reading(gfx, prefix, jobs=jobs, toolchain=toolchain)
-        selection = _covered(session, named)
-        choices.settle_targets(session, selection, bool(gfx), dry_run=True)
-        show_plan(session, selection, removes=not named, json=json)
+        choices.settle_targets(session, _covered(session, named), bool(gfx), dry_run=True)
+        show_plan(session, _covered(session, named), removes=not named, json=json)
         return
     with changing(gfx, prefix, jobs=jobs, toolchain=toolchain) as session:
-        selection = _covered(session, named)
-        choices.settle_targets(session, selection, bool(gfx))
+        choices.settle_targets(session, _covered(session, named), bool(gfx))
         if named:
             choices.want(session, named)
-        _build_and_install(session, selection, How(keep_going, install_deps, from_source, yes), not named, force)
+        how = How(keep_going, install_deps, from_source, yes)
+        _build_and_install(session, _covered(session, named), how, not named, force)
 
 
 def rebuild(
@@ -129,10 +134,11 @@ def rebuild(
         raise UsageError("wrong-call", "`rebuild` takes the names of recipes, or --all")
     with changing(gfx, prefix, jobs=jobs) as session:
         afresh = projects(session, names)
-        selection = session.catalog.with_dependencies([*afresh, *_installed(session)])
-        choices.settle_targets(session, selection, bool(gfx))
+        covered = [*afresh, *_installed(session)]
+        choices.settle_targets(session, session.catalog.with_dependencies(covered), bool(gfx))
         if unwanted := sorted(set(afresh) - set(session.wanted())):
             choices.want(session, unwanted)
+        selection = session.catalog.with_dependencies(covered)
         _build_and_install(session, selection, How(keep_going, yes=yes, afresh=frozenset(afresh)), False, force)
 
 
@@ -144,26 +150,34 @@ def _covered(session: Session, named: list[str]) -> list[str]:
     return session.catalog.with_dependencies([*session.select(named), *(_installed(session) if named else [])])
 
 
-def prepare_sources(session: Session, selection: list[str], how: How) -> tuple[list[str], Failures]:
-    """The recipes that are ready to build, and what went wrong with the others."""
+def prepare(session: Session, selection: list[str], how: How) -> tuple[list[str], Failures]:
+    """Stops what is bound to fail, and settles the stand-ins, which may add to the selection."""
     preflight.require_buildable(session, selection)
     require_packages(session, selection, how.install_deps)
     preflight.require_fit_host(session, selection)
-    failures = sourcing.fetch(session, selection, from_source=how.from_source, keep_going=how.keep_going)
+    grown, failures = sourcing.settle_stand_ins(
+        session, selection, from_source=how.from_source, keep_going=how.keep_going
+    )
+    if grown != selection:
+        return prepare(session, grown, how)
     if how.keep_going or not failures:
-        fetched = [name for name in selection if name not in failures]
-        choices.accept_stand_ins(session, fetched, how.yes)
-        failures |= sourcing.check_out(session, fetched, keep_going=how.keep_going)
-    blocked = set(session.catalog.with_dependents(failures))
-    return [name for name in selection if name not in blocked and (how.keep_going or not failures)], failures
+        choices.accept_stand_ins(session, [name for name in selection if name not in failures], how.yes)
+        for note in omissions(session, selection):
+            session.emit(Notice(note))
+    return selection, failures
 
 
 def _build_and_install(session: Session, selection: list[str], how: How, removes: bool, force: bool) -> None:
-    ready, failures = prepare_sources(session, selection, how)
-    builder = Builder(session, how.afresh)
-    failures |= builder.run(ready, how.keep_going)
+    selection, failures = prepare(session, selection, how)
+    blocked = set(session.catalog.with_dependents(failures))
+    builder = Builder(session, how.afresh, how.from_source)
+    if how.keep_going or not failures:
+        failures |= builder.run([name for name in selection if name not in blocked], how.keep_going)
     note_failures(session, selection, failures)
-    skipped = [name for name in session.catalog.with_dependents(failures) if name in selection and name not in failures]
+    if builder.compiled:
+        _draw_timeline(session)
+    unbuilt = set(selection) - builder.results.keys() - failures.keys()
+    skipped = [name for name in session.catalog.with_dependents(failures) if name in unbuilt]
     require_none(failures, (f"Not built: {some(skipped)}. " if skipped else "") + "The SDK was not changed.")
 
     before = session.prefix.manifest().recipes
@@ -175,3 +189,10 @@ def _build_and_install(session: Session, selection: list[str], how: How, removes
     say(f"The SDK in {session.prefix.root} is ready ({work}). To use it:")
     say(f"  source {shlex.quote(str(session.prefix.root / 'bin/env_rocm.sh'))}")
     show_health(session, thorough=bool(changed))
+
+
+def _draw_timeline(session: Session) -> None:
+    drawing = invocation.timeline.as_svg(session.catalog.dependencies, machine.cores())
+    with contextlib.suppress(OSError):  # the build may have failed on a full disk
+        write_whole(path := session.workspace.root / "logs/timeline.svg", drawing.encode())
+        say(f"Where the time went: {path}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rocmbuild.display.screen import duration, error_text
-from rocmbuild.events import Event, Failed, Finished, Notice, Progressed, Started
+from rocmbuild.events import Event, Expected, Failed, Finished, Notice, Progressed, Started
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -28,6 +28,7 @@ class _Running:
 class Progress:
     def __init__(self) -> None:
         self._running: dict[str, _Running] = {}
+        self._expected: dict[str, float] = {}
         self._noticed: set[str] = set()
         self._live: Live | None = None
         self._lock = threading.Lock()
@@ -45,11 +46,13 @@ class Progress:
 
     def _handle(self, event: Event, now: float) -> None:
         match event:
+            case Expected(name, seconds):
+                self._expected[name] = seconds
             case Started(name, phase):
                 row = self._running.setdefault(name, _Running(now, now))
                 if sys.stdout.isatty():
                     self._go_live()
-                elif phase not in (row.phase, "prepare"):
+                elif phase not in (row.phase, "prepare", "wait"):
                     self._print(f"{name}: {phase}")
                 row.phase, row.total, row.shown = phase, 0, now
             case Progressed(name, done, total) if name in self._running:
@@ -57,7 +60,7 @@ class Progress:
                 row.done, row.total = done, total
                 if not self._live and now - row.shown > _SECONDS_BETWEEN_PLAIN_LINES:
                     row.shown = now
-                    self._print(f"{name}: {row.phase} {done}/{total}")
+                    self._print(f"{name}: {row.phase} {done}/{total}{self._time_left(', ')}")
             case Finished(name, outcome):
                 ended = self._running.pop(name, None)
                 if outcome and (ended or outcome != "stopped"):
@@ -68,6 +71,15 @@ class Progress:
             case Notice(text) if text not in self._noticed:
                 self._noticed.add(text)
                 self._print(f"note: {text}", "yellow", is_aside=True)
+
+    def _time_left(self, lead: str = "") -> str:
+        done = {
+            name: row.done / row.total
+            for name, row in dict(self._running).items()
+            if row.phase == "build" and row.total
+        }
+        seconds = sum(expected * (1 - done.get(name, 0)) for name, expected in dict(self._expected).items())
+        return f"{lead}about {duration(seconds)} left" if seconds >= 1 else ""
 
     def _print(self, text: str, colour: str = "", is_aside: bool = False) -> None:
         if self._live and (sys.stderr.isatty() or not is_aside):
@@ -98,4 +110,5 @@ class Progress:
                 f"{row.done}/{row.total}" if row.total else "",
                 duration(time.monotonic() - row.since),
             )
+        table.caption = self._time_left()
         return table

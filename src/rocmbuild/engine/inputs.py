@@ -10,7 +10,7 @@ from rocmbuild.records import digest
 
 Inputs = dict[str, str]
 
-_FILE, _DEPENDENCY, _SCRIPT = "file ", "dependency ", "script "
+_SOURCE, _FILE, _DEPENDENCY, _SCRIPT = "source", "file ", "dependency ", "script "
 
 
 def inputs_of(job: Job) -> Inputs:
@@ -42,8 +42,14 @@ def inputs_of(job: Job) -> Inputs:
             f"{_DEPENDENCY}{name}": artifact.id if name in job.in_full else artifact.interface
             for name, artifact in job.dependencies.items()
         },
-        **{f"{_FILE}{path}": entry for path, entry in job.sources.items()},
+        _SOURCE: job.sources.id,
     }
+
+
+def inputs_by_file(job: Job) -> Inputs:
+    """The same inputs, with each file of the source in place of their hash."""
+    inputs = {name: value for name, value in inputs_of(job).items() if name != _SOURCE}
+    return inputs | {f"{_FILE}{path}": entry for path, entry in job.sources.files.items()}
 
 
 def key_of(inputs: Inputs) -> str:
@@ -52,7 +58,7 @@ def key_of(inputs: Inputs) -> str:
 
 def setup_of(inputs: Inputs) -> str:
     """Stands for the inputs that a kept build folder cannot follow."""
-    return digest({name: value for name, value in inputs.items() if not name.startswith((_FILE, _DEPENDENCY))})
+    return digest({name: value for name, value in inputs.items() if not name.startswith((_SOURCE, _DEPENDENCY))})
 
 
 def differences(old: Inputs, new: Inputs) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rocmbuild.engine import results
-from rocmbuild.engine.inputs import differences, inputs_of, key_of
+from rocmbuild.engine.inputs import differences, inputs_by_file, inputs_of, key_of
 from rocmbuild.engine.results import Result
 from rocmbuild.engine.session import Session
 from rocmbuild.records import Record
@@ -42,21 +42,21 @@ def _decide(
         if not last:
             return "build", ["it has not been built"]
         # Suppose that they give the same files, and see whether anything else changed.
-        inputs = inputs_of(results.job_for(session, name, known))
-        inputs |= {key: last["inputs"].get(key, "") for key in (f"dependency {each}" for each in unknown)}
-        inputs |= {key: last["inputs"][key] for key in ["compiler"] if key in last["inputs"]}
-        own = differences(last["inputs"], inputs)
+        old, inputs = results.last_inputs(session, name), inputs_by_file(results.job_for(session, name, known))
+        inputs |= {key: old.get(key, "") for key in (f"dependency {each}" for each in unknown)}
+        inputs |= {key: old[key] for key in ["compiler"] if key in old}
+        own = differences(old, inputs)
         return "build" if own else "maybe", own + [f"dependency {each} is due to be built" for each in unknown]
     job = results.job_for(session, name, known)
-    inputs = inputs_of(job)
-    changes = differences(last["inputs"], inputs) if last else []
-    result, loss = results.find(session, name, key := key_of(inputs))
+    key = key_of(inputs_of(job))
+    changes = (
+        differences(results.last_inputs(session, name), inputs_by_file(job)) if last.get("key", key) != key else []
+    )
+    result, loss = results.find(session, name, key)
     if not result:
         return "build", changes or [loss or "it has not been built"]
     known[name] = result
-    if (job.recipe.checks or job.recipe.kernels) and not results.checks_record(
-        session, job, key, result.artifact
-    ).exists():
+    if job.recipe.is_checked and not results.checks_record(session, job, key, result.artifact).exists():
         return "install", [*changes, "it is built, but has not passed its checks"]
     if not installed or installed["artifact"] != result.artifact.id:
         return "install", [*changes, "it is in the store, but not in the SDK"]

@@ -1,59 +1,114 @@
-"""One pool of job tokens for all running recipes, in the form that make and ninja share."""
+"""One pool of job tokens for all running recipes, in the form that make and ninja share.
+
+A token is in the pipe, or with a tool, or under a recipe's seat (its first job runs on that), or held back here.
+"""
 
 import contextlib
+import fcntl
 import os
-import select
+import sys
+import termios
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rocmbuild.errors import Stopped
 from rocmbuild.host.process import stopping
 
 
+@dataclass(frozen=True, eq=False)
+class _Seat:
+    urgency: float
+    most_jobs: int
+
+
 class JobPool:
     def __init__(self, size: int) -> None:
-        self._size = size
-        self._holders = 0
-        self._lock = threading.Lock()
+        self.size = self.ceiling = min(size, 4096)  # what a pipe is sure to hold
+        self._held = self.size
+        self._seated: list[_Seat] = []
+        self._waiting: list[_Seat] = []
+        self._closed = False
+        self._changed = threading.Condition()
         # Inherited descriptors, because make 4.3 dies on the newer `fifo:` form.
         self.descriptors = os.pipe()
-        # An opening of our own, so that not blocking here changes nothing for the tools.
-        self._reader = os.open(f"/proc/self/fd/{self.descriptors[0]}", os.O_RDONLY | os.O_NONBLOCK)
-        self._refill()
+        self._collector = threading.Thread(target=self._collect, daemon=True)
+        self._collector.start()
 
     @property
     def makeflags(self) -> str:
-        return f" -j{self._size} --jobserver-auth={self.descriptors[0]},{self.descriptors[1]}"
+        return f" -j{self.size} --jobserver-auth={self.descriptors[0]},{self.descriptors[1]}"
 
     @contextlib.contextmanager
-    def token(self) -> Iterator[None]:
-        """Holds the token that a recipe's first job runs on."""
-        while not self._take():
-            if stopping.is_set():
-                raise Stopped
-            select.select([self._reader], [], [], 0.2)
+    def seat(self, urgency: float, most_jobs: int) -> Iterator[None]:
+        """Waits for a token. While the seat is taken, the whole pool runs at most `most_jobs` jobs."""
+        seat = _Seat(urgency, most_jobs)
         try:
+            with self._settling():
+                self._waiting.append(seat)
+            with self._changed:
+                while seat not in self._seated:
+                    if stopping.is_set():
+                        raise Stopped
+                    self._changed.wait(0.2)
             yield
         finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders:
-                    os.write(self.descriptors[1], b"+")
-                else:
-                    self._refill()  # killed jobs leak their tokens
+            with self._settling():
+                self._held += seat in self._seated
+                (self._seated if seat in self._seated else self._waiting).remove(seat)
+                if not self._seated:  # no tool is left, so this is all of them
+                    self._held = self.size - self._in_pipe()
+
+    def in_use(self) -> int:
+        with self._changed:
+            return self.size - self._held - self._in_pipe()
+
+    def set_ceiling(self, jobs: int) -> None:
+        with self._settling():
+            self.ceiling = max(1, min(jobs, self.size))
+
+    def replace_lost(self, count: int) -> None:
+        """A make or ninja that is killed takes its tokens with it."""
+        with self._settling():
+            self._held += max(0, min(count, self.in_use() - len(self._seated)))
 
     def close(self) -> None:
-        for descriptor in (*self.descriptors, self._reader):
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            os.write(self.descriptors[1], b"+")
+        self._collector.join(1)
+        for descriptor in self.descriptors:
             os.close(descriptor)
 
-    def _take(self) -> bool:
-        with self._lock, contextlib.suppress(BlockingIOError):
-            os.read(self._reader, 1)
-            self._holders += 1
-            return True
-        return False
+    def _to_hold(self, *joining: _Seat) -> int:
+        return self.size - min([self.ceiling, *(seat.most_jobs for seat in (*self._seated, *joining))])
 
-    def _refill(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            os.read(self._reader, 1 << 16)
-        os.write(self.descriptors[1], b"+" * min(self._size, 4096))
+    @contextlib.contextmanager
+    def _settling(self) -> Iterator[None]:
+        """After a change, seats who can be seated, and gives the tools what is left."""
+        with self._changed:
+            yield
+            self._waiting.sort(key=lambda seat: -seat.urgency)
+            while self._waiting and self._held > self._to_hold(self._waiting[0]):
+                self._seated.append(self._waiting.pop(0))
+                self._held -= 1
+            if self._seated and not self._waiting and (spare := self._held - self._to_hold()) > 0:
+                self._held -= os.write(self.descriptors[1], b"+" * spare)
+            self._changed.notify_all()
+
+    def _collect(self) -> None:
+        """Takes tokens back. ninja retakes its own at once, so only a read that is already waiting gets one."""
+        # An opening of our own, because make 4.3 leaves the shared one non-blocking.
+        with open(f"/proc/self/fd/{self.descriptors[0]}", "rb", buffering=0) as pipe:  # noqa: PTH123
+            while True:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._closed or self._waiting or self._held < self._to_hold())
+                pipe.read(1)
+                if self._closed:
+                    return
+                with self._settling():
+                    self._held += self.in_use() > len(self._seated)  # or else it was counted as lost meanwhile
+
+    def _in_pipe(self) -> int:
+        return int.from_bytes(fcntl.ioctl(self.descriptors[0], termios.FIONREAD, bytes(4)), sys.byteorder)

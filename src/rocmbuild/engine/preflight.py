@@ -3,6 +3,7 @@
 import re
 import shutil
 
+from rocmbuild.engine.costs import seconds_for
 from rocmbuild.engine.results import last_build
 from rocmbuild.engine.session import LLVM, Session
 from rocmbuild.errors import BabsError, UsageError, disk_full
@@ -40,19 +41,10 @@ def require_buildable(session: Session, names: list[str]) -> None:
     session.prefix.require_writable()
     _require_plain_path(session, names)
     for name in names:
-        recipe = session.catalog.recipes[name]
-        if recipe.gpu and not session.targets_of(name):
-            reasons = {
-                f"{each} cannot serve {target}: {why}"
-                for each in session.catalog.with_dependencies([name])
-                for target in session.targets
-                if (why := session.catalog.recipes[each].cannot_serve(target))
-            }
+        if session.catalog.recipes[name].gpu and not session.targets_of(name):
+            reasons = [f"{name} cannot serve {target}: {why}" for target, why in session.targets_left_out(name).items()]
             advice = f"Choose another target, or leave it out with `exclude: [{name}]` in babs.yaml."
-            raise BabsError("gfx-unsupported", "\n".join(sorted(reasons)), advice)
-        for target in session.targets:
-            if why := recipe.cannot_serve(target):
-                session.emit(Notice(f"{name} is built without {target}: {why}"))
+            raise BabsError("gfx-unsupported", "\n".join(reasons), advice)
 
 
 def _require_plain_path(session: Session, names: list[str]) -> None:
@@ -105,9 +97,6 @@ def require_fit_host(session: Session, names: list[str]) -> None:
                 f"one job of {name} needs about {recipe.cost.memory_mb} MB of memory, and {memory_mb} MB can be used"
             )
             raise BabsError("out-of-memory", message, "Add memory or swap, or raise this container's limit.")
-        if session.jobs > 1 and recipe.cost.memory_mb * session.jobs > memory_mb:
-            fit = max(1, memory_mb // recipe.cost.memory_mb)
-            session.emit(Notice(f"{session.jobs} jobs of {name} may not fit in memory; `--jobs {fit}` is safe."))
     if LLVM in due and due[LLVM].source and session.catalog.is_bundled(LLVM):
         session.emit(Notice(_cost_of_llvm(session)))
 
@@ -115,7 +104,7 @@ def require_fit_host(session: Session, names: list[str]) -> None:
 def _cost_of_llvm(session: Session) -> str:
     cost = session.catalog.recipes[LLVM].cost
     return (
-        f"LLVM {llvm.MAJOR} will be built from source: about {cost.cpu_minutes / 60 / session.jobs:.1f} hours with "
+        f"LLVM {llvm.MAJOR} will be built from source: about {seconds_for(cost, session.jobs) / 3600:.1f} hours with "
         f"{session.jobs} jobs, and {cost.disk_mb / 1000:.0f} GB of disk. A ready-made one saves that. "
         "Debian 12 and later "
         "package it, and llvm.org has packages for Ubuntu and archives for other systems. Install it with clang, lld "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rocmbuild.builders.job import Job
 from rocmbuild.builders.wheels import requirements
-from rocmbuild.engine.inputs import Inputs
+from rocmbuild.engine.inputs import Inputs, inputs_by_file
 from rocmbuild.engine.session import Session
 from rocmbuild.errors import BabsError
 from rocmbuild.records import Record, digest, read_record, write_record
@@ -14,7 +14,7 @@ from rocmbuild.sources.fetcher import STAND_IN
 from rocmbuild.sources.git import Git
 from rocmbuild.sources.worktree import source_files
 from rocmbuild.store.artifacts import Artifact
-from rocmbuild.store.tree import FOLDER, Tree, scan
+from rocmbuild.store.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ def job_for(session: Session, name: str, results: dict[str, Result]) -> Job:
     recipe, python = session.recipe(name), None
     if recipe.uses_python:
         python = session.python_for([name])
-    folder, sources = _sources(session, name)
     catalog = session.catalog
     dependencies = {each: results[each].artifact for each in catalog.dependencies(name) if each in results}
     in_full = catalog.with_dependencies(map(catalog.name, recipe.runs)) if session.settings.stop_at_interface else None
@@ -35,8 +34,7 @@ def job_for(session: Session, name: str, results: dict[str, Result]) -> Job:
         name=name,
         recipe=recipe,
         root=session.workspace.builddir(name),
-        checkout=folder,
-        sources=sources,
+        sources=_sources(session, name),
         dependencies=dependencies,
         in_full=set(dependencies if in_full is None else in_full),
         with_optional={typed: catalog.name(typed) not in session.left_out(name) for typed in recipe.optional},
@@ -49,15 +47,11 @@ def job_for(session: Session, name: str, results: dict[str, Result]) -> Job:
     )
 
 
-def _sources(session: Session, name: str) -> tuple[Path, Tree]:
+def _sources(session: Session, name: str) -> Sources:
     memo = session.workspace.state / "memo" / f"{name}.json"
     if session.origin(name) == STAND_IN:
-        folder = _unpacked_stand_in(session, name)
-        return folder, scan(folder, memo=memo)
-    folder = session.workspace.checkout(name)
-    if not session.recipe(name).source:
-        return folder, {}
-    return folder, {path: entry for path, entry in scan(folder, source_files(folder), memo).items() if entry != FOLDER}
+        return Sources(_unpacked_stand_in(session, name), memo)
+    return Sources(session.workspace.checkout(name) if session.recipe(name).source else None, memo, source_files)
 
 
 def _unpacked_stand_in(session: Session, name: str) -> Path:
@@ -73,8 +67,12 @@ def _unpacked_stand_in(session: Session, name: str) -> Path:
 
 
 def last_build(session: Session, name: str) -> Record:
-    """The key, inputs and result that this workspace last had for the recipe."""
+    """The key and result that this workspace last had for the recipe."""
     return read_record(session.workspace.record("built", name))
+
+
+def last_inputs(session: Session, name: str) -> Inputs:
+    return dict(read_record(session.workspace.record("inputs", name)).get("inputs", {}))
 
 
 def find(session: Session, name: str, key: str) -> tuple[Result | None, str]:
@@ -93,16 +91,18 @@ def find(session: Session, name: str, key: str) -> tuple[Result | None, str]:
     return None, reason
 
 
-def keep(session: Session, name: str, key: str, inputs: Inputs, result: Result) -> None:
+def keep(session: Session, job: Job, key: str, result: Result) -> bool:
+    """Returns whether the result is new to this workspace."""
     record = {"artifact": result.artifact.id, "host_needs": result.host_needs}
     first = session.store.result(key)
     if first != record and not (
         first and all(map(_exists, first["host_needs"])) and session.store.get(first["artifact"])
     ):
         session.store.keep_result(key, record)
-    last = last_build(session, name)
-    if (last.get("key"), last.get("artifact")) != (key, result.artifact.id):
-        write_record(session.workspace.record("built", name), {**record, "key": key, "inputs": inputs})
+    if is_new := last_build(session, job.name) != {**record, "key": key}:
+        write_record(session.workspace.record("inputs", job.name), {"inputs": inputs_by_file(job)})
+        write_record(session.workspace.record("built", job.name), {**record, "key": key})
+    return is_new
 
 
 def _exists(path: str) -> bool:

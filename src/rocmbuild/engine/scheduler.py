@@ -1,7 +1,11 @@
-"""Runs one task per recipe, each as soon as those it waits for have succeeded."""
+"""Runs tasks, each as soon as those that it waits for have succeeded."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+import heapq
+import queue
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 
 from rocmbuild.errors import BabsError, Stopped, from_os_error
 from rocmbuild.events import Emit, Failed, Finished
@@ -10,40 +14,81 @@ from rocmbuild.host.process import stopping
 Failures = dict[str, BabsError]
 
 
-def run_all(
-    task: Callable[[str], None], waits_for: Mapping[str, Iterable[str]], workers: int, keep_going: bool, emit: Emit
-) -> Failures:
-    """`waits_for` names every task, most urgent first. Without `keep_going`, the first failure stops the rest."""
-    waiting = {name: set(others) for name, others in waits_for.items()}
-    running: dict[Future[None], str] = {}
-    succeeded: set[str] = set()
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """One kind of work on recipes, and how many of them it takes at once."""
+
+    work: Callable[[str], None]
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    recipe: str
+    lane: Lane
+    after: Sequence["Task"] = ()
+
+
+def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
+    """`tasks` has the most urgent first. Without `keep_going`, the first failure stops the rest."""
+    agenda = _Agenda(tasks)
+    ended: queue.SimpleQueue[Future[None]] = queue.SimpleQueue()
+    running: dict[Future[None], Task] = {}
     failures: Failures = {}
-    with ThreadPoolExecutor(workers) as threads:
+    with ThreadPoolExecutor(sum(agenda.room.values()) or 1) as threads:
         try:
             while True:
-                for name in [name for name, others in waiting.items() if others <= succeeded]:
-                    if len(running) < workers and not stopping.is_set():
-                        del waiting[name]
-                        running[threads.submit(task, name)] = name
+                while not stopping.is_set() and (due := agenda.take()):
+                    running[future := threads.submit(due.lane.work, due.recipe)] = due
+                    future.add_done_callback(ended.put)
                 if not running:
                     break
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    name = running.pop(future)
-                    try:
-                        future.result()
-                        succeeded.add(name)
-                    except Stopped:
-                        emit(Finished(name, "stopped"))
-                    except (BabsError, OSError) as error:
-                        failures[name] = error if isinstance(error, BabsError) else from_os_error(error)
-                        emit(Failed(name, failures[name]))
-                        if not keep_going:
-                            stopping.set()
+                task = running.pop(future := ended.get())
+                agenda.end(task, succeeded=not future.exception())
+                try:
+                    future.result()
+                except Stopped:
+                    emit(Finished(task.recipe, "stopped"))
+                except (BabsError, OSError) as error:
+                    failures[task.recipe] = error if isinstance(error, BabsError) else from_os_error(error)
+                    emit(Failed(task.recipe, failures[task.recipe]))
+                    if not keep_going:
+                        stopping.set()
         except BaseException:
             stopping.set()
             raise
     stopping.clear()
     return failures
+
+
+class _Agenda:
+    """Which task may start next."""
+
+    def __init__(self, tasks: list[Task]) -> None:
+        self.room = {task.lane: task.lane.width for task in tasks}
+        self._tasks = tasks
+        self._unmet = [len(task.after) for task in tasks]
+        self._ready: dict[Lane, list[int]] = {lane: [] for lane in self.room}
+        self._followers: dict[Task, list[int]] = defaultdict(list)
+        for rank, task in enumerate(tasks):
+            for earlier in task.after:
+                self._followers[earlier].append(rank)
+            if not task.after:
+                self._ready[task.lane].append(rank)
+
+    def take(self) -> Task | None:
+        for lane, ready in self._ready.items():
+            if ready and self.room[lane]:
+                self.room[lane] -= 1
+                return self._tasks[heapq.heappop(ready)]
+        return None
+
+    def end(self, task: Task, succeeded: bool) -> None:
+        self.room[task.lane] += 1
+        for rank in self._followers[task] if succeeded else ():
+            self._unmet[rank] -= 1
+            if not self._unmet[rank]:
+                heapq.heappush(self._ready[self._tasks[rank].lane], rank)
 
 
 def require_none(failures: Failures, consequence: str = "") -> None:

@@ -139,10 +139,18 @@ class Session:
 
     def targets_of(self, name: str) -> list[str]:
         """The chosen targets that the recipe and its dependencies can serve."""
-        if not self.catalog.recipes[name].gpu:
-            return []
-        recipes = [self.catalog.recipes[each] for each in self.catalog.with_dependencies([name])]
-        return [target for target in self.targets if not any(recipe.cannot_serve(target) for recipe in recipes)]
+        left_out = self.targets_left_out(name)
+        return [target for target in self.targets if self.catalog.recipes[name].gpu and target not in left_out]
+
+    def targets_left_out(self, name: str) -> dict[str, str]:
+        """The chosen targets that a GPU recipe goes without, and why."""
+        recipes = self.catalog.recipes
+        return {
+            target: why if each == name else f"{each} cannot serve it: {why}"
+            for each in (self.catalog.with_dependencies([name]) if recipes[name].gpu else [])
+            for target in self.targets
+            if (why := recipes[each].cannot_serve(target))
+        }
 
     def checkout(self, name: str) -> Checkout:
         return Checkout(self.workspace.checkout(name), self.emit)

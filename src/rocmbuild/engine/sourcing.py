@@ -3,34 +3,62 @@
 from collections.abc import Callable
 
 from rocmbuild.builders.wheels import requirements
-from rocmbuild.engine.scheduler import Failures, run_all
+from rocmbuild.engine.scheduler import Failures, Lane, Task, run_all
 from rocmbuild.engine.session import HOST, Session
 from rocmbuild.errors import BabsError
 from rocmbuild.events import Finished, Notice
 from rocmbuild.sources.fetcher import STAND_IN, Fetched
 
-_AT_ONCE = 4
+AT_ONCE = 4
 
 
 def fetch(
     session: Session, names: list[str], *, refresh: bool = False, from_source: bool = False, keep_going: bool = True
 ) -> Failures:
     """With `refresh`, branches are asked for again, and so are the sources that stand-ins replaced."""
+    return _for_each(session, names, lambda name: _fetch(session, name, refresh, from_source), keep_going)
 
-    def task(name: str) -> None:
-        recipe = session.catalog.recipes[name]
-        if recipe.source and session.origin(name) != HOST:
-            before = session.fetcher.fetched(name, recipe)
-            after = _fetch_source(session, name, before, refresh, from_source)
-            session.emit(Finished(name, f"fetched from {after.origin}" if after != before else ""))
-        if pins := requirements(session.recipe(name)):
-            python = session.python_for([name])
-            assert python
-            for pin in pins:
-                session.fetcher.fetch_wheel(name, pin, python)
-            session.emit(Finished(name, ""))
 
-    return _for_each(session, names, task, keep_going)
+def check_out(session: Session, names: list[str], *, patched: bool = True, force: bool = False) -> Failures:
+    return _for_each(session, names, lambda name: _check_out(session, name, patched, force), keep_going=True)
+
+
+def make_ready(session: Session, name: str, from_source: bool) -> None:
+    _fetch(session, name, refresh=False, from_source=from_source)
+    _check_out(session, name, patched=True, force=False)
+
+
+def settle_stand_ins(
+    session: Session, names: list[str], *, from_source: bool = False, keep_going: bool = True
+) -> tuple[list[str], Failures]:
+    """Fetches the recipes that have a stand-in, and returns `names` with all that the stand-ins depend on."""
+    asked: set[str] = set()
+    failures: Failures = {}
+    while due := [name for name in names if session.catalog.recipes[name].stand_in and name not in asked]:
+        failures |= fetch(session, due, from_source=from_source, keep_going=keep_going)
+        asked.update(due)
+        session.settle_optional()
+        names = session.catalog.with_dependencies(names)
+    return names, failures
+
+
+def _for_each(session: Session, names: list[str], work: Callable[[str], None], keep_going: bool) -> Failures:
+    lane = Lane(work, AT_ONCE)
+    return run_all([Task(name, lane) for name in names], keep_going, session.emit)
+
+
+def _fetch(session: Session, name: str, refresh: bool, from_source: bool) -> None:
+    recipe = session.catalog.recipes[name]
+    if recipe.source and session.origin(name) != HOST:
+        before = session.fetcher.fetched(name, recipe)
+        after = _fetch_source(session, name, before, refresh, from_source)
+        session.emit(Finished(name, f"fetched from {after.origin}" if after != before else ""))
+    if pins := requirements(session.recipe(name)):
+        python = session.python_for([name])
+        assert python
+        for pin in pins:
+            session.fetcher.fetch_wheel(name, pin, python)
+        session.emit(Finished(name, ""))
 
 
 def _fetch_source(session: Session, name: str, have: Fetched | None, refresh: bool, from_source: bool) -> Fetched:
@@ -81,27 +109,18 @@ def _is_at_hand(session: Session, name: str, fetched: Fetched) -> bool:
     return bool(applied and applied.base == fetched.commit) or session.fetcher.repository(fetched.commit).exists()
 
 
-def check_out(
-    session: Session, names: list[str], *, patched: bool = True, force: bool = False, keep_going: bool = True
-) -> Failures:
-    def task(name: str) -> None:
-        recipe = session.recipe(name)
-        if not recipe.source:
-            return
-        checkout, fetched = session.checkout(name), session.fetcher.fetched(name, recipe)
-        assert fetched
-        if not patched and not force and checkout.has_local_work():
-            raise BabsError(
-                "local-work",
-                f"{checkout.folder} has commits or edits of yours",
-                f"`babs save-patches {name}` turns them into patches; --force keeps them on a branch.",
-            )
-        patches = session.patches(name) if patched else []
-        changed = checkout.sync(session.fetcher.repository(fetched.commit), fetched.commit, patches, force)
-        session.emit(Finished(name, ("patched" if patches else "checked out") if changed else ""))
-
-    return _for_each(session, names, task, keep_going)
-
-
-def _for_each(session: Session, names: list[str], task: Callable[[str], None], keep_going: bool) -> Failures:
-    return run_all(task, dict.fromkeys(names, ()), _AT_ONCE, keep_going, session.emit)
+def _check_out(session: Session, name: str, patched: bool, force: bool) -> None:
+    recipe = session.recipe(name)
+    if not recipe.source:
+        return
+    checkout, fetched = session.checkout(name), session.fetcher.fetched(name, recipe)
+    assert fetched
+    if not patched and not force and checkout.has_local_work():
+        raise BabsError(
+            "local-work",
+            f"{checkout.folder} has commits or edits of yours",
+            f"`babs save-patches {name}` turns them into patches; --force keeps them on a branch.",
+        )
+    patches = session.patches(name) if patched else []
+    changed = checkout.sync(session.fetcher.repository(fetched.commit), fetched.commit, patches, force)
+    session.emit(Finished(name, ("patched" if patches else "checked out") if changed else ""))

@@ -1,5 +1,6 @@
 """The host's distribution, cores and memory."""
 
+import math
 import os
 import platform
 from functools import cache
@@ -8,7 +9,6 @@ from pathlib import Path
 import psutil
 
 GIB = 1 << 30
-MEMORY_PER_JOB = 2 * GIB
 
 
 @cache
@@ -30,21 +30,31 @@ def glibc() -> str:
     return platform.libc_ver()[1] or "0"
 
 
+@cache
 def cores() -> int:
-    return len(os.sched_getaffinity(0))
+    """Those that this process may use, by its affinity and its cgroups' quotas."""
+    quotas = [_words(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us") for group in _cgroups("cpu")]
+    shares = [math.ceil(int(quota[0]) / int(quota[1])) for quota in quotas if quota and quota[0].isdigit()]
+    return min([len(os.sched_getaffinity(0)), *shares])
 
 
+@cache
 def memory() -> int:
     """The bytes that this process may use, cgroup limits included."""
-    limits = [psutil.virtual_memory().total]
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controllers, group = line.split(":", 2)
-        root, name = ("memory", "memory.limit_in_bytes") if "memory" in controllers else ("", "memory.max")
-        for folder in (Path(group), *Path(group).parents):
-            limit = Path(f"/sys/fs/cgroup/{root}{folder}/{name}")
-            if limit.exists() and (value := limit.read_text().strip()).isdigit():
-                limits.append(int(value))
-    return min(limits)
+    return min([psutil.virtual_memory().total, *_memory_limits().values()])
+
+
+def free_memory() -> int:
+    """What could be taken now without swapping or reaching a cgroup's limit."""
+    free = [psutil.virtual_memory().available]
+    for group, limit in _memory_limits().items():
+        words = _words(group, "memory.stat")
+        # Cached files give way, so only these count: cgroup v2's names, then v1's.
+        taken = (
+            int(words[words.index(kind) + 1]) for kind in ("anon", "shmem", "total_rss", "total_shmem") if kind in words
+        )
+        free.append(limit - sum(taken))
+    return min(free)
 
 
 def swap() -> int:
@@ -52,4 +62,26 @@ def swap() -> int:
 
 
 def default_jobs() -> int:
-    return max(1, min(cores(), memory() // MEMORY_PER_JOB))
+    """A gigabyte each. A recipe that is known to need more runs fewer."""
+    return max(1, min(cores(), memory() // GIB))
+
+
+@cache
+def _memory_limits() -> dict[Path, int]:
+    limits = {group: _words(group, "memory.max", "memory.limit_in_bytes") for group in _cgroups("memory")}
+    return {group: int(limit[0]) for group, limit in limits.items() if limit and limit[0].isdigit()}
+
+
+def _cgroups(controller: str) -> list[Path]:
+    """This process's groups and those above them, in cgroup v1 and v2."""
+    lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
+    return [
+        Path(f"/sys/fs/cgroup/{controller if controllers else ''}{folder}")
+        for _, controllers, group in lines
+        if not controllers or controller in controllers.split(",")
+        for folder in (Path(group), *Path(group).parents)
+    ]
+
+
+def _words(group: Path, *files: str) -> list[str]:
+    return [word for file in files if (group / file).exists() for word in (group / file).read_text().split()]

@@ -9,6 +9,7 @@ import sys
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NoReturn
@@ -23,6 +24,13 @@ _PROGRESS = re.compile(rb"^\[(\d+)/(\d+)\]|^\[ *(\d+)%\]|Receiving objects: +(\d
 stopping = threading.Event()
 
 OnProgress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Ended:
+    status: int
+    cpu_seconds: float
+    largest_process: int  # bytes
 
 
 def output_of(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
@@ -43,8 +51,8 @@ def run_logged(
     env: Mapping[str, str],
     on_progress: OnProgress = lambda done, total: None,
     pass_fds: Sequence[int] = (),
-) -> int:
-    """Runs a command with its output appended to `log`, and returns its exit status."""
+) -> Ended:
+    """Runs a command with its output appended to `log`."""
     if stopping.is_set():
         raise Stopped
     log.parent.mkdir(parents=True, exist_ok=True)
@@ -60,9 +68,16 @@ def run_logged(
             start_new_session=True,
             umask=0o022,
         )
-    waiter = threading.Thread(target=child.wait, daemon=True)
+    ended: list[Ended] = []
+
+    def wait() -> None:
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        ended.append(Ended(child.returncode, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024))
+
+    waiter = threading.Thread(target=wait, daemon=True)
     waiter.start()
-    while child.returncode is None:
+    while not ended:
         waiter.join(0.25)
         _report_progress(log, on_progress)
         if stopping.is_set():
@@ -72,7 +87,7 @@ def run_logged(
     _signal_group(child.pid, signal.SIGKILL)
     if stopping.is_set():
         raise Stopped
-    return child.wait()
+    return ended[0]
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:

@@ -34,9 +34,10 @@ class Transfer:
 
     def run(self, command: Sequence[str | Path], cwd: Path, env: Mapping[str, str] | None = None) -> str | None:
         """None on success, else what the command said. Raises Unavailable if the network keeps failing."""
+        variables = {**os.environ, "LC_ALL": "C", **(env or {})}
         for pause in _PAUSES:
             start = self.log.stat().st_size if self.log.exists() else 0
-            if not run_logged(command, self.log, cwd, {**os.environ, "LC_ALL": "C", **(env or {})}, self._progress):
+            if not run_logged(command, self.log, cwd, variables, self._progress).status:
                 return None
             said = tail(self.log, min(8000, self.log.stat().st_size - start)).decode(errors="replace")
             if "No space left" in said:

@@ -12,12 +12,12 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rocmbuild.records import read_record, write_record
+from rocmbuild.records import read_record, write_memo
 
 Tree = dict[str, str]
 FOLDER = "folder"
 # A file changed this recently may change again without its times moving on.
-_SETTLED_NS = 2_000_000_000
+SETTLED_NS = 2_000_000_000
 
 
 def walk(root: Path, below: str = "") -> Iterator[str]:
@@ -41,7 +41,7 @@ def scan(root: Path, paths: Iterable[str] | None = None, memo: Path | None = Non
         return {}
     known = read_record(memo).get("files", {}) if memo else {}
     tree, seen, real_folders = {}, {}, {"": True}
-    settled = time.time_ns() - _SETTLED_NS
+    settled = time.time_ns() - SETTLED_NS
 
     def is_real(folder: str) -> bool:
         if folder not in real_folders:
@@ -58,8 +58,7 @@ def scan(root: Path, paths: Iterable[str] | None = None, memo: Path | None = Non
                 if status.st_ctime_ns < settled:
                     seen[path] = [stamp, tree[path]]
     if memo and seen != known:
-        with contextlib.suppress(OSError):  # only speed is lost
-            write_record(memo, {"files": seen})
+        write_memo(memo, {"files": seen})
     return tree
 
 

@@ -1,0 +1,41 @@
+"""What a recipe's build takes: as last measured on this host, or else as the recipe says."""
+
+from pathlib import Path
+
+from rocmbuild.catalog.recipe import Cost
+from rocmbuild.engine.session import Session
+from rocmbuild.host import machine
+from rocmbuild.records import read_record, write_record
+
+
+def cost_of(session: Session, name: str) -> Cost:
+    measured = read_record(_record(session, name))
+    return Cost(**measured) if measured else session.recipe(name).cost
+
+
+def keep_cost(session: Session, name: str, cost: Cost) -> None:
+    write_record(_record(session, name), cost.model_dump())
+
+
+def _record(session: Session, name: str) -> Path:
+    # A stand-in or the host's LLVM says nothing about a build from source.
+    is_own_build = session.recipe(name) is session.catalog.recipes[name]
+    return session.store.root / "costs" / f"{name}{'' if is_own_build else '.ready-made'}.json"
+
+
+def jobs_that_fit(cost: Cost, jobs: int) -> int:
+    return max(1, min(jobs, machine.memory() // 10**6 // max(1, cost.memory_mb)))
+
+
+def seconds_for(cost: Cost, jobs: int) -> float:
+    return cost.cpu_minutes * 60 / min(jobs_that_fit(cost, jobs), machine.cores())
+
+
+def chains(session: Session, names: list[str]) -> dict[str, float]:
+    """For each recipe, the CPU minutes of the longest chain that starts with it. `names` has dependencies first."""
+    after = dict.fromkeys(names, 0.0)
+    for name in reversed(names):
+        after[name] += cost_of(session, name).cpu_minutes + 0.001  # so that length counts before any is known
+        for dependency in session.catalog.direct_dependencies(name):
+            after[dependency] = max(after[dependency], after[name])
+    return after

@@ -1,0 +1,160 @@
+"""Runs one job's steps on this host, on tokens from the pool."""
+
+import shlex
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocmbuild.builders import folders, staging, steps, wheels
+from rocmbuild.builders.environment import environment, provide_tools
+from rocmbuild.builders.job import Job
+from rocmbuild.catalog.recipe import Cost
+from rocmbuild.engine.inputs import inputs_of, setup_of
+from rocmbuild.engine.monitor import Monitor
+from rocmbuild.engine.pool import JobPool
+from rocmbuild.engine.results import Result
+from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.events import Emit, Notice, Progressed, Started
+from rocmbuild.health.explain import explain_step
+from rocmbuild.host.process import Ended, run_logged, tail, without_network
+from rocmbuild.host.tools import Python
+from rocmbuild.store.artifacts import Artifact, Store
+from rocmbuild.store.generated import write_python
+from rocmbuild.store.tree import remove, size_of
+from rocmbuild.workspace.paths import Workspace
+
+PHASES = ("fetch", "configure", "build", "install", "check")
+
+
+@dataclass(frozen=True)
+class Built:
+    result: Result
+    cost: Cost | None  # only of a build from an empty folder
+
+
+class Runner:
+    def __init__(self, workspace: Workspace, store: Store, jobs: int, emit: Emit) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._emit = emit
+        self._pool = JobPool(jobs)
+        self._monitor = Monitor(self._pool, emit)
+        self._first_seat = threading.Lock()
+
+    def close(self) -> None:
+        self._monitor.finished.set()
+        if self._monitor.is_alive():
+            self._monitor.join()
+        self._pool.close()
+
+    def build(self, job: Job, afresh: bool, urgency: float) -> Built:
+        """A build that runs out of memory is tried again with half the jobs, down to one."""
+        while True:
+            try:
+                with self._seat(job, urgency):
+                    return self._build(job, afresh)
+            except BabsError as error:
+                if error.code != "out-of-memory" or job.jobs == 1:
+                    raise
+            job, afresh = replace(job, jobs=job.jobs // 2), False
+            jobs = f"{job.jobs} jobs" if job.jobs > 1 else "1 job"
+            self._emit(Notice(f"{job.name} ran out of memory; trying again with {jobs}."))
+
+    def _build(self, job: Job, afresh: bool) -> Built:
+        self._emit(Started(job.name, "prepare"))
+        if not _has_subdir(job):
+            raise UsageError("no-subdir", f"its source has no folder {job.project_dir.relative_to(job.source_dir)}")
+        with folders.prepared(job, setup_of(inputs_of(job)), afresh) as is_empty:
+            for phase in PHASES[1:]:
+                remove(self._workspace.log(job.name, phase))
+            provide(job)
+            ended = self._run(job, steps.build_steps(job))
+            if job.recipe.python:
+                wheels.stage_wheels(job)
+            ended += self._run(job, steps.bash("install", job.recipe.finish))
+            staging.tidy(job)
+            host_needs = staging.inspect(job, [self._workspace.root, self._store.root])
+            artifact = self._store.add(job.install_dir)
+            cost = _cost(ended, job.root) if is_empty else None
+            remove(job.destdir)
+        return Built(Result(artifact, host_needs), cost)
+
+    def check(self, job: Job, artifact: Artifact, python: Python | None) -> None:
+        """In an SDK of their own, so that the kept build's ROCM_PATH never holds the recipe's own files."""
+        job = replace(job, root=job.root / "check")
+        with self._seat(job, urgency=0):
+            self._emit(Started(job.name, "check"))
+            remove(self._workspace.log(job.name, "check"))
+            folders.prepare_checks(job, artifact)
+            staging.require_kernels(job, job.rocm_path)
+            provide_tools(job)
+            if python:
+                write_python(job.rocm_path, python)
+            for check in job.recipe.checks:
+                try:
+                    self._run(job, steps.bash("check", check))
+                except BabsError as error:
+                    error.message = f"this check failed: {check.strip().splitlines()[0]}\n{error.message}"
+                    raise
+            remove(job.root)
+
+    @contextmanager
+    def _seat(self, job: Job, urgency: float) -> Iterator[None]:
+        if self._first_seat.acquire(blocking=False):
+            self._monitor.start()
+        with self._pool.seat(urgency, job.jobs):
+            yield
+
+    def _run(self, job: Job, to_run: list[steps.Step]) -> list[Ended]:
+        env = environment(job) | {"MAKEFLAGS": self._pool.makeflags}
+        isolation = [] if job.recipe.network else without_network()
+
+        def run(step: steps.Step) -> Ended:
+            self._emit(Started(job.name, step.phase))
+            log = self._workspace.log(job.name, step.phase)
+            ended = run_logged(
+                [*isolation, *step.command],
+                log,
+                job.build_dir,
+                env,
+                lambda done, total: self._emit(Progressed(job.name, done, total)),
+                self._pool.descriptors,
+            )
+            if ended.status:
+                raise _failure(job.name, step.phase, log, ended.status)
+            return ended
+
+        return [run(step) for step in to_run]
+
+
+def provide(job: Job) -> None:
+    provide_tools(job)
+    if job.python:
+        wheels.provide_venv(job)
+
+
+def _has_subdir(job: Job) -> bool:
+    subdir = job.recipe.source.subdir if job.recipe.source else "."
+    return subdir == "." or any(path.startswith(f"{subdir}/") for path in job.sources.files)
+
+
+def _cost(steps: list[Ended], folder: Path) -> Cost:
+    return Cost(
+        cpu_minutes=round(sum(step.cpu_seconds for step in steps) / 60, 3),
+        memory_mb=max((step.largest_process for step in steps), default=0) // 10**6,
+        disk_mb=size_of(folder) // 10**6,
+    )
+
+
+def _failure(name: str, phase: str, log: Path, status: int) -> BabsError:
+    found, name = explain_step(log, status), shlex.quote(name)
+    last_words = [f"exit status {status}", *tail(log, 1000).decode(errors="replace").strip().splitlines()[-3:]]
+    error = BabsError(
+        found.cause or "build-failed",
+        "\n".join([f"{phase} failed: " + (found.first_error or "\n".join(last_words)), f"Log: {log}"]),
+        f"{found.advice}\nNext: `babs log {name}` or `babs shell {name}`; `babs build` resumes.".strip(),
+    )
+    error.log = log
+    return error

@@ -1,0 +1,52 @@
+"""A source folder's files as they are on disk. While nothing in it changes, none has to be listed or read."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from rocmbuild.records import digest, read_record, write_memo
+from rocmbuild.store.tree import FOLDER, SETTLED_NS, Tree, scan, walk
+
+
+class Sources:
+    def __init__(self, folder: Path | None, memo: Path, listing: Callable[[Path], Iterable[str]] = walk) -> None:
+        self.folder = folder or Path(os.devnull)
+        self._memo = memo
+        self._listing = listing
+        stamp, stamp_file = _stamp(folder) if folder else None, memo.with_suffix(".stamp")
+        known = read_record(stamp_file) if stamp else {}
+        self.id: str = known["id"] if known and known["stamp"] == stamp else digest(self.files)
+        if stamp and known.get("stamp") != stamp:
+            write_memo(stamp_file, {"stamp": stamp, "id": self.id})
+
+    @cached_property
+    def files(self) -> Tree:
+        """They may be newer than `id`; whoever copies them compares."""
+        found = scan(self.folder, self._listing(self.folder), self._memo) if self.folder.is_dir() else {}
+        return {path: entry for path, entry in found.items() if entry != FOLDER}
+
+
+def _stamp(folder: Path) -> str | None:
+    """Differs after any change under `folder`: nobody can set a change time back. None if one is too recent."""
+    settled = time.time_ns() - SETTLED_NS
+    try:
+        times = [folder.stat().st_ctime_ns, *_change_times(str(folder))]
+    except OSError:
+        return None
+    return f"{folder} {len(times)} {sum(times)}" if max(times) < settled else None
+
+
+def _change_times(folder: str) -> Iterator[int]:
+    unread = [folder]
+    while unread:
+        with os.scandir(unread.pop()) as entries:
+            for entry in entries:
+                if entry.name == ".git" and entry.is_dir():  # these two decide which files count
+                    deciding = (Path(entry, name) for name in ("index", "info/exclude"))
+                    yield from (file.stat().st_ctime_ns for file in deciding if file.exists())
+                    continue
+                yield entry.stat(follow_symlinks=False).st_ctime_ns
+                if entry.is_dir(follow_symlinks=False):
+                    unread.append(entry.path)

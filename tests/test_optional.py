@@ -1,0 +1,40 @@
+"""Optional dependencies: used where they are wanted and serve the targets, and never dropped in silence."""
+
+import pytest
+
+
+@pytest.fixture
+def lib(bench):
+    bench.project("tuner", gpu=True, unsupported={"gfx1035": "it has no kernels for it"})
+    bench.project("lib", optional={"tuner": "it will be slow"}, env={"FLAVOUR": "${WITH_TUNER}"})
+    bench.settings(build="lib", targets="gfx1100")
+    return bench
+
+
+def test_it_is_used_once_it_is_wanted(lib):
+    assert lib.build() == ["lib"]
+    assert lib.installed("lib") == "lib 1\nOFF"
+    assert "lib is built without tuner: it will be slow." in lib.said
+    assert lib.json("status")["notes"] == ["lib is built without tuner: it will be slow."]
+    assert lib.build("tuner") == ["lib", "tuner"]
+    assert lib.installed("lib") == "lib 1\nON"
+
+
+def test_one_under_depends_is_dropped_for_a_target_that_it_cannot_serve(lib):
+    lib.change("lib", depends="tuner")
+    assert lib.build() == ["lib", "tuner"]
+    assert lib.build("--gfx", "gfx1035") == ["lib"]
+    assert lib.installed("lib") == "lib 1\nOFF" and not (lib.sdk / "share/tuner").exists()
+
+
+def test_a_failure_names_the_setting_that_goes_without(lib):
+    lib.change("lib", depends="tuner", finish='test "$WITH_TUNER" = OFF')
+    assert "add `exclude: [tuner]`" in lib.run("build", status=1)
+    lib.settings(exclude="tuner")
+    assert lib.build() == ["lib"]
+
+
+def test_a_stand_in_brings_all_of_them(lib):
+    lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in={"install": "true"})
+    assert lib.build() == ["tuner"]
+    assert lib.json("status")["notes"] == []
