@@ -63,20 +63,10 @@ def test_cmake_projects_find_each_other_and_start_from_a_moved_sdk_with_no_envir
 
 
 def test_a_wheel_and_its_requirements_work_from_a_moved_sdk(bench):
-    wheels = bench.folder / "wheels"
-    wheels.mkdir()
-    scope = {}
-    exec(
-        write(bench.folder / "b.py", BACKEND.replace("greet", "helper"))
-        .read_text()
-        .replace("import helper\\ndef main(): print(helper.WORD)", "WORD = 'hello'"),
-        scope,
-    )
-    scope["build_wheel"](wheels)
     project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     bench.upstream("greet", {"pyproject.toml": project, "backend.py": BACKEND})
     bench.recipe("greet", python={"requires": "helper==1"}, build_requires="helper==1", checks=["greet"])
-    bench.build("greet", env={"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "PIP_CONFIG_FILE": "/dev/null"})
+    bench.build("greet", env=bench.serving_wheel("helper", "WORD = 'hello'"))
     moved = bench.sdk.rename(bench.folder / "moved sdk")
     assert subprocess.check_output(moved / "bin/greet", env={}, text=True) == "hello\n"
     assert (moved / "share/wheels/greet-1-py3-none-any.whl").exists()

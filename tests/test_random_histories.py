@@ -3,7 +3,7 @@
 import random
 import shutil
 
-from workbench import Workbench, files_in, git, patch_of, write
+from workbench import files_in, git, patch_of, write
 
 STEPS = 8
 MAKEFILE = """\
@@ -125,13 +125,9 @@ class Model:
         self.bench.run(*words, status=None)
 
 
-def clean_build(bench, folder):
-    fresh = Workbench(folder)
-    (folder / "upstream").symlink_to(bench.folder / "upstream")
-    for part in ("recipes", "patches", "src_projects"):
-        if (bench.root / part).exists():
-            shutil.copytree(bench.root / part, fresh.root / part)
-    shutil.copy(bench.root / "babs.yaml", fresh.root)
+def clean_build(bench):
+    fresh = bench.colleague()
+    shutil.copytree(bench.root / "src_projects", fresh.root / "src_projects")
     fresh.run("build")
     return files_in(fresh.sdk)
 
@@ -155,4 +151,4 @@ def test_the_sdk_equals_a_clean_build_and_only_what_is_due_compiles(bench, seed)
             history.append((move.__name__, name := chance.choice(model.names)))
             move(name)
         assert bench.build() == model.due(), history
-        assert files_in(bench.sdk) == clean_build(bench, bench.folder / f"clean-{step}"), history
+        assert files_in(bench.sdk) == clean_build(bench), history

@@ -2,10 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
+import zipfile
 from pathlib import Path
 
 import yaml
@@ -66,6 +69,27 @@ class Workbench:
             "CCACHE_DISABLE": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
+
+    def colleague(self):
+        """Someone with the same recipes, patches and settings, and an empty store."""
+        other = Workbench(Path(tempfile.mkdtemp(dir=self.folder)))
+        other.tally = self.tally
+        (other.folder / "upstream").symlink_to(self.folder / "upstream")
+        for part in ("recipes", "patches"):
+            if (self.root / part).exists():
+                shutil.copytree(self.root / part, other.root / part)
+        shutil.copy(self.root / "babs.yaml", other.root)
+        return other
+
+    def serving_wheel(self, name, code=""):
+        """The environment in which pip finds version 1 of this module, and nothing else."""
+        (folder := self.folder / "wheels").mkdir(exist_ok=True)
+        with zipfile.ZipFile(folder / f"{name}-1-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{name}.py", code)
+            wheel.writestr(f"{name}-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
+            wheel.writestr(f"{name}-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            wheel.writestr(f"{name}-1.dist-info/RECORD", "")
+        return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder), "PIP_CONFIG_FILE": "/dev/null"}
 
     def run(self, *arguments, status=0, env=None, stdin=b"", under=()):
         """Returns what babs printed; standard output alone is in `self.stdout`."""

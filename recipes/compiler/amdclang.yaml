@@ -4,6 +4,7 @@ summary: clang drivers that know where the SDK is
 license: MIT
 source: none
 depends: [llvm]
+run_packages: [c++]
 script:
   install: |
     mkdir -p "$INSTALL_DIR"/{bin,llvm/bin} && cd "$INSTALL_DIR/llvm/bin"

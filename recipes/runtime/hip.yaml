@@ -6,6 +6,7 @@ source:
   debian: {package: rocm-hipamd, suite: sid, version: 6.4.3, sha256: aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc}
 depends: [comgr, hip_headers, hipcc, rocm_core, rocr_runtime]
 host_packages: [libgl, libnuma, perl]
+run_packages: [make]  # for the examples
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
 cmake:
   CLR_BUILD_HIP: ON

@@ -5,6 +5,7 @@ source:
   ref: rocm-6.4.1
   debian: {package: rocm-smi-lib, suite: sid, version: 6.4.1, sha256: 527eedf3022567efc2720fd5309b9b8471f92f061d24f552c4af91aeda36cd97}
 host_packages: [libdrm, pkg-config, python3]
+run_packages: [python3]
 cmake: {}
 checks:
   - |

@@ -5,6 +5,7 @@ source:
   ref: rocm-6.4.3
 depends: [rocr_runtime]
 host_packages: [python3]
+run_packages: [python3]
 cmake:
   ROCRTST_BLD_TYPE: Release
 stand_in:

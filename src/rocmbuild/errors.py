@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,6 +16,10 @@ class BabsError(Exception):
         self.code = code
         self.message = message
         self.advice = advice
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker sends its errors back."""
+        return BabsError, (self.code, self.message), {**vars(self), "exit_status": self.exit_status}
 
 
 class UsageError(BabsError):
@@ -38,6 +43,11 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 def some(items: Sequence[str], most: int = 5) -> str:
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def without_credentials(text: str) -> str:
+    """Blanks what stands before `@` in URLs, and their queries, where tokens go."""
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"]+", r"\1?***", re.sub(r"(?<=://)[^/\s]+@", "***@", text))
 
 
 def from_os_error(error: OSError) -> BabsError:

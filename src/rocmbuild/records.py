@@ -3,9 +3,9 @@
 import contextlib
 import hashlib
 import json
-import os
 import shutil
-import threading
+import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +48,18 @@ def write_memo(path: Path, record: Record) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Leaves the old content or the new, whenever it is cut short."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write. `path` has the old content or the new, whenever that is cut short."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.draft")
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")
     try:
-        draft.write_bytes(content)
+        yield draft
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)

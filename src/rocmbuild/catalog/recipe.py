@@ -150,6 +150,7 @@ class Recipe(Model):
     optional: dict[str, str] = {}
     runs: list[str] = []
     host_packages: list[Word] = []
+    run_packages: list[Word] = []
     build_requires: list[Pinned] = []
     gpu: bool = False
     unsupported: dict[str, str] = {}

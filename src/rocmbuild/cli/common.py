@@ -12,7 +12,9 @@ from rocmbuild.display.progress import Progress
 from rocmbuild.display.timeline import Timeline
 from rocmbuild.engine import garbage, installing
 from rocmbuild.engine.session import Session
+from rocmbuild.errors import BabsError
 from rocmbuild.events import Event
+from rocmbuild.store.prefix import Manifest
 from rocmbuild.workspace.babs_sh import recipe_names
 from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace
@@ -74,6 +76,12 @@ def changing(gfx: list[str] | None = None, prefix: Path | None = None, **flags: 
 def _settings_text(session: Session) -> bytes:
     file = session.workspace.settings_file
     return file.read_bytes() if file.exists() else b""
+
+
+def installed(session: Session) -> Manifest:
+    if not (manifest := session.prefix.manifest()).parts:
+        raise BabsError("no-sdk", f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
+    return manifest
 
 
 def typed(names: list[str] | None) -> list[str]:

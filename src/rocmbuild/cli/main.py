@@ -1,6 +1,5 @@
 """The `babs` command: its global options, and how it ends."""
 
-import importlib.metadata
 import os
 import signal
 import sys
@@ -10,7 +9,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rocmbuild.cli import babs_sh, looking, one_project, phases, sdk, set_up, trouble
+from rocmbuild import metadata
+from rocmbuild.cli import babs_sh, looking, one_project, phases, sdk, set_up, shipping, trouble
 from rocmbuild.cli.common import invocation
 from rocmbuild.display.screen import complain, say
 from rocmbuild.errors import BabsError, UsageError, from_os_error, nearest
@@ -48,6 +48,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "uninstall": sdk.uninstall,
         "rollback": sdk.rollback,
         "gc": sdk.gc,
+        "export": shipping.export,
     },
     "Trouble": {"doctor": trouble.doctor, "explain": trouble.explain},
 }
@@ -65,13 +66,15 @@ def _global_options(
     """Build AMD's ROCm stack from source. Start with `babs build`. The flags of babs.sh work too."""
 
 
-def _app() -> typer.Typer:
+def _app(only: str) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_global_options)  # for --help; _without_global_options reads them
     for panel, commands in COMMANDS.items():
         for name, command in commands.items():
+            if only not in (name, "-h", "--help"):
+                continue  # setting up each command takes time
             app.command(name, rich_help_panel=panel, context_settings={"allow_interspersed_args": name != "run"})(
                 command
             )
@@ -100,14 +103,14 @@ def _run(arguments: list[str]) -> int:
     known = [name for commands in COMMANDS.values() for name in commands] + ["-h", "--help"]
     for line in babs_sh.translate(_without_global_options(arguments)):
         if line[0] in ("-v", "--version"):
-            say(f"babs {importlib.metadata.version('rocmbuild')}")
+            say(f"babs {metadata.version()}")
             return 0
         if line[0] not in known:
             raise UsageError(
                 "wrong-call", f"unknown command '{line[0]}'", nearest(line[0], [*known, *babs_sh.FLAGS, "--version"])
             )
         try:
-            _app()(line, prog_name="babs")
+            _app(only=line[0])(line, prog_name="babs")
         except SystemExit as ended:
             if ended.code:
                 return int(ended.code)

@@ -14,10 +14,10 @@ from rocmbuild.builders.environment import environment
 from rocmbuild.catalog.binfo import import_binfo
 from rocmbuild.cli import choices
 from rocmbuild.cli.common import Force, Name, Names, changing, open_session, project, projects
-from rocmbuild.cli.phases import How, prepare
+from rocmbuild.cli.phases import prepare
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.engine import results, sourcing
-from rocmbuild.engine.building import Builder
+from rocmbuild.engine.building import Builder, How
 from rocmbuild.engine.inputs import inputs_of, setup_of
 from rocmbuild.engine.runner import PHASES, provide
 from rocmbuild.engine.scheduler import require_none
@@ -41,8 +41,8 @@ def shell(
         selection = session.catalog.with_dependencies([name])
         choices.settle_targets(session, selection, from_flag=False)
         require_none(prepare(session, selection, How())[1])
-        builder = Builder(session)
-        require_none(builder.run(session.catalog.dependencies(name), keep_going=False))
+        builder = Builder(session, How())
+        require_none(builder.run(session.catalog.dependencies(name)))
         sourcing.make_ready(session, name, from_source=False)
         job = results.job_for(session, name, builder.results)
         with folders.prepared(job, setup_of(inputs_of(job))):

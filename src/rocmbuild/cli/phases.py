@@ -2,7 +2,7 @@
 
 import contextlib
 import shlex
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,13 +28,16 @@ from rocmbuild.cli.looking import omissions, show_plan
 from rocmbuild.cli.set_up import require_packages
 from rocmbuild.cli.trouble import show_health
 from rocmbuild.display.screen import say
-from rocmbuild.engine import installing, preflight, sourcing
-from rocmbuild.engine.building import Builder
+from rocmbuild.engine import installing, preflight, sharing, sourcing
+from rocmbuild.engine.building import Builder, How
 from rocmbuild.engine.results import note_failures
+from rocmbuild.engine.runner import Runner
 from rocmbuild.engine.scheduler import Failures, require_none
 from rocmbuild.engine.session import LLVM, Session
+from rocmbuild.engine.shelves import open_mirror
 from rocmbuild.errors import UsageError, some
 from rocmbuild.events import Notice
+from rocmbuild.extras import extra_module
 from rocmbuild.host import machine, packages
 from rocmbuild.records import write_whole
 
@@ -45,16 +48,12 @@ InstallDeps = Annotated[bool, typer.Option("--install-deps", help="Install the h
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Accept stand-ins without asking.")]
 
 
-@dataclass(frozen=True)
-class How:
-    keep_going: bool = False
-    install_deps: bool = False
-    from_source: bool = False
-    yes: bool = False
-    afresh: frozenset[str] = frozenset()
-
-
-def fetch(names: Names = None, from_source: FromSource = False, toolchain: Toolchain = None) -> None:
+def fetch(
+    names: Names = None,
+    from_source: FromSource = False,
+    toolchain: Toolchain = None,
+    mirror: Annotated[Path | None, typer.Option(file_okay=False, help="Also save it all in this folder.")] = None,
+) -> None:
     """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
     with changing(toolchain=toolchain) as session:
         selection = _worth_fetching(session, session.select(typed(names)))
@@ -62,6 +61,11 @@ def fetch(names: Names = None, from_source: FromSource = False, toolchain: Toolc
         selection, failures = sourcing.settle_stand_ins(session, selection, from_source=from_source)
         require_none(failures or sourcing.fetch(session, selection, from_source=from_source))
         choices.accept_stand_ins(session, selection, assume_yes=True)
+        if mirror:
+            shelf = open_mirror(mirror.resolve(), session.store, session.emit)
+            for name in selection:
+                sharing.give_sources(session, shelf, name)
+            say(f"Saved. On a host with no network: babs build --mirror {shlex.quote(str(mirror))}")
 
 
 def checkout(names: Names = None, force: Force = False, toolchain: Toolchain = None) -> None:
@@ -99,6 +103,12 @@ def build(
     from_source: FromSource = False,
     yes: Yes = False,
     force: Force = False,
+    mirror: Annotated[
+        Path | None, typer.Option(exists=True, file_okay=False, help="Take sources from what `fetch --mirror` saved.")
+    ] = None,
+    cache: Annotated[str | None, typer.Option(help="A shared cache: a folder or a URL.")] = None,
+    push: Annotated[bool, typer.Option("--push", help="Add what the shared cache lacks.")] = False,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Build on a Dask cluster's workers.")] = None,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
@@ -106,16 +116,20 @@ def build(
     named = typed(names)
     if json and not dry_run:
         raise UsageError("wrong-call", "--json goes with --dry-run", "After a build, `babs status --json` reports.")
+    cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
+    flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        session = reading(gfx, prefix, jobs=jobs, toolchain=toolchain)
+        session = reading(gfx, prefix, **flags)
         choices.settle_targets(session, _covered(session, named), bool(gfx), dry_run=True)
         show_plan(session, _covered(session, named), removes=not named, json=json)
         return
-    with changing(gfx, prefix, jobs=jobs, toolchain=toolchain) as session:
+    with changing(gfx, prefix, **flags) as session:
+        if push:
+            sharing.require_pushable(session)
         choices.settle_targets(session, _covered(session, named), bool(gfx))
         if named:
             choices.want(session, named)
-        how = How(keep_going, install_deps, from_source, yes)
+        how = How(keep_going, install_deps, from_source, yes, push=push, cluster=cluster)
         _build_and_install(session, _covered(session, named), how, not named, force)
 
 
@@ -170,9 +184,9 @@ def prepare(session: Session, selection: list[str], how: How) -> tuple[list[str]
 def _build_and_install(session: Session, selection: list[str], how: How, removes: bool, force: bool) -> None:
     selection, failures = prepare(session, selection, how)
     blocked = set(session.catalog.with_dependents(failures))
-    builder = Builder(session, how.afresh, how.from_source)
+    builder = Builder(session, how, _on_cluster(session, how.cluster, selection) if how.cluster else None)
     if how.keep_going or not failures:
-        failures |= builder.run([name for name in selection if name not in blocked], how.keep_going)
+        failures |= builder.run([name for name in selection if name not in blocked])
     note_failures(session, selection, failures)
     if builder.compiled:
         _draw_timeline(session)
@@ -181,7 +195,7 @@ def _build_and_install(session: Session, selection: list[str], how: How, removes
     require_none(failures, (f"Not built: {some(skipped)}. " if skipped else "") + "The SDK was not changed.")
 
     before = session.prefix.manifest().recipes
-    parts = {name: installing.part_of(session, name, builder.results[name]) for name in selection}
+    parts = {name: installing.part_of(session, builder.jobs[name], builder.results[name]) for name in selection}
     changed = installing.install(session, installing.manifest_of(session, parts if removes else before | parts), force)
     if removes and (dropped := sorted(before.keys() - parts.keys())):
         say(f"Removed, because they are no longer wanted: {', '.join(dropped)}.")
@@ -189,6 +203,13 @@ def _build_and_install(session: Session, selection: list[str], how: How, removes
     say(f"The SDK in {session.prefix.root} is ready ({work}). To use it:")
     say(f"  source {shlex.quote(str(session.prefix.root / 'bin/env_rocm.sh'))}")
     show_health(session, thorough=bool(changed))
+
+
+def _on_cluster(session: Session, address: str, selection: list[str]) -> Runner:
+    extra_module("distributed", "cluster")
+    from rocmbuild.ship.cluster import ClusterRunner
+
+    return ClusterRunner(session, address, selection)
 
 
 def _draw_timeline(session: Session) -> None:

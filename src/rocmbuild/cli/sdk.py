@@ -7,7 +7,7 @@ import typer
 
 from rocmbuild.catalog.recipe import fold
 from rocmbuild.cli import choices
-from rocmbuild.cli.common import DryRun, Force, Json, PrefixFlag, changing, open_session, reading, typed
+from rocmbuild.cli.common import DryRun, Force, Json, PrefixFlag, changing, installed, open_session, reading, typed
 from rocmbuild.display.screen import as_json, say, size
 from rocmbuild.engine import garbage, installing
 from rocmbuild.engine.session import Session
@@ -17,14 +17,8 @@ from rocmbuild.store.generated import sdk_environment
 from rocmbuild.store.prefix import Manifest
 
 
-def _installed(session: Session) -> Manifest:
-    if not (manifest := session.prefix.manifest()).parts:
-        raise BabsError("no-sdk", f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
-    return manifest
-
-
 def _environment(session: Session) -> dict[str, str]:
-    _installed(session)
+    installed(session)
     if not (session.prefix.root / "bin/env_rocm.sh").exists():
         raise BabsError("no-sdk", f"{session.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
     return sdk_environment(session.prefix.root)
@@ -55,7 +49,7 @@ def run(
 def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Compare the SDK's files with its manifest."""
     session = reading(prefix=prefix)
-    manifest = _installed(session)
+    manifest = installed(session)
     differences = session.prefix.differences(manifest, reread=True)
     problems = [
         {"path": path, "problem": differences[path], "recipe": name}

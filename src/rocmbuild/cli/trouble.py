@@ -1,6 +1,5 @@
 """doctor, kernels, explain and report."""
 
-import importlib.metadata
 import platform
 import sys
 import zipfile
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 import yaml
 
+from rocmbuild import metadata
 from rocmbuild.cli.common import Gfx, Json, PrefixFlag, reading
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.engine.session import Session
@@ -150,7 +150,7 @@ def report(prefix: PrefixFlag = None) -> None:
     session = reading(prefix=prefix)
     compiler = tools.find_compiler(None)
     host = [
-        f"babs {importlib.metadata.version('rocmbuild')} on Python {platform.python_version()}",
+        f"babs {metadata.version()} on Python {platform.python_version()}",
         f"{machine.os_release().get('PRETTY_NAME', machine.distribution())}, {' '.join(platform.libc_ver())}",
         f"kernel {platform.release()} {platform.machine()}",
         f"{machine.cores()} cores, {size(machine.memory())} of memory, "

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 from rocmbuild.builders.folders import SourceChanged, is_empty
 from rocmbuild.builders.job import Job
-from rocmbuild.engine import costs, results, sourcing
+from rocmbuild.engine import costs, results, sharing, sourcing
 from rocmbuild.engine.inputs import inputs_of, key_of, setup_of
 from rocmbuild.engine.results import Result
 from rocmbuild.engine.runner import Runner
@@ -22,26 +22,38 @@ from rocmbuild.workspace.lock import locked
 _TRIES_WHILE_EDITED = 3
 
 
+@dataclass(frozen=True)
+class How:
+    keep_going: bool = False
+    install_deps: bool = False
+    from_source: bool = False
+    yes: bool = False
+    afresh: frozenset[str] = frozenset()
+    push: bool = False
+    cluster: str | None = None
+
+
 class Builder:
-    def __init__(self, session: Session, afresh: frozenset[str] = frozenset(), from_source: bool = False) -> None:
+    def __init__(self, session: Session, how: How, runner: Runner | None = None) -> None:
         self.results: dict[str, Result] = {}
         self.compiled: list[str] = []
         self._session = session
-        self._afresh = set(afresh)
-        self._from_source = from_source
-        self._jobs: dict[str, Job] = {}
+        self._afresh = set(how.afresh)
+        self._how = how
+        self.jobs: dict[str, Job] = {}
         self._keys: dict[str, str] = {}
         self._outcomes: dict[str, str] = {}
         self._chains: dict[str, float] = {}
-        self._runner = Runner(session.workspace, session.store, session.jobs, session.emit)
+        self._runner = runner or Runner(session.workspace, session.store, session.jobs, session.emit)
 
-    def run(self, names: list[str], keep_going: bool) -> Failures:
+    def run(self, names: list[str]) -> Failures:
         """Sources arrive while others build, and a recipe's dependents do not wait for its checks."""
         session = self._session
         self._chains = costs.chains(session, names)
         self._expect([name for name in names if not results.last_build(session, name)])
-        fetching = Lane(lambda name: sourcing.make_ready(session, name, self._from_source), sourcing.AT_ONCE)
-        building, checking = (Lane(self._advising(work), session.jobs) for work in (self._provide, self._check))
+        fetching = Lane(lambda name: sourcing.make_ready(session, name, self._how.from_source), sourcing.AT_ONCE)
+        building = Lane(self._advising(self._provide), self._runner.width)
+        checking = Lane(self._advising(self._check), session.jobs)
         sources = {name: Task(name, fetching) for name in names}
         builds: dict[str, Task] = {}
         for name in names:
@@ -49,7 +61,9 @@ class Builder:
             builds[name] = Task(name, building, [sources[name], *dependencies])
         tasks = [*sources.values(), *builds.values(), *(Task(name, checking, [builds[name]]) for name in names)]
         with contextlib.closing(self._runner):
-            return run_all(sorted(tasks, key=lambda task: -self._chains[task.recipe]), keep_going, session.emit)
+            return run_all(
+                sorted(tasks, key=lambda task: -self._chains[task.recipe]), self._how.keep_going, session.emit
+            )
 
     def _advising(self, work: Callable[[str], None]) -> Callable[[str], None]:
         def advised(name: str) -> None:
@@ -83,7 +97,7 @@ class Builder:
         elif not results.keep(session, job, key, result):
             self._outcomes[name] = ""
         session.emit(Expected(name, 0))
-        self.results[name], self._jobs[name], self._keys[name] = result, job, key
+        self.results[name], self.jobs[name], self._keys[name] = result, job, key
 
     def _make(self, job: Job, key: str) -> Result:
         session, name = self._session, job.name
@@ -91,13 +105,15 @@ class Builder:
         result, loss = (None, "") if name in self._afresh else results.find(session, name, key)
         if result:
             return result
+        if name not in self._afresh and (result := sharing.take_result(session, name, key)):
+            self._outcomes[name] = "taken from the shared cache"
+            return result
         if loss:
             session.emit(Notice(f"{name} is built again: {loss}."))
         afresh = name in self._afresh or bool(loss)
         if afresh or is_empty(job, setup_of(inputs_of(job))):
             self._expect([name])
-        job = replace(job, jobs=costs.jobs_that_fit(costs.cost_of(session, name), session.jobs))
-        built = self._runner.build(job, afresh, self._chains[name])
+        built = self._runner.build(job, afresh, costs.cost_of(session, name), self._chains[name])
         if built.cost:
             costs.keep_cost(session, name, built.cost)
         self._afresh.discard(name)
@@ -108,14 +124,16 @@ class Builder:
         return built.result
 
     def _check(self, name: str) -> None:
-        session, job, artifact = self._session, self._jobs[name], self.results[name].artifact
-        if job.recipe.is_checked:
-            passed = results.checks_record(session, job, self._keys[name], artifact)
-            if not passed.exists():
+        session, job, artifact = self._session, self.jobs[name], self.results[name].artifact
+        passed = results.checks_record(session, job, self._keys[name], artifact)
+        if job.recipe.is_checked and not passed.exists():
+            if name in self.compiled or not sharing.has_passed(session, name, passed):
                 wheels = [each for each in (name, *job.dependencies) if session.recipe(each).python]
                 self._runner.check(job, artifact, session.python_for(wheels))
-                write_record(passed, {"artifact": artifact.id})
                 self._outcomes[name] = self._outcomes[name] or "checked"
+            write_record(passed, {"artifact": artifact.id})
+        if self._how.push:
+            sharing.push(session, name, self._keys[name], self.results[name], passed)
         session.emit(Finished(name, self._outcomes[name]))
 
     def _expect(self, names: list[str]) -> None:

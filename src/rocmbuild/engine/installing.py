@@ -4,17 +4,20 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from rocmbuild.builders.job import Job
 from rocmbuild.engine.results import Result
 from rocmbuild.engine.session import Session
-from rocmbuild.errors import BabsError, some
+from rocmbuild.errors import BabsError, some, without_credentials
 from rocmbuild.events import Notice
 from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.sources.fetcher import STAND_IN, stand_in_pin
 from rocmbuild.store.generated import write_generated
 from rocmbuild.store.prefix import GENERATED, Manifest
 from rocmbuild.workspace.lock import locked
 
 
-def part_of(session: Session, name: str, result: Result) -> Record:
+def part_of(session: Session, job: Job, result: Result) -> Record:
+    name = job.name
     recipe = session.catalog.recipes[name]
     return {
         "artifact": result.artifact.id,
@@ -24,7 +27,25 @@ def part_of(session: Session, name: str, result: Result) -> Record:
         "depends": session.catalog.direct_dependencies(name),
         "targets": session.targets_of(name),
         "host_needs": result.host_needs,
+        "run_packages": recipe.run_packages,
+        "license": recipe.license,
+        "source": _provenance(session, job),
     }
+
+
+def _provenance(session: Session, job: Job) -> Record:
+    """For the bill of materials."""
+    recipe, origin = session.catalog.recipes[job.name], session.origin(job.name)
+    if origin == STAND_IN and recipe.stand_in:
+        return {"packages": stand_in_pin(recipe.stand_in) or "none"}
+    fetched, applied = session.fetcher.fetched(job.name, recipe), session.checkout(job.name).applied()
+    if not (job.recipe.source and fetched and applied):
+        return {}
+    built = {"files": job.sources.id, "patches": [patch[:2] for patch in applied.patches]}
+    if origin == "git":
+        return {**built, "git": without_credentials(job.recipe.source.git or ""), "commit": fetched.commit}
+    archive = getattr(job.recipe.source, fetched.origin)
+    return {**built, "archive": f"{archive.package} {archive.version}", "sha256": archive.sha256}
 
 
 def manifest_of(session: Session, parts: dict[str, Record]) -> Manifest:
@@ -32,7 +53,7 @@ def manifest_of(session: Session, parts: dict[str, Record]) -> Manifest:
     recipes = session.catalog.recipes
     python = session.python_for(name for name in parts if name in recipes and recipes[name].python)
     with session.store.scratch() as folder:
-        write_generated(folder, session.targets, python)
+        write_generated(folder, session.targets, python, parts)
         generated = session.store.add(folder)
     return Manifest(session.targets, {**parts, GENERATED: {"artifact": generated.id, "files": generated.files}})
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rocmbuild.engine import results
+from rocmbuild.engine import results, sharing
 from rocmbuild.engine.inputs import differences, inputs_by_file, inputs_of, key_of
 from rocmbuild.engine.results import Result
 from rocmbuild.engine.session import Session
@@ -53,6 +53,8 @@ def _decide(
         differences(results.last_inputs(session, name), inputs_by_file(job)) if last.get("key", key) != key else []
     )
     result, loss = results.find(session, name, key)
+    if not result and sharing.offer(session, name, key):
+        return "install", [*changes, "it is in the shared cache"]
     if not result:
         return "build", changes or [loss or "it has not been built"]
     known[name] = result
@@ -69,7 +71,7 @@ def _source_reasons(session: Session, name: str) -> list[str]:
     recipe, origin = session.catalog.recipes[name], session.origin(name)
     fetched = session.fetcher.fetched(name, recipe)
     if origin == STAND_IN:
-        is_there = fetched and fetched.origin == STAND_IN and session.fetcher.repository(fetched.commit).exists()
+        is_there = fetched and fetched.origin == STAND_IN and session.store.repository(fetched.commit).exists()
         return [] if is_there else ["its stand-in has not been fetched"]
     if not (source := session.recipe(name).source):
         return []

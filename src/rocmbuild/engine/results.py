@@ -60,7 +60,7 @@ def _unpacked_stand_in(session: Session, name: str) -> Path:
     folder = session.store.root / "unpacked" / fetched.commit
     if not folder.exists():
         with session.store.draft_of(folder) as draft:
-            repository = str(session.fetcher.repository(fetched.commit))
+            repository = str(session.store.repository(fetched.commit))
             env = {"GIT_DIR": repository, "GIT_WORK_TREE": str(draft), "GIT_INDEX_FILE": f"{draft}.index"}
             Git(draft, env)("read-tree", "--reset", "-u", fetched.commit)
     return folder

@@ -11,6 +11,7 @@ from rocmbuild.builders import folders, staging, steps, wheels
 from rocmbuild.builders.environment import environment, provide_tools
 from rocmbuild.builders.job import Job
 from rocmbuild.catalog.recipe import Cost
+from rocmbuild.engine.costs import jobs_that_fit
 from rocmbuild.engine.inputs import inputs_of, setup_of
 from rocmbuild.engine.monitor import Monitor
 from rocmbuild.engine.pool import JobPool
@@ -36,6 +37,7 @@ class Built:
 
 class Runner:
     def __init__(self, workspace: Workspace, store: Store, jobs: int, emit: Emit) -> None:
+        self.width = jobs  # recipes at once
         self._workspace = workspace
         self._store = store
         self._emit = emit
@@ -49,8 +51,9 @@ class Runner:
             self._monitor.join()
         self._pool.close()
 
-    def build(self, job: Job, afresh: bool, urgency: float) -> Built:
+    def build(self, job: Job, afresh: bool, cost: Cost, urgency: float) -> Built:
         """A build that runs out of memory is tried again with half the jobs, down to one."""
+        job = replace(job, jobs=jobs_that_fit(cost, job.jobs))
         while True:
             try:
                 with self._seat(job, urgency):

@@ -5,10 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from packaging.specifiers import SpecifierSet
-
 from rocmbuild.catalog.catalog import Catalog
 from rocmbuild.catalog.recipe import Recipe, Steps, fold
+from rocmbuild.engine.shelves import open_cache, open_mirror
 from rocmbuild.errors import BabsError, UsageError
 from rocmbuild.events import Emit
 from rocmbuild.host import llvm, machine, packages, tools
@@ -18,6 +17,7 @@ from rocmbuild.sources.fetcher import STAND_IN, Fetcher
 from rocmbuild.sources.patches import Patch
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.prefix import Prefix
+from rocmbuild.store.shelf import Shelf
 from rocmbuild.workspace.paths import Workspace, cache_folder
 from rocmbuild.workspace.settings import load_settings
 
@@ -35,13 +35,23 @@ class Session:
         self.jobs = self.settings.jobs or machine.default_jobs()
         self.store = Store(cache_folder())
         self.prefix = Prefix(workspace.resolve(self.settings.prefix), workspace.state / "prefix.memo")
-        self.fetcher = Fetcher(workspace, self.store, self.settings.origins, emit)
         for own in (workspace.checkout(""), workspace.builddir(""), workspace.state, self.store.root):
             if self.prefix.root.is_relative_to(own) or self.prefix.root == workspace.root:
                 where = self.document.where("prefix")
                 raise UsageError(
                     "invalid-file", f"{where}: the prefix needs a folder of its own, not {self.prefix.root}"
                 )
+
+    @cached_property
+    def cache(self) -> Shelf | None:
+        return open_cache(self.settings, self.workspace, self.store, self.emit)
+
+    @cached_property
+    def fetcher(self) -> Fetcher:
+        settings, mirror = self.settings, None
+        if settings.mirror:
+            mirror = open_mirror(self.workspace.resolve(settings.mirror), self.store, self.emit)
+        return Fetcher(self.workspace, self.store, settings.origins, mirror, self.cache, self.emit)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -133,7 +143,7 @@ class Session:
             link = 'mkdir "$INSTALL_DIR/lib" && ln -s "$LLVM_ROOT" "$INSTALL_DIR/lib/llvm"'
             # The version file makes a new LLVM at the same path reach the recipes that it compiles.
             note = 'echo "$LLVM_VERSION" >"$INSTALL_DIR/lib/llvm.version"'
-            env = {"LLVM_ROOT": str(self.host_llvm.root), "LLVM_VERSION": self.host_llvm.version.rpartition(".")[0]}
+            env = {"LLVM_ROOT": str(self.host_llvm.root), "LLVM_VERSION": self.host_llvm.series}
             return Recipe(source=None, depends=recipe.depends, env=env, script=Steps(install=f"{link}\n{note}"))
         return recipe.as_stand_in() if origin == STAND_IN else recipe
 
@@ -174,7 +184,7 @@ class Session:
     @cached_property
     def _python(self) -> tools.Python:
         wheels = [self.catalog.recipes[name].python for name in self.wanted()]
-        supported = SpecifierSet(",".join(wheel.versions for wheel in wheels if wheel))
+        supported = ",".join(wheel.versions for wheel in wheels if wheel)
         return tools.find_python(self._program(self.settings.python), supported)
 
     @property

@@ -106,7 +106,7 @@ def _objection_to_stand_in(session: Session, name: str, from_source: bool) -> st
 
 def _is_at_hand(session: Session, name: str, fetched: Fetched) -> bool:
     applied = session.checkout(name).applied()
-    return bool(applied and applied.base == fetched.commit) or session.fetcher.repository(fetched.commit).exists()
+    return bool(applied and applied.base == fetched.commit) or session.store.repository(fetched.commit).exists()
 
 
 def _check_out(session: Session, name: str, patched: bool, force: bool) -> None:
@@ -122,5 +122,5 @@ def _check_out(session: Session, name: str, patched: bool, force: bool) -> None:
             f"`babs save-patches {name}` turns them into patches; --force keeps them on a branch.",
         )
     patches = session.patches(name) if patched else []
-    changed = checkout.sync(session.fetcher.repository(fetched.commit), fetched.commit, patches, force)
+    changed = checkout.sync(session.store.repository(fetched.commit), fetched.commit, patches, force)
     session.emit(Finished(name, ("patched" if patches else "checked out") if changed else ""))

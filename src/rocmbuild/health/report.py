@@ -5,6 +5,8 @@ import pwd
 import re
 from pathlib import Path
 
+from rocmbuild.errors import without_credentials
+
 
 def section(title: str, text: str) -> str:
     """The fence is longer than any in the text, so that no log line can close it."""
@@ -13,8 +15,7 @@ def section(title: str, text: str) -> str:
 
 
 def anonymous(text: str) -> str:
-    text = re.sub(r"(?<=://)[^/\s]*@", "***@", text)
-    text = re.sub(r"(?<=://)(\S*?\?)\S+", r"\1***", text)
+    text = without_credentials(text)
     text = re.sub(r"(?i)\b(\w*(?:token|password|secret|api_?key)\w*\"?\s*[=:]\s*)\S+", r"\1***", text)
     accounts = [entry for entry in pwd.getpwall() if entry.pw_uid == os.getuid()]
     homes = {str(Path.home()), str(Path.home().resolve()), *(entry.pw_dir for entry in accounts)} - {"/"}

@@ -69,6 +69,17 @@ def exports(path: Path) -> list[str] | None:
     return sorted(found)
 
 
+def needed_versions(path: Path) -> list[str]:
+    """The symbol versions that a file asks of its libraries, such as GLIBC_2.34."""
+    from elftools.elf.elffile import ELFFile
+
+    if not read_linkage(path):
+        return []
+    with path.open("rb") as file:
+        section = ELFFile(file).get_section_by_name(".gnu.version_r")
+        return [version.name for _, versions in section.iter_versions() for version in versions] if section else []
+
+
 @cache
 def host_libraries() -> dict[str, str]:
     """The file behind each library name that the loader knows."""

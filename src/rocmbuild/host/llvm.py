@@ -25,6 +25,11 @@ class Llvm:
     version: str
     missing: list[str]
 
+    @property
+    def series(self) -> str:
+        """The version less its last number, which routine updates change."""
+        return self.version.rpartition(".")[0]
+
 
 def llvm_in(root: Path) -> Llvm | None:
     version = output_of(root / "bin/llvm-config", "--version")
@@ -35,6 +40,11 @@ def llvm_in(root: Path) -> Llvm | None:
         part for part in _PARTS if not any(root.glob(part)) and not ("*" in part and any(Path("/usr").glob(part)))
     ]
     return Llvm(root, version, missing)
+
+
+def files_in_use(root: Path) -> list[Path]:
+    """What compiling with an SDK takes from it."""
+    return [file for part in _PARTS if not part.startswith("include") for file in sorted(root.glob(part))[-1:]]
 
 
 def system_llvm() -> Llvm | None:

@@ -1,6 +1,7 @@
 """Which distribution packages the host lacks, and the one command that installs them."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable
@@ -44,6 +45,24 @@ def _present(name: str) -> bool:
     return answer not in ("", "not-installed", "config-files")
 
 
+def own_names(names: Iterable[str]) -> list[str]:
+    """What this distribution calls them."""
+    return [_facts()["packages"].get(name, {}).get(manager(), name) for name in names]
+
+
+def owner_of(file: Path) -> str | None:
+    if not (tool := manager()):
+        return None
+    # Debian lists some files of /usr/lib under /lib.
+    real = str(file.resolve())
+    answers = (output_of(*_facts()["managers"][tool]["owner"].split(), at) for at in (real, real.removeprefix("/usr")))
+    return next((re.split(r"[:,\s]", answer)[0] for answer in answers if answer), None)
+
+
+def command_in_image(tool: str, own: list[str]) -> str:
+    return str(_facts()["managers"][tool]["in_image"]).format(shlex.join(own))
+
+
 def command_for(distribution: str, names: list[str]) -> str:
     """The command for another distribution, which cannot be asked what it offers."""
     if not (tool := _manager_of({distribution.lower()})):
@@ -54,9 +73,9 @@ def command_for(distribution: str, names: list[str]) -> str:
 
 def _command(tool: str, names: list[str], llvm: list[str], sudo: str) -> str:
     known = _facts()["packages"]
-    own_names = [own for name in names for own in (llvm if name == LLVM else [known.get(name, {}).get(tool, name)])]
+    spelled = [own for name in names for own in (llvm if name == LLVM else [known.get(name, {}).get(tool, name)])]
     install = " && ".join(sudo + step for step in _facts()["managers"][tool]["install"].split(" && "))
-    return f"{install} {shlex.join(own_names)}"
+    return f"{install} {shlex.join(spelled)}"
 
 
 @cache

@@ -8,6 +8,7 @@ packages:
   perl: {has: perl, apt: perl, dnf: perl, pacman: perl}
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
+  python-venv: {apt: python3-venv, dnf: python3, pacman: python}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
   fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
@@ -28,6 +29,10 @@ managers:
     distributions: [debian, ubuntu]
     install: apt-get update && apt-get install --yes --no-install-recommends
     installed: dpkg-query --show --showformat=${db:Status-Status}
+    owner: dpkg-query --search
+    in_image: >-
+      apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends {}
+      && rm -r /var/lib/apt/lists/*
     llvm:
       - ask: apt-cache show clang-22
         says: "Package: clang-22"
@@ -37,6 +42,8 @@ managers:
     distributions: [fedora, rhel]
     install: dnf install --assumeyes
     installed: rpm --query --whatprovides
+    owner: rpm --query --queryformat=%{NAME} --file
+    in_image: dnf install --assumeyes {} && dnf clean all
     llvm:
       - ask: dnf --quiet repoquery llvm-devel
         says: ":22."
@@ -48,6 +55,8 @@ managers:
     distributions: [arch]
     install: pacman --sync --needed --noconfirm
     installed: pacman --query
+    owner: pacman --query --quiet --owns
+    in_image: pacman --sync --refresh --sysupgrade --needed --noconfirm {}
     llvm:
       - {ask: pacman --sync --info llvm, says: ": 22.", packages: clang compiler-rt lld llvm}
       - {ask: pacman --sync --info llvm22, says: ": 22.", packages: clang22 compiler-rt22 lld22 llvm22}

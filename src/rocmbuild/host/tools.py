@@ -63,7 +63,8 @@ def _wrapper(program: Path) -> str:
         return digest(file.read().hex())[:8] if file.read(2) == b"#!" else ""
 
 
-def find_python(setting: str | None, supported: SpecifierSet) -> Python:
+def find_python(setting: str | None, versions: str = "") -> Python:
+    supported = SpecifierSet(versions)
     names = [setting] if setting else ["/usr/bin/python3", *(f"python3.{minor}" for minor in range(14, 8, -1))]
     question = (
         "import sys, sysconfig; print(*sys.version_info[:2], sysconfig.get_config_var('SOABI'), sys._base_executable)"

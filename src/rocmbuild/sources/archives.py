@@ -1,14 +1,13 @@
 """Release archives, checked by SHA-256 and read straight into a git commit."""
 
-import os
 import tarfile
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from rocmbuild.catalog.recipe import Archive
 from rocmbuild.errors import BabsError
 from rocmbuild.sources.git import Git, nul_separated
-from rocmbuild.store.tree import remove, scan, walk
+from rocmbuild.store.packing import unpack
+from rocmbuild.store.tree import scan, walk
 
 
 def find_by_hash(folder: Path, sha256: str) -> Path | None:
@@ -25,7 +24,7 @@ def commit_archive(archive: Path, git: Git, message: str) -> str:
     unpacked = archive.with_name("unpacked")
     try:
         with tarfile.open(archive, "r|*") as members:
-            _unpack(members, unpacked)
+            unpack(members, unpacked)
     except (tarfile.TarError, EOFError) as error:
         raise BabsError("bad-archive", f"{archive.name}: {error}") from error
     top = list(unpacked.iterdir())
@@ -53,35 +52,3 @@ def commit_folder(root: Path, git: Git, message: str) -> str:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-def _unpack(members: tarfile.TarFile, folder: Path) -> None:
-    """tarfile's own filters are missing from Debian 12's Python."""
-    folder.mkdir()
-    links = {}
-    for member in _contained(members):
-        target = folder / member.name
-        if member.issym():
-            links[member.name] = member.linkname  # made last, so that nothing is written through one
-        elif member.isfile() or member.islnk():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            remove(target)
-            if member.islnk():
-                os.link(folder / member.linkname, target)
-            else:
-                members.makefile(member, str(target))
-                target.chmod(0o755 if member.mode & 0o100 else 0o644)
-    for name, destination in links.items():
-        link = folder / name
-        if link.parent.resolve() != folder.resolve() / PurePosixPath(name).parent or link.exists():
-            raise tarfile.TarError(f"the member '{name}' leads through a link")
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(destination)
-
-
-def _contained(members: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
-    for member in members:
-        for name in (member.name, member.linkname) if member.islnk() else (member.name,):
-            if name.startswith("/") or ".." in name.split("/"):
-                raise tarfile.TarError(f"the member '{name}' reaches outside its folder")
-        yield member

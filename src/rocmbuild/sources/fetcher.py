@@ -9,11 +9,12 @@ from rocmbuild.errors import BabsError
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
 from rocmbuild.records import digest, read_record, write_record
-from rocmbuild.sources import archives, pypi, upstream
+from rocmbuild.sources import archives, pypi, shelved, upstream
 from rocmbuild.sources.debian import Debian
 from rocmbuild.sources.git import Git
 from rocmbuild.sources.transfer import Transfer, Unavailable
 from rocmbuild.store.artifacts import Store, publish
+from rocmbuild.store.shelf import Shelf
 from rocmbuild.workspace.paths import Workspace
 
 STAND_IN = "stand-in"
@@ -27,6 +28,7 @@ class Fetched:
     origin: str
     commit: str
     by_choice: bool  # a stand-in that the settings named, so its source was never tried
+    can_move: bool = False
 
 
 def pin_of(source: Source) -> str:
@@ -40,15 +42,22 @@ def stand_in_pin(stand_in: StandIn) -> str:
 
 
 class Fetcher:
-    def __init__(self, workspace: Workspace, store: Store, origins: list[str], emit: Emit) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        origins: list[str],
+        mirror: Shelf | None,
+        cache: Shelf | None,
+        emit: Emit,
+    ) -> None:
         self._workspace = workspace
         self._store = store
         self._origins = origins
+        self._mirror = mirror
+        self._cache = cache
         self._emit = emit
         self._debian = Debian(store.root / "apt")
-
-    def repository(self, commit: str) -> Path:
-        return self._store.root / "sources" / commit
 
     def fetched(self, name: str, recipe: Recipe) -> Fetched | None:
         record = read_record(self._workspace.record("fetched", name))
@@ -67,28 +76,43 @@ class Fetcher:
         transfer.log.unlink(missing_ok=True)
         reasons = [f"git: not among the origins ({', '.join(origins)})"] if url and "git" not in origins else []
         for origin in origins:
+            if commit := self._from_shelf(self._mirror, name, recipe, origin):
+                return self._note(name, Fetched(self._pin(recipe, origin), origin, commit, by_choice, origin == "git"))
+        reasons += [f"mirror: it is not in {self._mirror.place}"] if self._mirror else []
+        for origin in origins:
             try:
-                commit = self._from(origin, recipe, url, transfer)
+                commit = self._from_shelf(self._cache, name, recipe, origin)
+                commit, can_move = (commit, False) if commit else self._from(origin, recipe, url, transfer)
             except Unavailable as refusal:
                 reasons.append(f"{origin}: {refusal.message}")
                 continue
             if commit:
                 if "git" in origins[: origins.index(origin)] and url:
-                    self._emit(Notice(f"{name} comes from {origin}. {reasons[0]}"))
-                found = Fetched(self._pin(recipe, origin), origin, commit, by_choice)
-                write_record(self._workspace.record("fetched", name), asdict(found))
-                return found
+                    self._emit(
+                        Notice(f"{name} comes from {origin}. {next(why for why in reasons if why.startswith('git'))}")
+                    )
+                return self._note(name, Fetched(self._pin(recipe, origin), origin, commit, by_choice, can_move))
         raise BabsError(
             "download-failed",
             "no origin serves its source" + "".join(f"\n  {reason}" for reason in reasons),
             f"Check the network or proxy and the `origins` setting, then run `babs fetch {name}`. Log: {transfer.log}",
         )
 
+    def _note(self, name: str, found: Fetched) -> Fetched:
+        write_record(self._workspace.record("fetched", name), asdict(found))
+        return found
+
+    def _from_shelf(self, shelf: Shelf | None, name: str, recipe: Recipe, origin: str) -> str | None:
+        return shelved.take_source(shelf, self._store, name, origin, self._pin(recipe, origin)) if shelf else None
+
     def wheel_folder(self, requirement: str, python: Python) -> Path:
         return self._store.root / "wheels" / digest([requirement, python.abi])
 
     def fetch_wheel(self, name: str, requirement: str, python: Python) -> None:
-        if not (folder := self.wheel_folder(requirement, python)).exists():
+        folder, shelves = self.wheel_folder(requirement, python), filter(None, (self._mirror, self._cache))
+        if not folder.exists() and not any(
+            shelved.take_wheel(each, self._store, requirement, folder) for each in shelves
+        ):
             self._emit(Started(name, "fetch"))
             with self._store.draft_of(folder) as draft:
                 pypi.wheel(requirement, python, draft, self._transfer(name))
@@ -104,8 +128,8 @@ class Fetcher:
         archive = getattr(recipe.source, origin) if origin != "git" else None
         return f"{pin} as {archive.sha256}" if archive else pin
 
-    def _from(self, origin: str, recipe: Recipe, url: str, transfer: Transfer) -> str | None:
-        """The commit that `origin` gives; None if the recipe has no such origin."""
+    def _from(self, origin: str, recipe: Recipe, url: str, transfer: Transfer) -> tuple[str | None, bool]:
+        """The commit that `origin` gives, and whether it can move. None if the recipe has no such origin."""
         source, stand_in = recipe.source, recipe.stand_in
         assert source
 
@@ -126,25 +150,27 @@ class Fetcher:
             return archives.commit_folder(root, git, stand_in_pin(stand_in)), False
 
         if origin == "git":
-            return self._cached([url, pin_of(source)], from_git, transfer) if url else None
+            return self._cached([url, pin_of(source)], from_git, transfer) if url else (None, False)
         if origin == STAND_IN:
-            return self._cached([stand_in_pin(stand_in)], from_packages, transfer) if stand_in else None
+            return self._cached([stand_in_pin(stand_in)], from_packages, transfer) if stand_in else (None, False)
         if not (archive := getattr(source, origin)):
-            return None
+            return None, False
         if not archive.equals(source.ref):
             raise Unavailable(f"it has {archive.version}, which is not '{source.ref}'")
         return self._cached([archive.sha256], from_archive, transfer)
 
-    def _cached(self, what: list[str], download: Callable[[Git, Path], tuple[str, bool]], transfer: Transfer) -> str:
+    def _cached(
+        self, what: list[str], download: Callable[[Git, Path], tuple[str, bool]], transfer: Transfer
+    ) -> tuple[str, bool]:
         index = self._store.root / "pins" / f"{digest(what)}.json"
-        if (commit := read_record(index).get("commit")) and self.repository(commit).exists():
-            return str(commit)
+        if (commit := read_record(index).get("commit")) and self._store.repository(commit).exists():
+            return str(commit), False
         self._emit(Started(transfer.name, "fetch"))
         with self._store.scratch() as scratch:
             git = Git.init(scratch / "repository")
             (scratch / "downloads").mkdir()
             commit, can_move = download(git, scratch / "downloads")
-            publish(upstream.keep_only(git, commit), self.repository(commit))
+            publish(upstream.keep_only(git, commit), self._store.repository(commit))
         if not can_move:
             write_record(index, {"commit": commit})
-        return commit
+        return commit, can_move

@@ -54,8 +54,9 @@ class Store:
             return None
         return Artifact(artifact_id, folder / "files", files)
 
-    def holds(self, artifact_id: str) -> bool:
-        return (self.root / "artifacts" / artifact_id).exists()
+    def repository(self, commit: str) -> Path:
+        """The bare git repository of a fetched source."""
+        return self.root / "sources" / commit
 
     def add(self, staged: Path) -> Artifact:
         files = scan(staged)

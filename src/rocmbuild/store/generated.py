@@ -2,20 +2,28 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+import shutil
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from rocmbuild.host.process import output_of
 from rocmbuild.host.tools import Python
 
 TARGETS_FILE = ".info/gpu-targets"  # hipcc and find_package(hip) take their defaults from it
+_EXAMPLES = Path(__file__).parent.with_name("examples")
+_EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "DeepSpeed"}
 
 
-def write_generated(root: Path, targets: list[str], python: Python | None) -> None:
+def write_generated(root: Path, targets: list[str], python: Python | None, recipes: Collection[str]) -> None:
     write_targets(root, targets)
     _write_program(root / "bin/env_rocm.sh", Path(__file__).with_name("env_rocm.sh").read_text())
     if python:
         write_python(root, python)
+    if "hip" in recipes:
+        unserved = [example for example, recipe in _EXAMPLE_NEEDS.items() if recipe not in recipes]
+        shutil.copytree(_EXAMPLES, root / "docs/examples", ignore=shutil.ignore_patterns("__pycache__", *unserved))
+        for script in root.glob("docs/examples/*/run"):
+            script.chmod(0o755)
 
 
 def write_targets(root: Path, targets: list[str]) -> None:

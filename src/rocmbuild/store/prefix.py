@@ -16,7 +16,7 @@ GENERATED = "(babs)"  # owns the files that no recipe does
 @dataclass(frozen=True)
 class Manifest:
     targets: list[str] = field(default_factory=list)
-    # By name: artifact, files, origin, version, depends, targets and host_needs.
+    # By name: artifact, files, origin, version, depends, targets, host_needs, run_packages, license and source.
     parts: dict[str, Record] = field(default_factory=dict)
 
     @property

@@ -69,11 +69,15 @@ def _describe(path: Path, mode: int) -> str:
         return FOLDER
     if not stat.S_ISREG(mode):
         return "special"
+    return f"{'program' if mode & stat.S_IXUSR else 'file'}:{sha256_of(path)}"
+
+
+def sha256_of(path: Path) -> str:
     content = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(1 << 20):
             content.update(chunk)
-    return f"{'program' if mode & stat.S_IXUSR else 'file'}:{content.hexdigest()}"
+    return content.hexdigest()
 
 
 def place(source: Path, target: Path, entry: str) -> None:

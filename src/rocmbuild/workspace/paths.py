@@ -7,9 +7,9 @@ import platformdirs
 
 from rocmbuild.errors import UsageError
 
-_PACKAGE = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries recipes/ and patches/ inside the package; a checkout has them at its top.
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
 
 
 def cache_folder() -> Path:

@@ -51,6 +51,10 @@ class Settings(Model):
     stand_ins: Names = []
     stop_at_interface: bool = True
     cache: str | None = None
+    trusted_keys: list[str] = []
+    signing_key: str | None = None
+    trust_unsigned: bool = False
+    mirror: str | None = None
     overrides: dict[str, Any] = {}
 
 

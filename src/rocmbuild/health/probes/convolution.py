@@ -2,7 +2,7 @@
 
 import sys
 
-import torch  # type: ignore[import-not-found]
+import torch
 
 torch.manual_seed(0)
 image, weights = torch.rand(1, 3, 16, 16), torch.rand(4, 3, 3, 3)

@@ -1,0 +1,1 @@
+"""Taking an SDK or a build elsewhere: archives, containers and clusters."""
