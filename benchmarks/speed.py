@@ -11,7 +11,9 @@ import cmake
 import graphs
 import ninja
 import yaml
+from keys import new_key
 from measuring import CORES, Workspace, measure, median_wall, memory_limit
+from s3 import s3_server
 
 ROOT = Path(__file__).resolve().parent.parent
 GFX = ["--gfx", "gfx1100"]
@@ -112,6 +114,16 @@ class Benchmark:
         assert "rocr_runtime: built" in edited.said
         yield faster_row("one edited line in the ROCR runtime", 30, edited, cold)
 
+    def s3(self):
+        workspace, cold = self.cold
+        with s3_server() as env:
+            env |= {"BABS_CACHE": "s3://team/babs", "BABS_TRUSTED_KEYS": new_key(self.folder / "key")}
+            pusher, newcomer = Workspace(self.folder / "pusher", workspace.cache), Workspace(self.folder / "newcomer")
+            pusher.env |= env | {"BABS_SIGNING_KEY": str(self.folder / "key")}
+            newcomer.env |= env
+            pusher.babs("build", "--push", *GFX)
+            yield faster_row("an empty store beside a signed S3 cache", 20, newcomer.babs("build", *GFX), cold)
+
     def script(self):
         """Each recipe's own steps and checks in turn. Only they are timed, not the laying out of folders."""
         workspace, cold = self.cold
@@ -169,7 +181,7 @@ def main(parts):
     print("| work | goal | measured | met |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder))
-        for part in parts or ["hip", "script", "graphs", "no-op", "llvm", "memory", "log"]:
+        for part in parts or ["hip", "s3", "script", "graphs", "no-op", "llvm", "memory", "log"]:
             for *cells, is_met in getattr(benchmark, part.replace("-", "_"))():
                 print("|", " | ".join([*cells, "yes" if is_met else "no"]), "|", flush=True)
 

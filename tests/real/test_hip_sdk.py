@@ -99,6 +99,15 @@ def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
     assert wavefronts_in(tmp_path / "demo", sdk, run, tmp_path) == expected_wavefronts(sdk)
 
 
+@pytest.mark.parametrize("example", ["hip-make", "hip-cmake", "hiprtc"])
+def test_the_examples_compile_and_say_that_there_is_no_gpu(built, run, example):
+    import cmake
+
+    env = {"PATH": f"{cmake.CMAKE_BIN_DIR}:/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
+    said = run(built / "sdk/docs/examples" / example / "run", env=env, check=False)
+    assert said.endswith("No usable GPU was found. `babs doctor` says why.\n") and "warning" not in said
+
+
 def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
     write(tmp_path / "x.cpp", RUN_TIME_COMPILER)
     run(sdk / "bin/hipcc", "x.cpp", "-lhiprtc")

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from rocmbuild import metadata
-from rocmbuild.cli import babs_sh, looking, one_project, phases, sdk, set_up, shipping, trouble
+from rocmbuild.cli import babs_sh, benchmark, looking, one_project, phases, sdk, set_up, shipping, trouble
 from rocmbuild.cli.common import invocation
 from rocmbuild.display.screen import complain, say
 from rocmbuild.errors import BabsError, UsageError, from_os_error, nearest
@@ -49,6 +49,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "rollback": sdk.rollback,
         "gc": sdk.gc,
         "export": shipping.export,
+        "bench": benchmark.bench,
     },
     "Trouble": {"doctor": trouble.doctor, "explain": trouble.explain},
 }
@@ -75,9 +76,13 @@ def _app(only: str) -> typer.Typer:
         for name, command in commands.items():
             if only not in (name, "-h", "--help"):
                 continue  # setting up each command takes time
-            app.command(name, rich_help_panel=panel, context_settings={"allow_interspersed_args": name != "run"})(
-                command
-            )
+            if command is benchmark.bench:
+                group = typer.Typer(callback=command, invoke_without_command=True)
+                group.command()(benchmark.compare)
+                app.add_typer(group, name=name, rich_help_panel=panel)
+            else:
+                settings = {"allow_interspersed_args": name != "run"}
+                app.command(name, rich_help_panel=panel, context_settings=settings)(command)
     return app
 
 

@@ -1,0 +1,39 @@
+"""`bench` and the PyTorch example on the CPU. They need `--torch PYTHON`: any Python with torch and torchvision."""
+
+import json
+import subprocess
+
+import pytest
+from workbench import ROOT
+
+SMALL = ["--device", "cpu", "--image-size", "64", "--warm-up", "1", "--steps", "3", "--precision", "float"]
+
+
+@pytest.fixture
+def python(request):
+    return request.config.getoption("--torch") or pytest.skip("no --torch was given")
+
+
+def test_two_runs_and_their_comparison(bench, python):
+    bench.run("bench", "--python", python, *SMALL, "--models", "resnet34,resnet18", "--batch-size", 2, "-o", "a.json")
+    run = json.loads((bench.root / "a.json").read_text())
+    assert run["versions"]["torch"] and run["settings"]["steps"] == 3 and len(run["results"]) == 4
+    assert all(0 < row["lower_quartile_ms"] <= row["median_ms"] <= row["upper_quartile_ms"] for row in run["results"])
+    bench.run("bench", "--python", python, *SMALL, "--models", "resnet18", "--batch-size", 4, "-o", "b.json")
+    comparison = bench.json("bench", "compare", "a.json", "b.json")
+    assert len(comparison["cases"]) == 2 and "batch sizes differ" in comparison["notes"][1]
+    assert [(bench.root / chart).read_bytes()[1:4] for chart in comparison["charts"]] == [b"PNG"] * 2
+
+
+def test_the_run_goes_on_after_running_out_of_memory(bench, python):
+    run = bench.json("bench", "--python", python, *SMALL, "--models", "resnet18", "--batch-size", 10**10)
+    assert [row["status"] for row in run["results"]] == ["out-of-memory"] * 2
+
+
+def test_a_mistyped_model_is_refused_at_the_start(bench, python):
+    assert "'resnet18'" in bench.run("bench", "--python", python, *SMALL, "--models", "resnet81", status=2)
+
+
+def test_the_training_example_learns(python):
+    said = subprocess.check_output([python, ROOT / "src/rocmbuild/examples/pytorch/train.py", "cpu"], text=True)
+    assert "gave the right result" in said
