@@ -167,7 +167,7 @@ def test_the_key_of_a_recipe_is_stable(bench):
     bench.upstream("base", {"a": "a\n"})
     bench.recipe("base", gpu=True, env={"X": "${JOBS}"}, script={"build": "true"})
     bench.build("base", "--gfx", "gfx1100")
-    inputs = json.loads((bench.root / ".babs/built/base.json").read_text())["inputs"]
+    inputs = json.loads((bench.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
     assert inputs == {
         "builder": "script 1",

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
-
+from rocmbuild.catalog import graph
 from rocmbuild.catalog.recipe import NAME, Recipe, Release, fold
 from rocmbuild.errors import UsageError, nearest
 from rocmbuild.workspace.paths import BUNDLED, Workspace
@@ -30,22 +29,23 @@ class Catalog:
             _override(documents[name], settings, key)
             self.overridden.add(name)
         self.recipes = {name: document.as_model(Recipe) for name, document in documents.items()}
-        self.graph = self._whole_graph = self._link(documents)
+        self._needs = self._all_needs = self._link(documents)
         # Each optional dependency, as an edge of the graph, with what it costs to go without.
         self.optional = {
             (self.name(typed), name): cost
             for name, recipe in self.recipes.items()
             for typed, cost in recipe.optional.items()
         }
-        self._position = {name: index for index, name in enumerate(nx.lexicographical_topological_sort(self.graph))}
+        self._position = {name: index for index, name in enumerate(graph.dependencies_first(self._needs))}
         self._patch_folders = [
             folder for layer in workspace.layers("patches") for folder in sorted(layer.glob("*")) if folder.is_dir()
         ]
 
     def leave_out(self, edges: Iterable[tuple[str, str]]) -> None:
-        """Makes `graph` the whole graph less these optional edges."""
-        self.graph = self._whole_graph.copy()
-        self.graph.remove_edges_from(edges)
+        """From now on the graph is the whole one less these optional edges."""
+        self._needs = {name: dict(needs) for name, needs in self._all_needs.items()}
+        for dependency, dependent in edges:
+            del self._needs[dependent][dependency]
 
     def name(self, typed: str, where: str = "") -> str:
         """The recipe's own spelling of a name."""
@@ -77,17 +77,17 @@ class Catalog:
         return sorted(set(names), key=self._position.__getitem__)
 
     def with_dependencies(self, names: Iterable[str]) -> list[str]:
-        return self._reach(self.graph.reverse(copy=False), names)
+        return self.in_order(graph.with_dependencies(self._needs, names))
 
     def with_dependents(self, names: Iterable[str]) -> list[str]:
-        return self._reach(self.graph, names)
+        return self.in_order(graph.with_dependents(self._needs, names))
 
     def dependencies(self, name: str) -> list[str]:
         """Direct and indirect."""
         return self.with_dependencies([name])[:-1]
 
     def direct_dependencies(self, name: str) -> list[str]:
-        return sorted(self.graph.predecessors(name))
+        return sorted(self._needs[name])
 
     def patches(self, name: str) -> list[Path]:
         folders = [folder for folder in self._patch_folders if fold(folder.name) == fold(name)]
@@ -101,29 +101,19 @@ class Catalog:
         own_patches = any(not path.is_relative_to(BUNDLED / "patches") for path in self.patches(name))
         return own_patches or name in self.overridden
 
-    def _reach(self, graph: "nx.DiGraph[str]", names: Iterable[str]) -> list[str]:
-        return self.in_order(name for layer in nx.bfs_layers(graph, list(set(names))) for name in layer)
-
-    def _link(self, documents: dict[str, Document]) -> "nx.DiGraph[str]":
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(sorted(self.recipes))
+    def _link(self, documents: dict[str, Document]) -> graph.Needs:
+        needs: graph.Needs = {}
         for name, recipe in self.recipes.items():
             places: dict[str, Place] = {typed: ("optional", typed) for typed in recipe.optional}
             places |= {typed: ("depends", index) for index, typed in enumerate(recipe.depends)}
-            for typed, place in places.items():
-                where = documents[name].where(*place)
-                graph.add_edge(self.name(typed, where), name, where=where)
-        if not nx.is_directed_acyclic_graph(graph):
-            edges = nx.find_cycle(graph)[::-1]
-            circle = " -> ".join([edges[0][1], *(edge[0] for edge in edges)])
-            where = graph.edges[edges[0][0], edges[0][1]]["where"]
-            raise UsageError("cycle", f"{where}: the dependencies form a cycle: {circle}", "Remove one of them.")
+            lines = {typed: documents[name].where(*place) for typed, place in places.items()}
+            needs[name] = {self.name(typed, where): where for typed, where in lines.items()}
         for name, recipe in self.recipes.items():
             for index, typed in enumerate(recipe.runs):
                 where = documents[name].where("runs", index)
-                if self.name(typed, where) not in nx.ancestors(graph, name):
+                if self.name(typed, where) not in graph.with_dependencies(needs, needs[name]):
                     raise UsageError("invalid-file", f"{where}: {name} runs {typed}, but does not depend on it")
-        return graph
+        return needs
 
 
 def _recipe_files(layer: Path) -> Iterator[tuple[str, Path]]:

@@ -1,5 +1,6 @@
 """The `babs` command: its global options, and how it ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -145,6 +146,7 @@ def main() -> NoReturn:
             sys.exit(_run(sys.argv[1:]))
         finally:
             invocation.progress.close()
+            gc.freeze()  # or Python sweeps every module on its way out
     except _Interrupted:
         print("Interrupted. Run the command again to go on from here.", file=sys.stderr)
         sys.exit(130)

@@ -88,7 +88,7 @@ class Session:
         return {
             other: cost
             for (other, dependent), cost in catalog.optional.items()
-            if dependent == name and (not catalog.graph.has_edge(other, name) or self._is_empty(other))
+            if dependent == name and (other not in catalog.direct_dependencies(name) or self._is_empty(other))
         }
 
     def _is_empty(self, name: str) -> bool:

@@ -58,10 +58,15 @@ class Checkout:
         applied = Applied(**record["applied"])
         if "move" in record:
             return False
-        if applied.tip == applied.base:
+        if applied.tip == applied.base or self._is_plainly_at(applied.tip):
             return True
         head = self.git("rev-parse", "HEAD")
         return head == applied.tip or not self.git.is_ancestor(head, applied.tip)
+
+    def _is_plainly_at(self, commit: str) -> bool:
+        """The usual case, which a no-op build need not start git for."""
+        head, branch = self.folder / ".git/HEAD", self.folder / ".git/refs/heads/work"
+        return branch.exists() and (head.read_text(), branch.read_text()) == ("ref: refs/heads/work\n", f"{commit}\n")
 
     def has_local_work(self) -> bool:
         applied = self.applied()

@@ -8,7 +8,7 @@ from rocmbuild.catalog.recipe import Recipe, Source, StandIn
 from rocmbuild.errors import BabsError
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
-from rocmbuild.records import digest, read_record, write_record
+from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.sources import archives, pypi, shelved, upstream
 from rocmbuild.sources.debian import Debian
 from rocmbuild.sources.git import Git
@@ -57,11 +57,13 @@ class Fetcher:
         self._mirror = mirror
         self._cache = cache
         self._emit = emit
+        self._records: dict[str, Record] = {}
         self._debian = Debian(store.root / "apt")
 
     def fetched(self, name: str, recipe: Recipe) -> Fetched | None:
-        record = read_record(self._workspace.record("fetched", name))
-        if not record or not recipe.source:
+        if name not in self._records:
+            self._records.setdefault(name, read_record(self._workspace.record("fetched", name)))
+        if not (record := self._records[name]) or not recipe.source:
             return None
         found = Fetched(**record)
         return found if found.pin == self._pin(recipe, found.origin) else None
@@ -100,6 +102,7 @@ class Fetcher:
 
     def _note(self, name: str, found: Fetched) -> Fetched:
         write_record(self._workspace.record("fetched", name), asdict(found))
+        self._records[name] = asdict(found)
         return found
 
     def _from_shelf(self, shelf: Shelf | None, name: str, recipe: Recipe, origin: str) -> str | None:

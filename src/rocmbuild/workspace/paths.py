@@ -51,7 +51,7 @@ class Workspace:
         return self.root / "logs" / name / f"{phase}.log"
 
     def record(self, kind: str, name: str) -> Path:
-        return self.state / kind / f"{name}.json"
+        return self.root / f".babs/{kind}/{name}.json"
 
     def resolve(self, path: str) -> Path:
         """A path from a settings file or recipe, which is relative to the workspace."""
