@@ -8,7 +8,6 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=10, help="how many times test_kills.py kills babs")
     parser.addoption("--seeds", type=int, default=2, help="how many random histories test_random_histories.py plays")
     parser.addoption("--workspace", type=Path, help="a workspace with the hip profile built, for tests/real")
-    parser.addoption("--compile-offline", action="store_true", help="compile the hip profile from a mirror")
     parser.addoption("--torch", help="a Python with torch and torchvision, for tests/real/test_torch.py")
 
 

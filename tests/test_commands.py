@@ -1,8 +1,11 @@
 """list, graph and deps, and what needs a terminal."""
 
+import subprocess
+import sys
+
 import pexpect
 import yaml
-from workbench import BABS, write
+from workbench import BABS, ROOT, write
 
 DOWN = "\x1b[B"
 
@@ -96,3 +99,8 @@ def test_the_live_display_shows_phase_progress_and_time_left(bench):
     gate.unlink()
     build.expect("slow: built")
     assert status_of(build) == 0
+
+
+def test_the_docs_table_is_what_the_recipes_say():
+    table = subprocess.check_output([sys.executable, ROOT / "docs/stack_table.py"], text=True)
+    assert table in (ROOT / "docs/stack.md").read_text()

@@ -66,6 +66,15 @@ def test_the_pool_shrinks_and_grows_again():
     pool.close()
 
 
+def test_a_recipe_that_must_run_alone_does_not_slow_those_that_it_waits_for(bench):
+    started = bench.folder / "started"
+    crowd(bench, "a", "make", full=3, first=f"touch {started}; sleep 1")
+    bench.script("gate", f"until [ -e {started} ]; do sleep 0.05; done")
+    bench.script("huge", f'ls "{bench.folder}/room" >running', depends="gate", cost={"memory_mb": memory() // 10**6})
+    bench.build("a", "huge", "--jobs", 3)
+    assert most_at_once(bench) == 3 and (bench.sdk / "running").read_text() == ""
+
+
 @pytest.mark.parametrize(
     "death", ["kill -9 $$", "echo 'c++: fatal error: Killed signal terminated program cc1plus'; false"]
 )

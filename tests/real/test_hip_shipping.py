@@ -38,16 +38,14 @@ def test_a_second_user_gets_the_sdk_from_s3(real, new_workspace):
 
 
 @needs_root
-def test_a_mirror_serves_a_host_with_no_network(real, new_workspace, request):
-    """With --compile-offline it builds everything. Otherwise equal keys show that it has the same inputs."""
+def test_a_mirror_serves_a_host_with_no_network(real, new_workspace):
+    """Equal keys show that it has the same inputs, so only one recipe is compiled again."""
     real.run("fetch", "--mirror", mirror := real.folder / "mirror")
     offline = with_empty_store(new_workspace())
-    if not request.config.getoption("--compile-offline"):
-        for part in ("artifacts", "keys", "checked"):
-            shutil.copytree(real.cache / part, offline.folder / "cache/babs" / part, symlinks=True)
-    compiled = offline.build("--mirror", mirror, under=OFFLINE)
-    assert ("hip" in compiled) == request.config.getoption("--compile-offline")
-    assert (offline.sdk / "lib/librocrand.so").exists()
+    for part in ("artifacts", "keys", "checked"):
+        shutil.copytree(real.cache / part, offline.folder / "cache/babs" / part, symlinks=True)
+    assert offline.build("--mirror", mirror, under=OFFLINE) == []
+    assert offline.compiled_by("rebuild", "rocPRIM", under=OFFLINE) == ["rocPRIM"]
 
 
 def test_the_spdx_tools_accept_the_bill_of_materials(real, built):

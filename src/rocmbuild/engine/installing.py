@@ -62,7 +62,7 @@ def install(session: Session, new: Manifest, force: bool = False, only_remove: b
     """Returns the number of files that changed."""
     with _prefix_locked(session):
         old, before = session.prefix.manifest(), previous(session)
-        is_step = old != new and bool(old.parts)
+        is_step = old.files != new.files and bool(old.parts)
         if is_step:
             write_record(_previous_file(session), vars(old))
         try:

@@ -26,7 +26,7 @@ class Monitor(threading.Thread):
             load = sample_children()
             self._emit(Sampled(load.cpu_seconds, load.memory))
             self._fit_to_memory(machine.free_memory())
-            self._find_lost_tokens(load.jobs)
+            self._find_lost_tokens(load.side_jobs)
 
     def _fit_to_memory(self, free: int) -> None:
         pool = self._pool
@@ -36,9 +36,9 @@ class Monitor(threading.Thread):
         elif free > 2 * self._reserve and pool.ceiling < pool.size:
             pool.set_ceiling(pool.ceiling + 1)
 
-    def _find_lost_tokens(self, jobs: int) -> None:
-        """Every token in use has a process that works on it."""
-        self._idle_tokens.append(self._pool.in_use() - jobs)
+    def _find_lost_tokens(self, side_jobs: int) -> None:
+        """Every token that a tool has taken has a process that works on it."""
+        self._idle_tokens.append(self._pool.with_tools() - side_jobs)
         if (lost := min(self._idle_tokens)) > 0:
             self._pool.replace_lost(lost)
             self._idle_tokens.append(0)

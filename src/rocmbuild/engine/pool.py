@@ -63,6 +63,10 @@ class JobPool:
         with self._changed:
             return self.size - self._held - self._in_pipe()
 
+    def with_tools(self) -> int:
+        with self._changed:
+            return self.in_use() - len(self._seated)
+
     def set_ceiling(self, jobs: int) -> None:
         with self._settling():
             self.ceiling = max(1, min(jobs, self.size))
@@ -70,7 +74,7 @@ class JobPool:
     def replace_lost(self, count: int) -> None:
         """A make or ninja that is killed takes its tokens with it."""
         with self._settling():
-            self._held += max(0, min(count, self.in_use() - len(self._seated)))
+            self._held += max(0, min(count, self.with_tools()))
 
     def close(self) -> None:
         with self._changed:
@@ -84,16 +88,21 @@ class JobPool:
     def _to_hold(self, *joining: _Seat) -> int:
         return self.size - min([self.ceiling, *(seat.most_jobs for seat in (*self._seated, *joining))])
 
+    def _next(self) -> _Seat | None:
+        """The most urgent, unless it has to wait for another recipe to end. Until then the tools keep their tokens."""
+        first = max(self._waiting, key=lambda seat: seat.urgency, default=None)
+        return first if first and len(self._seated) < self.size - self._to_hold(first) else None
+
     @contextlib.contextmanager
     def _settling(self) -> Iterator[None]:
         """After a change, seats who can be seated, and gives the tools what is left."""
         with self._changed:
             yield
-            self._waiting.sort(key=lambda seat: -seat.urgency)
-            while self._waiting and self._held > self._to_hold(self._waiting[0]):
-                self._seated.append(self._waiting.pop(0))
+            while (seat := self._next()) and self._held > self._to_hold(seat):
+                self._waiting.remove(seat)
+                self._seated.append(seat)
                 self._held -= 1
-            if self._seated and not self._waiting and (spare := self._held - self._to_hold()) > 0:
+            if self._seated and not seat and (spare := self._held - self._to_hold()) > 0:
                 self._held -= os.write(self.descriptors[1], b"+" * spare)
             self._changed.notify_all()
 
@@ -103,12 +112,12 @@ class JobPool:
         with open(f"/proc/self/fd/{self.descriptors[0]}", "rb", buffering=0) as pipe:  # noqa: PTH123
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._closed or self._waiting or self._held < self._to_hold())
+                    self._changed.wait_for(lambda: self._closed or self._next() or self._held < self._to_hold())
                 pipe.read(1)
                 if self._closed:
                     return
                 with self._settling():
-                    self._held += self.in_use() > len(self._seated)  # or else it was counted as lost meanwhile
+                    self._held += self.with_tools() > 0  # or else it was counted as lost meanwhile
 
     def _in_pipe(self) -> int:
         return int.from_bytes(fcntl.ioctl(self.descriptors[0], termios.FIONREAD, bytes(4)), sys.byteorder)

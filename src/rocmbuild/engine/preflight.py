@@ -97,6 +97,13 @@ def require_fit_host(session: Session, names: list[str]) -> None:
                 f"one job of {name} needs about {recipe.cost.memory_mb} MB of memory, and {memory_mb} MB can be used"
             )
             raise BabsError("out-of-memory", message, "Add memory or swap, or raise this container's limit.")
+    bundled = {name: session.catalog.recipes[name] for name in due if session.catalog.is_bundled(name)}
+    if unproved := [
+        name for name, recipe in bundled.items() if due[name].source and "built" not in recipe.evidence.values()
+    ]:
+        session.emit(
+            Notice(f"Nobody has built these recipes to their end yet, so they may fail: {', '.join(unproved)}.")
+        )
     if LLVM in due and due[LLVM].source and session.catalog.is_bundled(LLVM):
         session.emit(Notice(_cost_of_llvm(session)))
 

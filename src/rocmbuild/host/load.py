@@ -2,27 +2,24 @@
 
 import contextlib
 import os
+from collections import Counter
 from dataclasses import dataclass
 
 import psutil
-
-from rocmbuild.host import guard
 
 
 @dataclass(frozen=True)
 class Load:
     cpu_seconds: float  # since babs started, those that have ended included
     memory: int
-    jobs: int  # processes that have no child of their own
+    side_jobs: int  # the processes at work, beyond one for each command that babs started
 
 
 def sample_children() -> Load:
-    cpu_seconds, memory, alive, parents = sum(os.times()[:4]), 0, set(), set()
+    cpu_seconds, memory, children = sum(os.times()[:4]), 0, Counter[int]()
     for child in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error), child.oneshot():
             cpu_seconds += sum(child.cpu_times()[:4])
             memory += child.memory_info().rss
-            parents.add(child.ppid())
-            if child.ppid() != os.getpid() or guard.__file__ not in child.cmdline():
-                alive.add(child.pid)
-    return Load(cpu_seconds, memory, len(alive - parents))
+            children[child.ppid()] += 1
+    return Load(cpu_seconds, memory, sum(count - 1 for parent, count in children.items() if parent != os.getpid()))
