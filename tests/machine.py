@@ -32,7 +32,7 @@ class Machine:
     def __init__(self, bench, reach=()):
         self.bench = bench
         self.root = bench.folder / "machine"
-        self.nodes = self.root / "sys/class/kfd/kfd/topology/nodes"
+        self.nodes = self.root / "sys/devices/virtual/kfd/kfd/topology/nodes"
         self.reach = [Path(sys.base_prefix), ROOT, bench.folder, *reach]
         self.groups = [GROUP]
         self.env = {"GPU_COUNT": "0", "LD_PRELOAD": str(bench.folder / "fake_gpu.so")}
@@ -41,8 +41,9 @@ class Machine:
         write(self.root / "include/drm/drm.h", "#include <linux/types.h>\n")
         compile_fake = ["cc", "-shared", "-fPIC", f"-I{self.root}/include", ROOT / "tests/fake_gpu.c"]
         subprocess.run([*compile_fake, "-o", self.env["LD_PRELOAD"]], check=True)
-        for folder in ("sys/bus/pci/devices", "sys/devices/system", "dev"):
+        for folder in ("sys/bus/pci/devices", "sys/class/kfd", "sys/devices/system", "dev"):
             (self.root / folder).mkdir(parents=True)
+        (self.root / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
         write(
             self.root / "passwd", f"root:x:0:0::/root:/bin/sh\ngpu-owner:x:{USER}:{USER}::{bench.env['HOME']}:/bin/sh\n"
         )

@@ -1,7 +1,7 @@
 """The real ccache serves host and HIP compiles across workspaces, and never a stale object."""
 
+import re
 import shutil
-import subprocess
 
 import pytest
 from workbench import write
@@ -10,7 +10,7 @@ CMAKE = """\
     cmake_minimum_required(VERSION 3.21)
     project(demo C HIP)
     add_library(demo SHARED host.c gpu.hip)
-    set(CMAKE_HIP_FLAGS "--hip-device-lib-path=${ROCM_PATH}/own --hip-device-lib=answer.bc")
+    set(CMAKE_HIP_FLAGS "--hip-device-lib-path=../rocm/own --hip-device-lib=answer.bc")
     install(TARGETS demo)
 """
 GPU = (
@@ -30,12 +30,12 @@ def test_hits_across_workspaces_until_a_device_library_changes(new_workspace, tm
         real.script("bitcode", BITCODE.format(answer), depends="amdclang")
         real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={})
         write(real.root / "babs.yaml", "build: demo\ntargets: gfx1100\n")
+        write(tmp_path / "ccache.conf", f"stats_log = {real.folder}/calls\n")
         real.run("rebuild", "demo")
-        said = subprocess.check_output(["ccache", "--print-stats", "--zero-stats"], env=real.env, text=True)
-        counts = dict(line.split("\t") for line in said.splitlines() if "\t" in line)
-        hits = int(counts["direct_cache_hit"]) + int(counts["preprocessed_cache_hit"])
+        calls = (real.folder / "calls").read_text()
+        hits = sorted(re.findall(r"^# .*(host\.c|gpu\.hip)\n[^#]*_cache_hit$", calls, re.MULTILINE))
         return hits, (real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o").read_bytes()
 
-    (cold, first), (warm, second), (_, third) = build(41), build(41), build(42)
-    assert (cold, warm) == (0, 2)
+    (cold, first), (warm, second), (changed, third) = build(41), build(41), build(42)
+    assert (cold, warm, changed) == ([], ["gpu.hip", "host.c"], [])
     assert first == second != third

@@ -64,9 +64,9 @@ def mounted(script):
 def test_a_missing_header(real):
     layers = f"lowerdir=/usr/include,upperdir={real.folder}/top/upper,workdir={real.folder}/top/work"
     hide = f"mount --mkdir -t tmpfs none {real.folder}/top; mkdir {real.folder}/top/upper {real.folder}/top/work\n"
-    hide += f"mount -t overlay -o {layers} none /usr/include; rm /usr/include/libdrm/amdgpu_drm.h"
+    hide += f"mount -t overlay -o {layers} none /usr/include; rm /usr/include/libdrm/drm.h"
     said = real.run("rebuild", SMI, status=1, under=mounted(hide))
-    assert "amdgpu_drm.h: No such file" in said and "libdrm-dev" in said
+    assert "libdrm/drm.h: No such file" in said and "libdrm-dev" in said
 
 
 @needs_root

@@ -33,7 +33,7 @@ def test_a_second_user_gets_the_sdk_from_s3(real, new_workspace):
         real.build("--push", env=env | {"BABS_SIGNING_KEY": str(real.folder / "key")})
         other = with_empty_store(new_workspace())
         assert other.build(env=env) == []
-    assert ": check" not in other.said and "not taken" not in other.said
+    assert ": check\n" not in other.said and "not taken" not in other.said
     assert files_in(other.sdk) == files_in(real.sdk)
 
 
@@ -60,6 +60,7 @@ def test_the_spdx_tools_accept_the_bill_of_materials(real, built):
 def debian(tmp_path_factory):
     """What the debian:12 image holds, and this host's way to reach apt's and pip's servers."""
     root, mirror = tmp_path_factory.mktemp("debian"), apt.debian_mirror().rstrip("/")
+    root.chmod(0o755)
     subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root, mirror], check=True, capture_output=True)
     write(root / "etc/apt/sources.list.d/security.list", f"deb {mirror}-security bookworm-security main\n")
     write(

@@ -8,7 +8,7 @@ from rocmbuild.builders.job import Job
 from rocmbuild.errors import BabsError, Stopped, some
 from rocmbuild.records import digest, read_record, write_record
 from rocmbuild.store.artifacts import Artifact, owners
-from rocmbuild.store.generated import TARGETS_FILE, write_targets
+from rocmbuild.store.generated import TARGET_LISTS, write_targets
 from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
 
 
@@ -92,7 +92,7 @@ def lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
     owner = owners((name, part.files) for name, part in parts.items())
     files = {path: parts[name].files[path] for path, name in owner.items()}
     memo = job.root / "rocm.memo"
-    for path in scan(job.rocm_path, memo=memo).keys() - files.keys() - {TARGETS_FILE}:
+    for path in scan(job.rocm_path, memo=memo).keys() - files.keys() - TARGET_LISTS:
         remove_and_prune(job.rocm_path, path)
     _sync(job.rocm_path, files, {path: parts[name].root for path, name in owner.items()}, memo)
     write_targets(job.rocm_path, job.targets)

@@ -10,9 +10,10 @@ from rocmbuild.errors import BabsError
 from rocmbuild.gpu.code_objects import targets_in
 from rocmbuild.gpu.targets import serves
 from rocmbuild.host.elf import host_libraries, read_linkage
+from rocmbuild.store.generated import TARGET_LISTS
 from rocmbuild.store.tree import remove, walk
 
-_RESERVED = (".babs", "bin/env_rocm.sh", ".info/gpu-targets")
+_RESERVED = (".babs", "bin/env_rocm.sh", *TARGET_LISTS)
 
 
 def tidy(job: Job) -> None:

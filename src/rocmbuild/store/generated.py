@@ -9,7 +9,10 @@ from pathlib import Path
 from rocmbuild.host.process import output_of
 from rocmbuild.host.tools import Python
 
-TARGETS_FILE = ".info/gpu-targets"  # hipcc and find_package(hip) take their defaults from it
+TARGET_LISTS = {
+    ".info/gpu-targets",  # hipcc and find_package(hip) take their defaults from it
+    "bin/target.lst",  # rocm_agent_enumerator's answer; without it CMake's HIP language takes the host's GPU, or gfx906
+}
 _EXAMPLES = Path(__file__).parent.with_name("examples")
 _EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "DeepSpeed"}
 
@@ -27,10 +30,11 @@ def write_generated(root: Path, targets: list[str], python: Python | None, recip
 
 
 def write_targets(root: Path, targets: list[str]) -> None:
-    path, text = root / TARGETS_FILE, "".join(f"{target}\n" for target in targets)
-    if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+    text = "".join(f"{target}\n" for target in targets)
+    for path in (root / name for name in TARGET_LISTS):
+        if not path.exists() or path.read_text() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
 
 
 def write_python(root: Path, python: Python) -> None:
