@@ -23,4 +23,4 @@ checks:
     }
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 7, memory_mb: 600, disk_mb: 700}
+cost: {cpu_minutes: 6.4, memory_mb: 580, disk_mb: 350}

@@ -44,4 +44,4 @@ checks:
     ./a.out --offload-arch=gfx90a -DWAVE=64
     ./a.out --offload-arch=gfx1030 -DWAVE=32
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 4.5, memory_mb: 600, disk_mb: 400}
+cost: {cpu_minutes: 3.7, memory_mb: 620, disk_mb: 130}

@@ -53,6 +53,14 @@ def test_rocminfo_lists_the_gpus_and_a_kernel_that_cannot_run_is_reported(machin
     assert "rocminfo-no-gpu" in machine.doctor(ROCR_VISIBLE_DEVICES="-1")
 
 
+@needs_root
+def test_a_gpu_that_the_runtime_skips_is_named_and_not_counted(machine, built):
+    machine.gpu("gfx1036")  # with the wrong version that some kernels report
+    machine.gpu((built / "sdk/.info/gpu-targets").read_text().split()[-1])
+    findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
+    assert "gfx1036" in findings["rocminfo-skips-gpu"]["seen"] and "GPU 0" in findings[machine.first]["seen"]
+
+
 def assert_kernels_agrees_with_llvm(bench, built, library):
     listing = subprocess.check_output([built / "sdk/llvm/bin/llvm-readobj", "--offloading", library], text=True)
     targets = sorted(set(re.findall(r"amdhsa--(gfx[\w:+-]+)", listing)))

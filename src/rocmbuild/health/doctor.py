@@ -28,16 +28,25 @@ def examine(sdk: Path, targets: list[str], thorough: bool) -> list[Finding]:
     in_use = [variables.apparent_target(gpu) for gpu in variables.visible(gpus)]
     if not gpus:
         in_use += listed or [card.target for card in cards]
+    skipped = [target for target in in_use if listed and target not in listed]
+    findings += (_skipped_by_runtime(target) for target in skipped if target)
     findings += _check_targets(in_use, targets)
     findings += _check_integrated(gpus, built)
     if thorough and can_compute:
-        usable = {index: target for index, target in enumerate(in_use) if target in built}
+        counted_by_hip = (target for target in in_use if target not in skipped)
+        usable = {index: target for index, target in enumerate(counted_by_hip) if target in built}
         findings += runtime.check_computation(sdk, sdk_environment(sdk), usable)
     return list(dict.fromkeys(findings))
 
 
 def has_errors(findings: list[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+def _skipped_by_runtime(target: str) -> Finding:
+    seen = f"The driver has a {target} that rocminfo does not list."
+    advice = "The runtime skips a GPU that it does not know, and some kernels report a wrong version. Try a newer one."
+    return Finding("rocminfo-skips-gpu", "warning", seen, advice, f"grep -r gfx_target_version {detect.TOPOLOGY}")
 
 
 def _check_targets(in_use: list[str | None], targets: list[str]) -> Iterator[Finding]:
