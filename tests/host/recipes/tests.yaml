@@ -1,4 +1,4 @@
 summary: The host packages that the tests need
 source: none
-host_packages: [make, zsh]
+host_packages: [make, python3, zlib, zsh, zstd]
 script: {}
