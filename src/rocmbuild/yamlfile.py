@@ -2,6 +2,7 @@
 
 import typing
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,17 +28,22 @@ class Model(pydantic.BaseModel):
         """Takes a key with no value as empty, and one value where a list is allowed."""
         if not isinstance(given, dict):
             return given
-        tidy = {}
+        tidy, fields = {}, cls.model_fields
         for key, value in given.items():
-            if key not in cls.model_fields:
-                raise WrongAt((key,), f"unknown key. {nearest(key, cls.model_fields)}")
-            kind = cls.model_fields[key].annotation
-            kinds = [typing.get_origin(each) or each for each in (kind, *typing.get_args(kind))]
+            if key not in fields:
+                raise WrongAt((key,), f"unknown key. {nearest(key, fields)}")
+            annotation: Any = fields[key].annotation
+            kinds = _kinds_in(annotation)
             if value != "":
                 tidy[key] = [value] if isinstance(value, str) and kinds[0] is list else value
             elif any(isinstance(each, type) and issubclass(each, dict | Model) for each in kinds):
                 tidy[key] = {}
         return tidy
+
+
+@cache
+def _kinds_in(annotation: Any) -> list[Any]:
+    return [typing.get_origin(each) or each for each in (annotation, *typing.get_args(annotation))]
 
 
 class WrongAt(ValueError):

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -19,6 +20,7 @@ NAME = r"[A-Za-z0-9][\w.+-]*"
 EVIDENCE = ("untested", "configured", "built")
 
 
+@cache
 def fold(name: str) -> str:
     """Names match without regard to case, `-` or `_`."""
     return re.sub(r"[-_]", "", name.lower())
