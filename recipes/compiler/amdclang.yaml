@@ -37,4 +37,4 @@ script:
     done
 checks:
   - printf '#include <string>\nint main() { return std::string().size(); }\n' >x.cpp && amdclang++ x.cpp && ./a.out
-evidence: {git: built}
+evidence: {recipe: built}

@@ -167,7 +167,9 @@ class Recipe(Model):
     kernels: list[Inside] = []
     checks: list[str] = []
     stand_in: StandIn | None = None
-    evidence: dict[Literal["git", "debian", "pypi", "stand-in"], Literal["untested", "configured", "built"]] = {}
+    evidence: dict[
+        Literal["git", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
+    ] = {}
     cost: Cost = Cost()
 
     @model_validator(mode="after")
