@@ -31,6 +31,8 @@ def from_windows(text):
         ("source: {git: x, subdir: ../..}\ncmake:\n", "stays inside its folder"),
         ("source: {git: --upload-pack=x}\ncmake:\n", "is not a URL or path"),
         ("source:\n\tgit: x\n", "x.yaml:2: "),
+        (f"```yaml\n{GOOD}```\n", "Line 1 is a Markdown fence"),
+        ("source: {git: x}\ngpu:\xa0true\ncmake: {}\n", "Line 2 has a no-break space"),
         ("", "x.yaml:1: source: is required"),
         ("summary: caf\xe9\n".encode("latin-1"), "Save the file as UTF-8"),
         pytest.param("a: " + "[" * 100_000, "nested deeper than the limit", id="deep"),

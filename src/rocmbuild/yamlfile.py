@@ -97,8 +97,7 @@ def read_document(path: Path) -> Document:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
             raise _too_deep(path, line) from error
         problem = ", ".join(filter(None, [error.context, error.problem]))
-        advice = "Indent with spaces, not tabs, and quote a value that holds `: ` or starts with a sign."
-        raise UsageError("invalid-file", f"{path}:{line}: {problem}", advice) from error
+        raise UsageError("invalid-file", f"{path}:{line}: {problem}", _syntax_advice(content)) from error
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise UsageError("invalid-file", f"{path}:{line}: {error.reason}", "Save the file as UTF-8 text.") from error
@@ -106,13 +105,23 @@ def read_document(path: Path) -> Document:
     if isinstance(data, dict):
         document.data = data
     elif data:
-        raise UsageError("invalid-file", f"{document.where()}: should be `key: value` pairs")
+        raise UsageError("invalid-file", f"{document.where()}: should be `key: value` pairs", _syntax_advice(content))
     return document
 
 
 def read_data(path: Path) -> Any:
     """One of babs's own data files."""
     return yaml.load(path.read_bytes(), yaml.CBaseLoader)
+
+
+def _syntax_advice(content: bytes) -> str:
+    """What comes along with text from a web page is hard to see, so it is named with its line."""
+    for number, line in enumerate(content.decode(errors="replace").splitlines(), 1):
+        if line.startswith("```"):
+            return f"Line {number} is a Markdown fence; delete it."
+        if "\N{NO-BREAK SPACE}" in line:
+            return f"Line {number} has a no-break space; type a plain one."
+    return "Indent with spaces, not tabs, and quote a value that holds `: ` or starts with a sign."
 
 
 def _refuse_deep_nesting(path: Path, content: bytes) -> None:
