@@ -12,6 +12,18 @@ gpu: true
 kernels: [lib/libggml-hip.so]
 cmake:
   GGML_HIP: ON
+  # Not tuned to the builder's CPU, so that the artifact serves every host with AVX2.
+  GGML_NATIVE: OFF
+  GGML_SSE42: ON
+  GGML_AVX: ON
+  GGML_AVX2: ON
+  GGML_BMI2: ON
+  GGML_F16C: ON
+  GGML_FMA: ON
+  LLAMA_BUILD_EXAMPLES: OFF
+  LLAMA_BUILD_TESTS: OFF
+  LLAMA_OPENSSL: OFF  # or the result would depend on what the host has
+  LLAMA_USE_PREBUILT_UI: OFF  # a download
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
 evidence: {git: untested, pypi: untested}
