@@ -154,3 +154,14 @@ def test_ccache_is_used_when_the_host_has_it(bench):
     bench.recipe("answer", cmake={})
     bench.build("answer", env={"PATH": f"{bench.folder}/bin:/usr/bin:/bin"})
     assert "answer.c" in log.read_text()
+
+
+def test_a_compile_error_names_the_file_that_people_edit(bench):
+    bench.upstream("lib", {"x.c": "oops\n"})
+    bench.recipe("lib", script={"build": 'cc -c "$SOURCE_DIR/x.c"'})
+    assert f"build failed: {bench.source('lib', 'x.c')}:1:" in bench.run("build", "lib", status=1)
+
+
+def test_a_recipe_that_installs_nothing_is_pointed_out(bench):
+    bench.script("lib", 'touch "$BUILD_DIR/misplaced"')
+    assert "lib installed nothing" in bench.run("build", "lib")

@@ -145,3 +145,13 @@ def test_env_and_run(bench):
     assert bench.run("run", "--", "tool", "-C", "x", "--help", status=3) == "-C x --help\n"
     exports = bench.run("env")
     assert subprocess.check_output(["sh", "-c", f"{exports}command -v tool"], text=True) == f"{bench.sdk}/bin/tool\n"
+
+
+def test_a_wanted_recipe_that_was_deleted_has_a_way_out(bench):
+    bench.project("kept")
+    bench.project("gone")
+    bench.build("kept", "gone")
+    (bench.root / "recipes/gone.yaml").unlink()
+    assert "take it out of that list" in bench.run("build", status=2)
+    bench.settings(build=["kept"])
+    assert bench.build() == [] and [path.name for path in (bench.sdk / "share").iterdir()] == ["kept"]

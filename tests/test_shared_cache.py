@@ -38,7 +38,7 @@ def parcel_of(bench, name):
 
 def test_a_second_user_compiles_nothing(team):
     team.build()
-    assert not team.shared.exists()
+    assert not team.shared.exists() and f"The cache {team.shared} is not a folder here" in team.said
     assert team.build("--push") == []
     other = team.colleague()
     assert other.build() == []

@@ -126,6 +126,8 @@ def build(
     with changing(gfx, prefix, **flags) as session:
         if push:
             sharing.require_pushable(session)
+        else:
+            sharing.note_missing_folder(session)
         choices.settle_targets(session, _covered(session, named), bool(gfx))
         if named:
             choices.want(session, named)

@@ -80,6 +80,8 @@ class Runner:
             staging.tidy(job)
             host_needs = staging.inspect(job, [self._workspace.root, self._store.root])
             artifact = self._store.add(job.install_dir)
+            if not artifact.files and any(step.phase == "install" for step in steps.build_steps(job)):
+                self._emit(Notice(f"{job.name} installed nothing. Its files belong in $INSTALL_DIR."))
             cost = _cost(ended, job.root) if is_empty else None
             remove(job.destdir)
         return Built(Result(artifact, host_needs), cost)
@@ -126,7 +128,11 @@ class Runner:
                 self._pool.descriptors,
             )
             if ended.status:
-                raise _failure(job.name, step.phase, log, ended.status)
+                error = _failure(job.name, step.phase, log, ended.status)
+                if job.sources.folder == (checkout := self._workspace.checkout(job.name)):  # where people should edit
+                    for copy in (f" {job.source_dir}/", " ../source/"):
+                        error.message = error.message.replace(copy, f" {checkout}/")
+                raise error
             return ended
 
         return [run(step) for step in to_run]

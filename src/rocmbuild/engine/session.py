@@ -101,7 +101,11 @@ class Session:
 
     def wanted(self) -> list[str]:
         """What the settings ask for, dependencies first."""
-        named = self._expand(self.settings.build, self.document.where("build"))
+        try:
+            named = self._expand(self.settings.build, self.document.where("build"))
+        except UsageError as error:
+            error.advice += "\nIf its recipe is gone, take it out of that list; `babs build` then removes its files."
+            raise
         return self.catalog.with_dependencies(name for name in named if not self._is_excluded(name))
 
     def _expand(self, names: list[str], where: str = "") -> list[str]:

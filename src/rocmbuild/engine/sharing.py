@@ -13,6 +13,7 @@ from rocmbuild.host import machine
 from rocmbuild.records import Record
 from rocmbuild.sources import shelved
 from rocmbuild.store.artifacts import Artifact, Store
+from rocmbuild.store.places import Folder
 from rocmbuild.store.shelf import Refused, Shelf, field
 
 
@@ -60,6 +61,12 @@ def has_passed(session: Session, name: str, checks_record: Path) -> bool:
         with cache.tolerating(f"The checks of {name} are not taken from"):
             return bool(cache.read("checked", checks_record.stem))
     return False
+
+
+def note_missing_folder(session: Session) -> None:
+    """A share that is not mounted would otherwise pass for an empty cache."""
+    if (cache := session.cache) and isinstance(cache.place, Folder) and not cache.place.exists():
+        session.emit(Notice(f"The cache {cache.place} is not a folder here. `babs build --push` makes it."))
 
 
 def require_pushable(session: Session) -> None:

@@ -24,12 +24,13 @@ class Requirements:
 
     def as_text(self) -> str:
         compiler = f"LLVM {llvm.MAJOR} in {self.host_llvm}, which lib/llvm links to\n" if self.host_llvm else ""
+        names = " ".join(self.packages)
         return (
             f"This SDK is for {', '.join(self.targets) or 'no GPU target'}. It was built on {self.built_on}.\n"
             "It works wherever it is unpacked: source bin/env_rocm.sh\n\n"
             f"The host needs:\nLinux on {self.architecture}\nThe GNU C library, {self.glibc} or later\n{compiler}"
             + "".join(f"{path}\n" for path in self.host_files)
-            + f"\nOn {self.built_on} these packages bring all that:\n{' '.join(self.packages)}\n"
+            + (f"\nOn {self.built_on} these packages bring all that:\n{names}\n" if names else "")
         )
 
 

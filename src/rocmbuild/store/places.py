@@ -1,6 +1,7 @@
 """Where a shelf is: a folder, or anything that fsspec can reach."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator
 from functools import cached_property
@@ -23,6 +24,9 @@ class Folder:
 
     def __str__(self) -> str:
         return str(self._root)
+
+    def exists(self) -> bool:
+        return os.path.isdir(self._root)  # noqa: PTH112 (pathlib's raises where it may not look)
 
     def get(self, name: str, local: Path) -> None:
         shutil.copyfile(self._root / name, local)
