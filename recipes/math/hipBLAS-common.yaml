@@ -12,4 +12,4 @@ checks:
       'target_link_libraries(x roc::hipblas-common)' >CMakeLists.txt
     printf '#include <hipblas-common/hipblas-common.h>\nint main() { return HIPBLAS_STATUS_SUCCESS; }\n' >x.c
     cmake -G Ninja -Wno-dev . && ninja && ./x
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

@@ -14,4 +14,4 @@ checks:
     __global__ void sum(int *x) { *x = hipcub::BlockReduce<int, 64>().Sum(*x); }
     int main() {}
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

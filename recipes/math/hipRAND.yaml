@@ -16,4 +16,4 @@ checks:
     #include <hiprand/hiprand.h>
     int main() { int version; return hiprandGetVersion(&version); }
     END
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested, stand-in: built}

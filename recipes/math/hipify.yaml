@@ -13,4 +13,4 @@ cmake:
 checks:
   - echo 'cudaMalloc(&x, 4);' >x.cu && hipify-perl x.cu | grep hipMalloc
   - hipify-clang --version
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

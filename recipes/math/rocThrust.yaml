@@ -14,4 +14,4 @@ checks:
     __global__ void root(thrust::complex<float> *x) { *x = thrust::sqrt(*x); }
     int main() { return thrust::abs(thrust::complex<double>(3, 4)) != 5; }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

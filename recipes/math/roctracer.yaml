@@ -12,4 +12,4 @@ checks:
   - |
     printf '#include <roctracer/roctx.h>\nint main() { roctxRangePush("x"); return roctxRangePop(); }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctx64 -lroctracer64 && ./a.out
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
