@@ -159,12 +159,14 @@ def test_pypi_serves_a_source_through_pips_settings(bench):
     assert (bench.sdk / "backend.py").read_text() == backend
 
 
-def test_a_dropped_connection_is_tried_again(bench):
+@pytest.mark.parametrize("bytes_read", [0, 1, 1000], ids=["at once", "reset", "after the request"])
+def test_a_dropped_connection_is_tried_again(bench, bytes_read):
     bench.upstream("demo", {"value.txt": "served\n"})
     with socket.create_server(("127.0.0.1", 0)) as server:
 
         def drop_then_serve():
-            server.accept()[0].close()
+            with server.accept()[0] as client:
+                client.recv(bytes_read)
             with server.accept()[0] as client:
                 daemon = ["git", "daemon", "--inetd", "--export-all", f"--base-path={bench.folder}/upstream"]
                 subprocess.run(daemon, stdin=client, stdout=client)

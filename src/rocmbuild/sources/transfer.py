@@ -13,10 +13,12 @@ from rocmbuild.host.process import run_logged, stopping, tail
 _PAUSES = (0.5, 2, None)
 _NETWORK_TROUBLE = re.compile(
     r"resolv(e|ing|ution)|[Ff]ailed to connect|(unable|not|n't) (to )?connect"
-    r"|[Cc]onnection (refused|reset|closed|failed|broken)"
+    r"|[Cc]onnection (refused|reset|closed|failed|broken)|Broken pipe"
     r"|timed out|unreachable|No route|RPC failed|early EOF|disconnect|hung up|Empty reply|Recv failure|transfer closed"
     r"|too slow|CONNECT tunnel|from proxy|\b(TLS|SSL)\b|gnutls|returned error: (403|429|5\d\d)|  5\d\d  |IncompleteRead"
 )
+# With a reason before it, this is a missing repository or key. As git's first words, the server hung up.
+_GIT_MET_THE_END = "fatal: Could not read from remote repository"
 
 
 class Unavailable(BabsError):
@@ -37,24 +39,30 @@ class Transfer:
         variables = {**os.environ, "LC_ALL": "C", **(env or {})}
         for pause in _PAUSES:
             start = self.log.stat().st_size if self.log.exists() else 0
-            if not run_logged(command, self.log, cwd, variables, self._progress).status:
+            if not (status := run_logged(command, self.log, cwd, variables, self._progress).status):
                 return None
             said = tail(self.log, min(8000, self.log.stat().st_size - start)).decode(errors="replace")
             if "No space left" in said:
                 raise disk_full(f"cannot download {self.name}")
-            # Quoted text is a URL, path or ref, which may hold any word.
-            trouble = [
-                line for line in said.splitlines() if _NETWORK_TROUBLE.search(re.sub(r"'[^' ]*'|ref \S+", "", line))
-            ]
-            if not trouble:
+            if not (trouble := _network_trouble(said, status)):
                 return said
             if pause:
                 self.emit(Started(self.name, "fetch again"))
                 stopping.wait(pause)
-        raise Unavailable(trouble[0].strip())
+        raise Unavailable(trouble)
 
     def _progress(self, done: int, total: int) -> None:
         self.emit(Progressed(self.name, done, total))
+
+
+def _network_trouble(said: str, status: int) -> str:
+    lines = [line.strip() for line in said.splitlines() if line.strip()]
+    if not lines:  # SIGPIPE, for one
+        return f"it ended with status {status} and no message"
+    if lines[0].startswith(_GIT_MET_THE_END):
+        return lines[0]
+    # Quoted text is a URL, path or ref, which may hold any word.
+    return next((line for line in lines if _NETWORK_TROUBLE.search(re.sub(r"'[^' ]*'|ref \S+", "", line))), "")
 
 
 def complaint_in(said: str) -> str:
