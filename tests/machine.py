@@ -66,8 +66,9 @@ class Machine:
             write(self.nodes.parent / "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0\n")
             self.node(0, 0, 8 << 30, cpu_cores_count=1, simd_count=0)
 
-    def gpu(self, target, memory=16 << 30):
-        version, device_id = GPUS[target]
+    def gpu(self, target, memory=16 << 30, version=None):
+        usual_version, device_id = GPUS.get(target, (None, 0xFFFF))
+        version = version or usual_version
         self.card(device_id)
         index = int(self.env["GPU_COUNT"])
         self.env["GPU_COUNT"] = str(index + 1)

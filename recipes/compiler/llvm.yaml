@@ -15,7 +15,7 @@ cmake:
   LLVM_TARGETS_TO_BUILD: [X86, AMDGPU]
   # One shared library keeps the tools small, and no link needs much memory.
   LLVM_LINK_LLVM_DYLIB: ON
-  LLVM_PARALLEL_LINK_JOBS: 2
+  LLVM_RAM_PER_LINK_JOB: 4000
   LLVM_ENABLE_ZLIB: FORCE_ON
   LLVM_ENABLE_ZSTD: FORCE_ON
   LLVM_ENABLE_LIBEDIT: OFF

@@ -3,6 +3,7 @@ license: MIT
 source:
   git: https://github.com/ROCm/Tensile
   ref: 7449c7fefd3d208ba6a2705699cd1c13b654ad87  # rocBLAS's tensile_tag.txt
+depends: [rocminfo]  # it refuses to start without rocm_agent_enumerator
 host_packages: [msgpack]
 gpu: true
 unsupported:
@@ -17,6 +18,8 @@ script:
     mkdir "$INSTALL_DIR/share"
     cp -r "$SOURCE_DIR/Tensile" "$INSTALL_DIR/share"
     rm -rf "$INSTALL_DIR"/share/Tensile/{Configs,Tests}
+    # It looks for the compiler and the bundler in /opt/rocm first, and then only on PATH.
+    sed -i -E 's|Path\("/opt/rocm/(lib/)?|Path(os.environ["ROCM_PATH"], "|' "$INSTALL_DIR/share/Tensile/Utilities/Toolchain.py"
 # Nobody packages it. Where git cannot be reached, rocBLAS goes without.
 stand_in: {}
 evidence: {git: untested}

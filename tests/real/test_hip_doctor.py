@@ -8,6 +8,8 @@ import pytest
 from machine import Machine, needs_root
 from workbench import write
 
+from rocmbuild.gpu.targets import known_targets, version_of
+
 
 @pytest.fixture
 def machine(bench, built):
@@ -55,10 +57,22 @@ def test_rocminfo_lists_the_gpus_and_a_kernel_that_cannot_run_is_reported(machin
 
 @needs_root
 def test_a_gpu_that_the_runtime_skips_is_named_and_not_counted(machine, built):
-    machine.gpu("gfx1036")  # with the wrong version that some kernels report
+    machine.gpu("gfx1250", version=120500)  # newer than the runtime
     machine.gpu((built / "sdk/.info/gpu-targets").read_text().split()[-1])
     findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
-    assert "gfx1036" in findings["rocminfo-skips-gpu"]["seen"] and "GPU 0" in findings[machine.first]["seen"]
+    assert "gfx1250" in findings["rocminfo-skips-gpu"]["seen"] and "GPU 0" in findings[machine.first]["seen"]
+
+
+@needs_root
+@pytest.mark.parametrize(
+    ("target", "version"),
+    [(target, int("{}{:02}{:02}".format(*version_of(target)))) for target in known_targets()]
+    + [("gfx1036", 100307), ("gfx1101", 110005)],  # as some kernels report them
+)
+def test_the_runtime_knows_every_target_of_the_menu(machine, built, target, version):
+    machine.gpu(target, version=version)
+    listing = subprocess.check_output([*machine.entrance(), built / "sdk/bin/rocminfo"], env=machine.env, text=True)
+    assert re.search(rf"amdgcn-amd-amdhsa--{target}\b", listing)
 
 
 def assert_kernels_agrees_with_llvm(bench, built, library):

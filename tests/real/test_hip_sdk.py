@@ -1,4 +1,4 @@
-"""The SDK works as built, after a move, and for two GPU families at once."""
+"""The SDK works as built and after a move. With --every-target, it does for each family of the menu too."""
 
 import json
 import re
@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 from workbench import write
+
+from rocmbuild.gpu.targets import known_targets
 
 NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 PROGRAM = """\
@@ -39,13 +41,21 @@ CMAKE = """\
 """
 
 
-@pytest.fixture(scope="module", params=["as built", "moved", "two families"])
+def pytest_generate_tests(metafunc):
+    if "sdk" in metafunc.fixturenames:
+        families = dict.fromkeys(target.family for target in known_targets().values())
+        kinds = [*families, "two families"] if metafunc.config.getoption("--every-target") else ["as built", "moved"]
+        metafunc.parametrize("sdk", kinds, indirect=True, scope="module")
+
+
+@pytest.fixture(scope="module")
 def sdk(request, built, new_workspace):
     if request.param == "as built":
         return built / "sdk"
     real = new_workspace()
-    if request.param == "two families":
-        assert set(real.build("--gfx", "gfx90a", "--gfx", "gfx1030")) <= {"rocRAND"}
+    if request.param != "moved":
+        targets = [name for name, target in known_targets().items() if target.family == request.param]
+        assert set(real.build("--gfx", ",".join(targets or ["gfx90a", "gfx1030"]))) <= {"rocRAND"}
         return real.sdk
     assert real.build() == []
     moved = real.sdk.rename(real.folder / "elsewhere")
@@ -66,6 +76,10 @@ def run(tmp_path):
 def expected_wavefronts(sdk):
     targets = (sdk / ".info/gpu-targets").read_text().split()
     assert targets
+    return wavefronts_of(targets)
+
+
+def wavefronts_of(targets):
     return {target: {32 if target.startswith("gfx1") else 64} for target in targets}
 
 
@@ -85,6 +99,12 @@ def test_a_hip_program_compiles_for_the_targets_and_starts(sdk, run, tmp_path):
     run(sdk / "bin/hipcc", "x.hip")
     assert wavefronts_in(tmp_path / "a.out", sdk, run, tmp_path) == expected_wavefronts(sdk)
     assert run("./a.out", env={"ROCR_VISIBLE_DEVICES": "-1"}) == "hipErrorNoDevice\n"
+
+
+def test_a_hip_program_compiles_for_every_target_of_the_menu(built, run, tmp_path):
+    write(tmp_path / "x.hip", PROGRAM)
+    run(built / "sdk/bin/hipcc", "x.hip", f"--offload-arch={','.join(known_targets())}")
+    assert wavefronts_in(tmp_path / "a.out", built / "sdk", run, tmp_path) == wavefronts_of(known_targets())
 
 
 def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
