@@ -1,0 +1,50 @@
+summary: Convolutions, normalisation and RNNs for HIP
+license: MIT AND BSD-2-Clause AND Apache-2.0
+source:
+  git: https://github.com/ROCm/MIOpen
+  ref: rocm-6.4.3
+depends: [half, rocBLAS, rocRAND]
+host_packages: [boost-filesystem, bzip2, libbz2, nlohmann-json, sqlite, zstd]
+gpu: true  # only for `unsupported`: it compiles its kernels when they are first used
+unsupported:
+  gfx101*: &assembly its batch normalisation uses instructions that this GPU lacks
+  gfx115*: *assembly
+prepare: |
+  if [ ! -d "$ROCM_PATH/share/Tensile" ]; then  # rocBLAS then lacks its 8-bit float products
+    for file in $(cd "$SOURCE_DIR" && grep -rl 'define ROCBLAS_BETA_FEATURES_API 1' src); do
+      sed -i -E 's/(define ROCBLAS_BETA_FEATURES_API) 1/\1 0/' "$SOURCE_DIR/$file"
+    done
+  fi
+cmake:
+  CMAKE_CXX_FLAGS: -w  # it asks for every warning that clang has
+  BUILD_TESTING: OFF
+  Boost_USE_STATIC_LIBS: OFF
+  MIOPEN_BACKEND: HIP
+  MIOPEN_BUILD_DRIVER: OFF
+  MIOPEN_ENABLE_AI_IMMED_MODE_FALLBACK: OFF
+  MIOPEN_ENABLE_AI_KERNEL_TUNING: OFF
+  MIOPEN_USE_COMPOSABLEKERNEL: OFF
+  MIOPEN_USE_HIPBLASLT: OFF
+  MIOPEN_USE_MLIR: OFF
+  MIOPEN_USE_ROCTRACER: OFF
+  # comgr compiles the kernels, but these still end up in the library and in config.h, so they name no folder.
+  HIP_OC_COMPILER:STRING: amdclang
+  MIOPEN_AMDGCN_ASSEMBLER:STRING: amdclang
+  MIOPEN_HIP_COMPILER:STRING: amdclang++
+  MIOPEN_OFFLOADBUNDLER_BIN:STRING: clang-offload-bundler
+# Debian's build needs a rocBLAS with Tensile. It compiles HIP kernels with /usr/bin/clang++-21, and OpenCL kernels,
+# such as batch normalisation's, with a program of Debian's build folder that no host has.
+stand_in:
+  packages:
+    - {package: libmiopen1, suite: sid, version: 6.4.3}
+    - {package: libmiopen-dev, suite: sid, version: 6.4.3}
+    - {package: libboost-atomic1.90.0, suite: sid, version: 1.90.0}
+    - {package: libboost-filesystem1.90.0, suite: sid, version: 1.90.0}
+  install: from-debian-layout
+checks:
+  - |
+    cmake-check miopen MIOpen <<'END'
+    #include <miopen/miopen.h>
+    int main() { miopenTensorDescriptor_t tensor; return miopenCreateTensorDescriptor(&tensor); }
+    END
+evidence: {git: untested, stand-in: untested}
