@@ -3,5 +3,5 @@ version: 6.4.3
 profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, rocm_smi_lib, rocPRIM, rocRAND]
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
-  pytorch: [hip, pytorch, DeepSpeed]
-  full: [math, pytorch, llama_cpp]
+  pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
+  full: [math, pytorch, hipBLASLt, MIOpen, llama_cpp]

@@ -65,11 +65,12 @@ def test_cmake_projects_find_each_other_and_start_from_a_moved_sdk_with_no_envir
 def test_a_wheel_and_its_requirements_work_from_a_moved_sdk(bench):
     project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     bench.upstream("greet", {"pyproject.toml": project, "backend.py": BACKEND})
-    bench.recipe("greet", python={"requires": "helper==1"}, build_requires="helper==1", checks=["greet"])
+    wheel = {"requires": "helper==1", "build": 'touch "$INSTALL_DIR/built-first"'}
+    bench.recipe("greet", python=wheel, build_requires="helper==1", checks=["greet"])
     bench.build("greet", env=bench.serving_wheel("helper", "WORD = 'hello'"))
     moved = bench.sdk.rename(bench.folder / "moved sdk")
     assert subprocess.check_output(moved / "bin/greet", env={}, text=True) == "hello\n"
-    assert (moved / "share/wheels/greet-1-py3-none-any.whl").exists()
+    assert (moved / "share/wheels/greet-1-py3-none-any.whl").exists() and (moved / "built-first").exists()
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def bundle(*targets):
 def with_gpu_code(bench, *targets):
     """A real library whose GPU code is only a bundle's table of contents."""
     code = f'__attribute__((section(".hip_fatbin"))) const char code[] = {{{",".join(map(str, bundle(*targets)))}}};'
-    bench.script("lib", f"mkdir lib; echo '{code}' | cc -xc -shared - -o lib/libx.so", gpu=True, kernels="lib/libx.so")
+    bench.script("lib", f"mkdir lib; echo '{code}' | cc -xc -shared - -o lib/libx.so", gpu=True, kernels="l*/libx.so")
 
 
 def test_a_library_must_hold_every_target(bench):

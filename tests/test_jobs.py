@@ -1,5 +1,6 @@
 """One pool of jobs for all recipes, and memory. Nothing here is timed: jobs count each other."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -119,3 +120,10 @@ def test_the_timeline_shows_the_critical_path(bench):
     texts = list(ElementTree.parse(bench.root / "logs/timeline.svg").getroot().itertext())
     assert "Critical path, in bold: base > slow > app" in texts
     assert any("cores busy, peak memory" in text for text in texts)
+
+
+@pytest.mark.skipif(not Path("/proc/self/autogroup").exists(), reason="this kernel does not group sessions")
+def test_a_nice_build_is_nice_to_other_sessions_too(bench):
+    bench.script("base", "until grep 'nice 19' /proc/self/autogroup >seen || ((++tries > 50)); do sleep 0.1; done")
+    bench.run("build", "base", under=["nice", "-n", "39"])
+    assert "nice 19" in (bench.sdk / "seen").read_text()

@@ -38,3 +38,9 @@ def test_a_stand_in_brings_all_of_them(lib):
     lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in={"install": "true"})
     assert lib.build() == ["tuner"]
     assert lib.json("status")["notes"] == []
+
+
+def test_a_stand_in_may_say_which_it_can_lack(lib):
+    lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in={"install": "true", "can_lack": "tuner"})
+    assert lib.build() == []
+    assert lib.json("status")["notes"] == ["lib is built without tuner: it will be slow."]

@@ -40,10 +40,14 @@ def sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
+PACKAGING = tarball({"debian/extra-1/value.txt": "extra\n", "debian/extra": "->extra-1", "debian/out": "->../.."})
+
+
 def debian_mirror(bench, members, glibc="2.17"):
     """The host's apt, pointed at a mirror that has demo's source and binary, and lacks its .dsc. Returns the pin."""
     mirror, orig = bench.folder / "debian", tarball(members)
     write(mirror / "pool/demo_1.2.orig.tar.gz", orig)
+    write(mirror / "pool/demo_1.2-3.debian.tar.gz", PACKAGING)
     stanza = "Package: demo\nVersion: 1.2-3\nArchitecture: all\nMaintainer: none\nDescription: demo\n"
     write(bench.folder / "deb/DEBIAN/control", stanza)
     write(bench.folder / "deb/usr/share/value.txt", "ready-made\n")
@@ -54,7 +58,8 @@ def debian_mirror(bench, members, glibc="2.17"):
         f"main/binary-{architecture}/Packages": f"{stanza}Depends: libc6 (>= {glibc})\nFilename: pool/demo.deb\n"
         f"Size: {len(deb)}\nSHA256: {sha256(deb)}\n",
         "main/source/Sources": "Package: demo\nBinary: demo\nVersion: 1.2-3\nDirectory: pool\nChecksums-Sha256:\n"
-        f" {'0' * 64} 1 demo_1.2-3.dsc\n {sha256(orig)} {len(orig)} demo_1.2.orig.tar.gz\n",
+        f" {'0' * 64} 1 demo_1.2-3.dsc\n {sha256(orig)} {len(orig)} demo_1.2.orig.tar.gz\n"
+        f" {sha256(PACKAGING)} {len(PACKAGING)} demo_1.2-3.debian.tar.gz\n",
     }
     for path, text in indexes.items():
         write(mirror / "dists/sid" / path, text.encode())
@@ -81,6 +86,23 @@ def test_an_unreachable_host_falls_back_to_debian_and_patches_apply_alike(bench,
 
     bench.settings(overrides={"demo": {"source": {"ref": "release-1.3"}}})
     assert "it has 1.2, which is not 'release-1.3'" in bench.run("build", status=1)
+
+
+@needs_apt
+def test_the_folders_that_debian_took_out_are_filled_in(bench):
+    pin = debian_mirror(bench, {"demo/value.txt": "debian\n", "demo/vendor/extra/left-over": "", "demo/up": "->.."})
+    extra = pin | {"sha256": sha256(PACKAGING), "subdir": "extra"}
+
+    def fill(status=0, **folders):
+        bench.recipe("demo", source={"debian": pin | {"fill": folders}}, script=COPY)
+        return bench.run("build", "demo", status=status)
+
+    fill(**{"vendor/extra": extra})
+    assert [path.read_text() for path in (bench.sdk / "vendor/extra").iterdir()] == ["extra\n"]
+    fill(**{"vendor/extra": extra, "vendor/whole": pin})
+    assert (bench.sdk / "vendor/whole/value.txt").read_text() == "debian\n"
+    assert "has no folder out" in fill(1, vendor=extra | {"subdir": "out"})
+    assert "not a folder inside the source" in fill(1, **{"up/x": extra})
 
 
 @needs_apt

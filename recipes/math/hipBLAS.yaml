@@ -13,6 +13,7 @@ cmake:
 stand_in:
   packages: [{package: libhipblas2, suite: sid, version: 6.4.4}, {package: libhipblas-dev, suite: sid, version: 6.4.4}]
   install: from-debian-layout
+  can_lack: [rocSOLVER]
 checks:
   - |
     cmake-check hipblas roc::hipblas <<'END'

@@ -14,4 +14,4 @@ checks:
     #include <hipfft/hipfft.h>
     int main() { int version; return hipfftGetVersion(&version); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

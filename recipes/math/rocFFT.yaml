@@ -19,4 +19,4 @@ checks:
     #include <rocfft/rocfft.h>
     int main() { char version[99]; return rocfft_get_version_string(version, 99); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}

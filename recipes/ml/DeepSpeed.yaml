@@ -5,7 +5,11 @@ source:
   ref: v0.20.3
   pypi: {package: deepspeed, version: 0.20.3, sha256: b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130}
 depends: [pytorch]
+host_packages: [python-headers]
 gpu: true
+kernels:
+  - lib/python*/site-packages/deepspeed/ops/adam/fused_adam_op*.so
+  - lib/python*/site-packages/deepspeed/ops/quantizer/quantizer_op*.so
 compiler: host
 env:
   # With no GPU in reach it would choose its CPU back end. It calls ROCm `cuda`.

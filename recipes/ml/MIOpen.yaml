@@ -32,19 +32,11 @@ cmake:
   MIOPEN_AMDGCN_ASSEMBLER:STRING: amdclang
   MIOPEN_HIP_COMPILER:STRING: amdclang++
   MIOPEN_OFFLOADBUNDLER_BIN:STRING: clang-offload-bundler
-# Debian's build needs a rocBLAS with Tensile. It compiles HIP kernels with /usr/bin/clang++-21, and OpenCL kernels,
-# such as batch normalisation's, with a program of Debian's build folder that no host has.
-stand_in:
-  packages:
-    - {package: libmiopen1, suite: sid, version: 6.4.3}
-    - {package: libmiopen-dev, suite: sid, version: 6.4.3}
-    - {package: libboost-atomic1.90.0, suite: sid, version: 1.90.0}
-    - {package: libboost-filesystem1.90.0, suite: sid, version: 1.90.0}
-  install: from-debian-layout
+# Debian's binary cannot stand in: it calls compilers at paths that a host lacks.
 checks:
   - |
     cmake-check miopen MIOpen <<'END'
     #include <miopen/miopen.h>
     int main() { miopenTensorDescriptor_t tensor; return miopenCreateTensorDescriptor(&tensor); }
     END
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested}

@@ -5,11 +5,8 @@ source:
   ref: rocm-6.4.3
 script:
   install: install -D -m 644 -t "$INSTALL_DIR/include/half" "$SOURCE_DIR/include/half.hpp"
-stand_in:
-  packages: [{package: libhalf-dev, suite: sid, version: 2.2.0}]
-  install: install -D -m 644 -t "$INSTALL_DIR/include/half" "$SOURCE_DIR/usr/include/half.hpp"
 checks:
   - |
     printf '#include <half/half.hpp>\nint main() { return half_float::half(2.0f) != 2.0f; }\n' >x.cpp
     c++ x.cpp -I"$ROCM_PATH/include" && ./a.out
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested}

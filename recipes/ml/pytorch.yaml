@@ -4,20 +4,62 @@ source:
   git: https://github.com/pytorch/pytorch
   ref: v2.6.0
   submodules: true
-depends: [hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rocThrust, roctracer]
+  debian:
+    package: pytorch
+    suite: trixie
+    version: 2.6.0+dfsg
+    sha256: 099a9601bc40d67656e75735c44abedb0fbe92d08817852ab7472eebb7e6ddff
+    fill:
+      third_party/FP16:
+        {package: fp16, suite: trixie, version: 0.0~git20200514.4dfe081, sha256: 7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e}
+      third_party/cpp-httplib:
+        {package: cpp-httplib, suite: trixie, version: 0.18.7, sha256: c88f6495da71e778c82c22995b547a92ceb41cc4016f9028df67106a24b9210d}
+      third_party/eigen:
+        {package: eigen3, suite: trixie, version: 3.4.0, sha256: b4c198460eba6f28d34894e3a5710998818515104d6e74e5cc331ce31e46e626}
+      third_party/flatbuffers:
+        {package: flatbuffers, suite: trixie, version: 23.5.26+dfsg, sha256: 0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b}
+      third_party/fmt:
+        {package: fmtlib, suite: trixie, version: 10.1.1+ds1, sha256: 7000f214d2628f04174822f8048c573f1608194408d7931121595a03f1c18a17}
+      third_party/gloo:
+        {package: gloo, suite: trixie, version: 0.0~git20231202.5354032, sha256: 66d6fadb7b07cfcff08f74ae2acfab504e780d6b7536ee74d2011718cda25030}
+      third_party/kineto:
+        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: kineto, sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0}
+      third_party/nlohmann:
+        {package: nlohmann-json3, suite: trixie, version: 3.11.3, sha256: 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406}
+      third_party/onnx:
+        {package: onnx, suite: trixie, version: 1.17.0, sha256: 8d5e983c36037003615e5a02d36b18fc286541bf52de1a78f6cf9f32005a820e}
+      third_party/pocketfft:
+        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: pocketfft, sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0}
+      third_party/protobuf:
+        {package: protobuf, suite: trixie, version: 3.21.12, sha256: 930c2c3b5ecc6c9c12615cf5ad93f1cd6e12d0aba862b572e076259970ac3a53}
+      third_party/psimd:
+        {package: psimd, suite: trixie, version: 0.0~git20200517.072586a, sha256: 32bbce81289866e3419e36cab6541bbddb6d45d3db10a7dcd2598dc9d0c8c6f4}
+depends: [cpuinfo, hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rocm_core, rocThrust, roctracer, sleef]
+optional:
+  hipBLASLt: there are no 8-bit float products, and a linear layer adds its bias in a second step
+  MIOpen: convolutions, batch normalisation and RNNs use PyTorch's own slower kernels
 host_packages: [openblas, python-headers]
-build_requires: [numpy==2.2.6, packaging==25.0, PyYAML==6.0.3, setuptools==80.9.0]
+build_requires: [numpy==2.2.6, packaging==25.0, pybind11==2.13.6, PyYAML==6.0.3, setuptools==80.9.0]
 gpu: true
+kernels: [lib/python*/site-packages/torch/lib/libtorch_hip.so]
 compiler: host  # it calls hipcc itself for the GPU's files
 env:
   PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
   PYTORCH_BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
   PYTORCH_BUILD_NUMBER: 1
+  CMAKE_INSTALL_RPATH: $ORIGIN/../../../..  # from torch/lib to the SDK's lib
+  CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF
   BLAS: OpenBLAS
   BUILD_TEST: OFF
   USE_ROCM: ON
   USE_DISTRIBUTED: ON
   USE_GLOO: ON
+  USE_HIPBLASLT: ${WITH_HIPBLASLT}
+  USE_MIOPEN: ${WITH_MIOPEN}
+  USE_SYSTEM_CPUINFO: ON
+  USE_SYSTEM_SLEEF: ON
+  USE_SYSTEM_LIBS: OFF  # any value skips the check for submodules that this build does not use
+  USE_COMPOSABLE_KERNEL: OFF
   USE_CUDA: OFF
   USE_XPU: OFF
   USE_NCCL: OFF
@@ -35,13 +77,26 @@ env:
   USE_NUMA: OFF
   USE_MPI: OFF
   USE_TENSORPIPE: OFF
-prepare: cd "$SOURCE_DIR" && python3 tools/amd_build/build_amd.py
+prepare: |
+  cd "$SOURCE_DIR"
+  if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks it
+    mkdir -p third_party/pybind11
+    cp -r "$(python3 -c 'import pybind11; print(pybind11.get_include())')" third_party/pybind11
+  fi
+  python3 tools/amd_build/build_amd.py
+  python3 setup.py build --cmake --cmake-only
+  grep -q torch_hip build/build.ninja || { echo "error: PyTorch switched its ROCm support off"; exit 1; }
 python:
+  build: ninja -C "$SOURCE_DIR/build"  # here it joins the job pool, which under setup.py it cannot
   versions: ">=3.10,<3.14"
   requires:
     [filelock==3.18.0, fsspec==2025.5.1, Jinja2==3.1.6, MarkupSafe==3.0.2, mpmath==1.3.0, networkx==3.4.2, numpy==2.2.6,
      setuptools==80.9.0, sympy==1.13.1, typing_extensions==4.15.0]
 checks:
-  # Without ROCm in reach, PyTorch builds for the CPU and says nothing.
-  - python3 -c 'import torch; assert torch.version.hip and torch.distributed.is_available()'
-evidence: {git: untested}
+  - |
+    env -u LD_LIBRARY_PATH python3 - <<'END'
+    import torch
+    assert torch.version.hip and torch.distributed.is_available()
+    assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
+    END
+evidence: {git: untested, debian: untested}

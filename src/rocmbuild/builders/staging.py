@@ -76,7 +76,8 @@ def _text_places(file: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def require_kernels(job: Job, root: Path) -> None:
-    for path in job.recipe.kernels:
+    files = [file for pattern in job.recipe.kernels for file in sorted(root.glob(pattern)) or [root / pattern]]
+    for path in (file.relative_to(root) for file in files):
         try:
             with (root / path).open("rb") as file:
                 held = targets_in(file)

@@ -29,7 +29,7 @@ def build_steps(job: Job) -> list[Step]:
         steps = [*bash("configure", script.configure), *bash("build", script.build), *bash("install", script.install)]
     elif job.recipe.python:
         wheel: list[str | Path] = [job.project_dir, job.venv / "bin/python", job.destdir / "wheel"]
-        steps = [Step("build", [sys.executable, "-Ic", _BUILD_WHEEL, *wheel])]
+        steps = [*bash("build", job.recipe.python.build), Step("build", [sys.executable, "-Ic", _BUILD_WHEEL, *wheel])]
     else:
         steps = _cmake_steps(job)
     return [*bash("configure", job.recipe.prepare), *steps]

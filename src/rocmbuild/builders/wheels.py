@@ -10,14 +10,10 @@ from rocmbuild.builders.job import Job
 from rocmbuild.catalog.recipe import Recipe
 from rocmbuild.errors import BabsError
 from rocmbuild.host.tools import Python
+from rocmbuild.store.generated import RELATIVE_SHEBANG
 from rocmbuild.store.tree import remove
 
 _SETUPTOOLS = "setuptools==80.9.0"
-# Both a shell script and Python: the shell finds the SDK's Python beside it, wherever the SDK has moved.
-_RELATIVE_SHEBANG = b"""#!/bin/sh
-'''exec' "$(dirname -- "$(readlink -f -- "$0")")/python3" "$0" "$@"
-' '''
-"""
 
 
 def build_requirements(recipe: Recipe) -> list[str]:
@@ -72,4 +68,4 @@ def _install(wheels: list[Path], root: Path, python: Python) -> None:
     for program in set((root / "bin").glob("*")) - before:
         script = io.BytesIO(program.read_bytes())
         if script.readline() == b"#!python3\n":
-            program.write_bytes(_RELATIVE_SHEBANG + script.read())
+            program.write_bytes(RELATIVE_SHEBANG + script.read())

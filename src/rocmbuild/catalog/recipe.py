@@ -83,14 +83,31 @@ class Archive(Model):
             return ref in (self.ref, None)
         return _numbers(ref) == _numbers(self.version.split("+")[0])
 
+    @property
+    def identity(self) -> str:
+        return self.sha256
+
 
 def _numbers(text: str) -> str:
     """`6.4` of both `rocm-6.4.0` and `6.4`."""
     return re.sub(r"^\D*|(\.0)+$", "", text)
 
 
-class DebianSource(Archive):
+class DebianArchive(Archive):
     suite: Word
+
+
+class Filling(DebianArchive):
+    subdir: Inside = "."
+
+
+class DebianSource(DebianArchive):
+    fill: dict[Inside, Filling] = {}  # the folders that Debian took out, such as submodules
+
+    @property
+    def identity(self) -> str:
+        parts = [f"{folder}={part.sha256}/{part.subdir}" for folder, part in sorted(self.fill.items())]
+        return " ".join([self.sha256, *parts])
 
 
 class Source(Model):
@@ -123,6 +140,7 @@ class Steps(Model):
 class Wheel(Model):
     versions: Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))] = ""
     requires: list[Pinned] = []
+    build: Script = ""
 
 
 class DebianBinary(Model):
@@ -134,6 +152,7 @@ class DebianBinary(Model):
 class StandIn(Model):
     packages: list[DebianBinary] = []
     install: Script = ""
+    can_lack: list[str] = []  # the optional dependencies that it loads only when it needs them
 
 
 class Cost(Model):

@@ -45,6 +45,7 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "The SDK": {
         "env": sdk.env,
         "run": sdk.run,
+        "venv": sdk.venv,
         "verify": sdk.verify,
         "uninstall": sdk.uninstall,
         "rollback": sdk.rollback,

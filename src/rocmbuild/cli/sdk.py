@@ -1,6 +1,7 @@
-"""env, run, verify, uninstall, rollback and gc."""
+"""env, run, venv, verify, uninstall, rollback and gc."""
 
 import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from rocmbuild.errors import BabsError, UsageError, some
 from rocmbuild.host.process import become
 from rocmbuild.store.generated import sdk_environment
 from rocmbuild.store.prefix import Manifest
+from rocmbuild.store.venv import make_venv
 
 
 def _environment(session: Session) -> dict[str, str]:
@@ -44,6 +46,17 @@ def run(
         become(command, environment)
     except FileNotFoundError as error:
         raise UsageError("no-command", f"'{command[0]}' is not in the SDK or on PATH") from error
+
+
+def venv(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or a virtual environment.")],
+    prefix: PrefixFlag = None,
+) -> None:
+    """Make a virtual environment that sees the SDK's Python packages, and in which pip keeps them."""
+    session = reading(prefix=prefix)
+    installed(session)
+    make_venv(folder.absolute(), session.prefix.root)
+    say(f"To use it:\n  source {shlex.quote(str(folder / 'bin/activate'))}")
 
 
 def verify(prefix: PrefixFlag = None, json: Json = False) -> None:

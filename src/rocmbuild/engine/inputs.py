@@ -19,6 +19,7 @@ def inputs_of(job: Job) -> Inputs:
     scripts = {
         "prepare": recipe.prepare,
         "finish": recipe.finish,
+        "build": recipe.python.build if recipe.python else "",
         **(recipe.script.model_dump() if recipe.script else {}),
     }
     inputs = {

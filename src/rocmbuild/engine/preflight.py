@@ -2,13 +2,16 @@
 
 import re
 import shutil
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
 
 from rocmbuild.engine.costs import seconds_for
 from rocmbuild.engine.results import last_build
 from rocmbuild.engine.session import LLVM, Session
 from rocmbuild.errors import BabsError, UsageError, disk_full
 from rocmbuild.events import Notice
-from rocmbuild.host import llvm, machine, packages
+from rocmbuild.host import llvm, machine, packages, tools
 
 # The oldest major version that has all of C++17, and the newest that the recipes were built with.
 _COMPILERS = {"gcc": (9, 15), "clang": (10, 22)}
@@ -28,7 +31,19 @@ def missing_packages(session: Session, names: list[str]) -> list[str]:
         message = f"`toolchain: system` needs LLVM {llvm.MAJOR}, which this distribution does not offer"
         raise BabsError("no-llvm", message, "Set `toolchain` to source, or to the folder of one.")
     needed = needed_packages(session, names, offered)
+    if "python-headers" in needed and not session.settings.python:
+        needed = [name for name in needed if name != "python-headers"] + _python_with_headers(session, names)
     return packages.missing(name for name in needed if name != packages.LLVM) + [packages.LLVM] * offered
+
+
+def _python_with_headers(session: Session, names: list[str]) -> list[str]:
+    """The package of the Python that will serve, or of the newest that would, where the host's is too new."""
+    supported = session.python_versions(names)
+    try:
+        python = tools.find_python(None, supported)
+    except BabsError:
+        return [f"python{version}" for version in SpecifierSet(supported).filter(tools.PYTHONS)][:1]
+    return [f"python{python.version}"] if python.path.parent == Path("/usr/bin") else []
 
 
 def lacking(missing: list[str]) -> BabsError:

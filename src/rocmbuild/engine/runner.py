@@ -73,14 +73,14 @@ class Runner:
             for phase in PHASES[1:]:
                 remove(self._workspace.log(job.name, phase))
             provide(job)
-            ended = self._run(job, steps.build_steps(job))
+            ended = self._run(job, to_run := steps.build_steps(job))
             if job.recipe.python:
                 wheels.stage_wheels(job)
             ended += self._run(job, steps.bash("install", job.recipe.finish))
             staging.tidy(job)
             host_needs = staging.inspect(job, [self._workspace.root, self._store.root])
             artifact = self._store.add(job.install_dir)
-            if not artifact.files and any(step.phase == "install" for step in steps.build_steps(job)):
+            if not artifact.files and any(step.phase == "install" for step in to_run):
                 self._emit(Notice(f"{job.name} installed nothing. Its files belong in $INSTALL_DIR."))
             cost = _cost(ended, job.root) if is_empty else None
             remove(job.destdir)
@@ -128,11 +128,7 @@ class Runner:
                 self._pool.descriptors,
             )
             if ended.status:
-                error = _failure(job.name, step.phase, log, ended.status)
-                if job.sources.folder == (checkout := self._workspace.checkout(job.name)):  # where people should edit
-                    for copy in (f" {job.source_dir}/", " ../source/"):
-                        error.message = error.message.replace(copy, f" {checkout}/")
-                raise error
+                raise _failure(job, step.phase, log, ended.status, self._workspace.checkout(job.name))
             return ended
 
         return [run(step) for step in to_run]
@@ -157,8 +153,8 @@ def _cost(steps: list[Ended], folder: Path) -> Cost:
     )
 
 
-def _failure(name: str, phase: str, log: Path, status: int) -> BabsError:
-    found, name = explain_step(log, status), shlex.quote(name)
+def _failure(job: Job, phase: str, log: Path, status: int, checkout: Path) -> BabsError:
+    found, name = explain_step(log, status), shlex.quote(job.name)
     last_words = [f"exit status {status}", *tail(log, 1000).decode(errors="replace").strip().splitlines()[-3:]]
     error = BabsError(
         found.cause or "build-failed",
@@ -166,4 +162,7 @@ def _failure(name: str, phase: str, log: Path, status: int) -> BabsError:
         f"{found.advice}\nNext: `babs log {name}` or `babs shell {name}`; `babs build` resumes.".strip(),
     )
     error.log = log
+    if job.sources.folder == checkout:  # where people should edit
+        for copy in (f" {job.source_dir}/", " ../source/"):
+            error.message = error.message.replace(copy, f" {checkout}/")
     return error

@@ -66,8 +66,7 @@ class Session:
         """Keeps the optional dependencies that are wanted and serve every target. Call it when either changes."""
         catalog = self.catalog
         unfit = {edge for edge in catalog.optional if self._is_unfit(edge[0])}
-        # A stand-in was built with everything, and cannot go without.
-        forced = {edge for edge in catalog.optional if self.origin(edge[1]) == STAND_IN}
+        forced = {edge for edge in catalog.optional if self._stand_in_needs(*edge)}
         by_default = {
             edge for edge in catalog.optional if edge[0] in map(catalog.name, catalog.recipes[edge[1]].depends)
         }
@@ -75,6 +74,11 @@ class Session:
         wanted = set(self.wanted())
         kept = by_default | {edge for edge in catalog.optional if edge[0] in wanted}
         catalog.leave_out(catalog.optional.keys() - (kept - unfit) - forced)
+
+    def _stand_in_needs(self, dependency: str, name: str) -> bool:
+        """A stand-in was built with everything, and as a rule cannot go without."""
+        stand_in = self.catalog.recipes[name].stand_in
+        return bool(stand_in and self.origin(name) == STAND_IN and fold(dependency) not in map(fold, stand_in.can_lack))
 
     def _is_unfit(self, name: str) -> bool:
         return self._is_excluded(name) or any(map(self.catalog.recipes[name].cannot_serve, self.targets))
@@ -187,9 +191,12 @@ class Session:
 
     @cached_property
     def _python(self) -> tools.Python:
-        wheels = [self.catalog.recipes[name].python for name in self.wanted()]
-        supported = ",".join(wheel.versions for wheel in wheels if wheel)
-        return tools.find_python(self._program(self.settings.python), supported)
+        return tools.find_python(self._program(self.settings.python), self.python_versions())
+
+    def python_versions(self, also: Iterable[str] = ()) -> str:
+        """The Pythons that the wanted recipes support, as a version specifier."""
+        wheels = [self.catalog.recipes[name].python for name in (*self.wanted(), *also)]
+        return ",".join(wheel.versions for wheel in wheels if wheel)
 
     @property
     def builds_llvm(self) -> bool:

@@ -8,6 +8,7 @@ from rocmbuild.gpu.detect import Gpu
 from rocmbuild.gpu.targets import known_targets, processor
 from rocmbuild.health import devices, runtime, variables
 from rocmbuild.health.finding import Finding, Severity
+from rocmbuild.health.torch import check_torch
 from rocmbuild.store.generated import sdk_environment
 
 _LITTLE_MEMORY = 2 << 30
@@ -21,7 +22,7 @@ def examine(sdk: Path, targets: list[str], thorough: bool) -> list[Finding]:
     devices_are_fine = not has_errors(findings)
     findings += [*variables.check_visibility(gpus), *variables.check_override(variables.visible(gpus), built)]
     if thorough:
-        findings += [*variables.check_search_paths(sdk), *runtime.check_libraries(sdk)]
+        findings += [*variables.check_search_paths(sdk), *runtime.check_libraries(sdk), *check_torch(sdk)]
     from_rocminfo, listed = runtime.check_rocminfo(sdk, devices_are_fine)
     findings += from_rocminfo
     can_compute = not has_errors(findings)

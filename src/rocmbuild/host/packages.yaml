@@ -11,6 +11,16 @@ packages:
   python-venv: {apt: python3-venv, dnf: python3, pacman: python}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
+  python3.9: {has: include/python3.9/Python.h, apt: python3.9-dev, dnf: python3.9-devel, pacman: python39}
+  python3.10: {has: include/python3.10/Python.h, apt: python3.10-dev, dnf: python3.10-devel, pacman: python310}
+  python3.11: {has: include/python3.11/Python.h, apt: python3.11-dev, dnf: python3.11-devel, pacman: python311}
+  python3.12: {has: include/python3.12/Python.h, apt: python3.12-dev, dnf: python3.12-devel, pacman: python312}
+  python3.13: {has: include/python3.13/Python.h, apt: python3.13-dev, dnf: python3.13-devel, pacman: python313}
+  python3.14: {has: include/python3.14/Python.h, apt: python3.14-dev, dnf: python3.14-devel, pacman: python314}
+  boost-filesystem: {apt: libboost-filesystem-dev, dnf: boost-devel, pacman: boost}
+  bzip2: {has: bzip2, apt: bzip2, dnf: bzip2, pacman: bzip2}
+  libbz2: {has: include/bzlib.h, apt: libbz2-dev, dnf: bzip2-devel, pacman: bzip2}
+  nlohmann-json: {has: include/nlohmann/json.hpp, apt: nlohmann-json3-dev, dnf: json-devel, pacman: nlohmann-json}
   fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
   msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
   openblas: {apt: libopenblas-dev, dnf: openblas-devel, pacman: openblas}
@@ -18,6 +28,8 @@ packages:
   libdrm: {has: include/libdrm/amdgpu.h, apt: libdrm-dev, dnf: libdrm-devel, pacman: libdrm}
   libelf: {has: include/libelf.h, apt: libelf-dev, dnf: elfutils-libelf-devel, pacman: libelf}
   libgl: {has: include/GL/glx.h, apt: libgl-dev, dnf: libglvnd-devel, pacman: libglvnd}
+  libjpeg: {has: include/jpeglib.h, apt: libjpeg-dev, dnf: libjpeg-turbo-devel, pacman: libjpeg-turbo}
+  libpng: {has: libpng-config, apt: libpng-dev, dnf: libpng-devel, pacman: libpng}
   libnuma: {has: include/numa.h, apt: libnuma-dev, dnf: numactl-devel, pacman: numactl}
   libxml2: {has: include/libxml2/libxml/parser.h, apt: libxml2-dev, dnf: libxml2-devel, pacman: libxml2}
   zlib: {has: include/zlib.h, apt: zlib1g-dev, dnf: zlib-devel, pacman: zlib}

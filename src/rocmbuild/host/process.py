@@ -68,6 +68,7 @@ def run_logged(
             start_new_session=True,
             umask=0o022,
         )
+    _pass_on_niceness(child.pid)
     ended: list[Ended] = []
 
     def wait() -> None:
@@ -77,9 +78,10 @@ def run_logged(
 
     waiter = threading.Thread(target=wait, daemon=True)
     waiter.start()
+    seen = 0
     while not ended:
         waiter.join(0.25)
-        _report_progress(log, on_progress)
+        seen = _report_progress(log, seen, on_progress)
         if stopping.is_set():
             _signal_group(child.pid, signal.SIGTERM)  # make and ninja then remove half-written files
             waiter.join(3)
@@ -88,6 +90,13 @@ def run_logged(
     if stopping.is_set():
         raise Stopped
     return ended[0]
+
+
+def _pass_on_niceness(leader: int) -> None:
+    """Where Linux shares the cores between sessions, a new session would escape `nice babs build`."""
+    if niceness := os.nice(0):
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{leader}/autogroup").write_text(str(niceness))
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
@@ -102,10 +111,14 @@ def tail(log: Path, size: int = 4096) -> bytes:
         return file.read()
 
 
-def _report_progress(log: Path, on_progress: OnProgress) -> None:
+def _report_progress(log: Path, seen: int, on_progress: OnProgress) -> int:
+    """Reads what is new since the log had `seen` bytes, because one file's warnings can bury the count."""
     with contextlib.suppress(FileNotFoundError):
-        for done, total, made, received in _PROGRESS.findall(tail(log))[-1:]:
-            on_progress(int(done or made or received), int(total or 100))
+        if (size := log.stat().st_size) > seen:
+            for done, total, made, received in _PROGRESS.findall(tail(log, min(size - seen + 200, 1 << 20)))[-1:]:
+                on_progress(int(done or made or received), int(total or 100))
+        return size
+    return 0
 
 
 def _signal_group(leader: int, number: int) -> None:

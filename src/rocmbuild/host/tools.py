@@ -13,6 +13,7 @@ from rocmbuild.errors import BabsError, UsageError
 from rocmbuild.host.process import SYSTEM_PATH, output_of
 from rocmbuild.records import digest
 
+PYTHONS = [f"3.{minor}" for minor in range(14, 8, -1)]
 _CXX_OF = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
 
 
@@ -65,7 +66,7 @@ def _wrapper(program: Path) -> str:
 
 def find_python(setting: str | None, versions: str = "") -> Python:
     supported = SpecifierSet(versions)
-    names = [setting] if setting else ["/usr/bin/python3", *(f"python3.{minor}" for minor in range(14, 8, -1))]
+    names = [setting] if setting else ["/usr/bin/python3", *(f"python{version}" for version in PYTHONS)]
     question = (
         "import sys, sysconfig; print(*sys.version_info[:2], sysconfig.get_config_var('SOABI'), sys._base_executable)"
     )

@@ -7,7 +7,7 @@ from rocmbuild.catalog.recipe import Archive
 from rocmbuild.errors import BabsError
 from rocmbuild.sources.git import Git, nul_separated
 from rocmbuild.store.packing import unpack
-from rocmbuild.store.tree import scan, walk
+from rocmbuild.store.tree import remove, scan, walk
 
 
 def find_by_hash(folder: Path, sha256: str) -> Path | None:
@@ -19,8 +19,8 @@ def hash_mismatch(archive: Archive) -> BabsError:
     return BabsError("download-hash-mismatch", message, "Check the recipe's `sha256`, then run `babs fetch` again.")
 
 
-def commit_archive(archive: Path, git: Git, message: str) -> str:
-    """Commits what the archive holds, less its one top folder."""
+def unpacked_root(archive: Path) -> Path:
+    """Unpacks the archive beside itself, and looks past its one top folder."""
     unpacked = archive.with_name("unpacked")
     try:
         with tarfile.open(archive, "r|*") as members:
@@ -28,8 +28,20 @@ def commit_archive(archive: Path, git: Git, message: str) -> str:
     except (tarfile.TarError, EOFError) as error:
         raise BabsError("bad-archive", f"{archive.name}: {error}") from error
     top = list(unpacked.iterdir())
-    root = top[0] if len(top) == 1 and top[0].is_dir() and not top[0].is_symlink() else unpacked
-    return commit_folder(root, git, message)
+    return top[0] if len(top) == 1 and _is_folder(top[0]) else unpacked
+
+
+def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:
+    """Puts the archive's `subdir` in the place of `folder`."""
+    top = unpacked_root(archive).resolve()
+    content, place = (top / subdir).resolve(), root / folder
+    if not (content.is_dir() and content.is_relative_to(top)):
+        raise BabsError("bad-archive", f"{archive.name} has no folder {subdir}")
+    if root.resolve() not in place.resolve().parents:
+        raise BabsError("bad-archive", f"'{folder}', named under `fill`, is not a folder inside the source")
+    remove(place)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    content.rename(place)
 
 
 def commit_folder(root: Path, git: Git, message: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from rocmbuild.catalog.recipe import DebianBinary, DebianSource
+from rocmbuild.catalog.recipe import DebianArchive, DebianBinary
 from rocmbuild.host import machine
 from rocmbuild.host.apt import debian_mirror
 from rocmbuild.host.process import output_of
@@ -22,8 +22,8 @@ class Debian:
         self._root = root
         self._updated: set[Path] = set()
 
-    def source(self, pin: DebianSource, folder: Path, transfer: Transfer) -> Path:
-        """Downloads the pinned upstream archive into `folder`."""
+    def source(self, pin: DebianArchive, folder: Path, transfer: Transfer) -> Path:
+        """Downloads the pinned archive into `folder`: upstream's, or the one of Debian's own additions."""
         config = self._index("deb-src", pin.suite, transfer)
         stanzas = output_of("apt-cache", "-c", config, "showsrc", "--only-source", pin.package).split("\n\n")
         matching = [stanza for stanza in stanzas if pin.sha256 in stanza]
@@ -32,16 +32,9 @@ class Debian:
         if not matching:
             raise Unavailable(f"Debian {pin.suite} has no source of {pin.package} {pin.version}")
         wanted = f"{pin.package}={_version(matching[0])}"
-        command: list[str | Path] = [
-            "apt-get",
-            "-c",
-            config,
-            "source",
-            "--download-only",
-            "--only-source",
-            "--tar-only",
-        ]
-        said = transfer.run([*command, wanted], folder)
+        part = "--diff-only" if re.search(rf"{pin.sha256} .*\.debian\.tar", matching[0]) else "--tar-only"
+        options = ["--download-only", "--only-source", part]
+        said = transfer.run(["apt-get", "-c", config, "source", *options, wanted], folder)
         # A mirror may lack the package's other files, and apt then fails although ours arrived.
         if archive := find_by_hash(folder, pin.sha256):
             return archive

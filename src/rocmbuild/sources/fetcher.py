@@ -32,7 +32,7 @@ class Fetched:
 
 
 def pin_of(source: Source) -> str:
-    archives = [] if source.git else [archive.sha256 for archive in (source.debian, source.pypi) if archive]
+    archives = [] if source.git else [archive.identity for archive in (source.debian, source.pypi) if archive]
     extras = ["with submodules"] * source.submodules + [f"only {folder}" for folder in source.only]
     return " ".join([source.git or "", source.version, *archives, *extras]).strip()
 
@@ -129,7 +129,7 @@ class Fetcher:
         if origin == STAND_IN:
             return f"{pin} as {stand_in_pin(recipe.stand_in)}" if recipe.stand_in else ""
         archive = getattr(recipe.source, origin) if origin != "git" else None
-        return f"{pin} as {archive.sha256}" if archive else pin
+        return f"{pin} as {archive.identity}" if archive else pin
 
     def _from(self, origin: str, recipe: Recipe, url: str, transfer: Transfer) -> tuple[str | None, bool]:
         """The commit that `origin` gives, and whether it can move. None if the recipe has no such origin."""
@@ -142,8 +142,11 @@ class Fetcher:
 
         def from_archive(git: Git, folder: Path) -> tuple[str, bool]:
             download = self._debian.source if origin == "debian" else pypi.sdist
-            file = download(archive, folder, transfer)
-            return archives.commit_archive(file, git, f"{archive.package} {archive.version}, from {origin}"), False
+            root = archives.unpacked_root(download(archive, folder, transfer))
+            for index, (place, part) in enumerate(sorted(getattr(archive, "fill", {}).items())):
+                (own := folder / f"part{index}").mkdir()
+                archives.fill(root, place, download(part, own, transfer), part.subdir)
+            return archives.commit_folder(root, git, f"{archive.package} {archive.version}, from {origin}"), False
 
         def from_packages(git: Git, folder: Path) -> tuple[str, bool]:
             assert stand_in
@@ -160,7 +163,7 @@ class Fetcher:
             return None, False
         if not archive.equals(source.ref):
             raise Unavailable(f"it has {archive.version}, which is not '{source.ref}'")
-        return self._cached([archive.sha256], from_archive, transfer)
+        return self._cached([archive.identity], from_archive, transfer)
 
     def _cached(
         self, what: list[str], download: Callable[[Git, Path], tuple[str, bool]], transfer: Transfer

@@ -13,6 +13,11 @@ TARGET_LISTS = {
     ".info/gpu-targets",  # hipcc and find_package(hip) take their defaults from it
     "bin/target.lst",  # rocm_agent_enumerator's answer; without it CMake's HIP language takes the host's GPU, or gfx906
 }
+# Both a shell script and Python: the shell finds the SDK's Python beside it, wherever the SDK has moved.
+RELATIVE_SHEBANG = b"""#!/bin/sh
+'''exec' "$(dirname -- "$(readlink -f -- "$0")")/python3" "$0" "$@"
+' '''
+"""
 _EXAMPLES = Path(__file__).parent.with_name("examples")
 _EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "DeepSpeed"}
 

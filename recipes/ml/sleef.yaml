@@ -1,0 +1,20 @@
+summary: Vectorised mathematical functions for PyTorch's CPU kernels
+license: BSL-1.0
+source:
+  git: https://github.com/shibatch/sleef
+  ref: 3.6.1
+cmake:
+  BUILD_SHARED_LIBS: ON
+  SLEEF_BUILD_GNUABI_LIBS: OFF
+  SLEEF_BUILD_TESTS: OFF
+stand_in:
+  packages: [{package: libsleef3, suite: trixie, version: 3.6.1}, {package: libsleef-dev, suite: trixie, version: 3.6.1}]
+  install: |
+    mkdir "$INSTALL_DIR"/{include,lib}
+    cp "$SOURCE_DIR"/usr/include/*/sleef.h "$INSTALL_DIR/include"
+    cp -a "$SOURCE_DIR"/usr/lib/*/libsleef.so* "$INSTALL_DIR/lib"
+checks:
+  - |
+    printf '#include <sleef.h>\nint main() { return Sleef_exp_u10(0) != 1; }\n' >x.c
+    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lsleef && ./a.out
+evidence: {git: untested, stand-in: untested}

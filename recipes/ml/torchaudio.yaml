@@ -1,0 +1,27 @@
+summary: Audio transforms and models for PyTorch
+license: BSD-2-Clause
+source:
+  git: https://github.com/pytorch/audio
+  ref: v2.6.0
+  debian: {package: pytorch-audio, suite: trixie, version: 2.6.0, sha256: 3335d8fcf58c26acf3c628d751103b59226e01c91847ce56efb2a4e7ae8351ef}
+depends: [pytorch]
+host_packages: [python-headers]
+gpu: true  # PyTorch's CMake package asks for the targets
+compiler: host
+env:
+  BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
+  PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
+  CMAKE_BUILD_PARALLEL_LEVEL: ${JOBS}
+  USE_ROCM: OFF  # it has no HIP kernels of its own; its transforms run on the GPU through PyTorch's
+  # Both are downloads. Files are read through the soundfile package, where a user installs it.
+  BUILD_SOX: OFF
+  USE_FFMPEG: OFF
+python: {}
+checks:
+  - |
+    env -u LD_LIBRARY_PATH python3 - <<'END'
+    import torch, torchaudio
+    halved = torchaudio.functional.lfilter(torch.ones(4), torch.tensor([1.0, 0]), torch.tensor([0.5, 0]))
+    assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE and halved.tolist() == [0.5] * 4
+    END
+evidence: {git: untested, debian: untested}

@@ -1,0 +1,32 @@
+summary: Image models, data sets and operators for PyTorch
+license: BSD-3-Clause
+source:
+  git: https://github.com/pytorch/vision
+  ref: v0.21.0
+  debian: {package: pytorch-vision, suite: trixie, version: 0.21.0, sha256: 0a4a967bbb7f9810f792cd0289a07fb98c8fb5d1303fae8b63e3a6b05d720058}
+depends: [pytorch]
+host_packages: [libjpeg, libpng, python-headers]
+gpu: true
+kernels: [lib/python*/site-packages/torchvision/_C.so]
+compiler: host
+env:
+  BUILD_VERSION: 0.21.0+rocm${ROCM_VERSION}
+  FORCE_CUDA: 1  # or with no GPU in reach it leaves out its HIP operators
+  PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
+  MAX_JOBS: ${JOBS}
+  # Or the result would depend on what the host has.
+  TORCHVISION_USE_FFMPEG: 0
+  TORCHVISION_USE_NVJPEG: 0
+  TORCHVISION_USE_VIDEO_CODEC: 0
+  TORCHVISION_USE_WEBP: 0
+python:
+  requires: [pillow==11.3.0]
+checks:
+  - |
+    env -u LD_LIBRARY_PATH python3 - <<'END'
+    import torch, torchvision
+    assert torchvision.ops.nms(torch.tensor([[0.0, 0, 2, 2]] * 2), torch.tensor([1.0, 2]), 0.5).tolist() == [1]
+    image = torch.ones(3, 2, 2, dtype=torch.uint8)
+    assert torchvision.io.decode_png(torchvision.io.encode_png(image)).equal(image)
+    END
+evidence: {git: untested, debian: untested}
