@@ -166,3 +166,10 @@ def test_a_compile_error_names_the_file_that_people_edit(bench):
 def test_a_recipe_that_installs_nothing_is_pointed_out(bench):
     bench.script("lib", 'touch "$BUILD_DIR/misplaced"')
     assert "lib installed nothing" in bench.run("build", "lib")
+
+
+def test_the_shell_can_configure_without_building(bench):
+    steps = {"configure": 'echo "it\'s $ROCM_VERSION" >configured', "build": "touch built"}
+    bench.recipe("lib", source="none", script=steps)
+    bench.run("shell", "lib", "--", "babs_configure")
+    assert [path.read_text() for path in (bench.root / "builddir/lib/build").iterdir()] == ["it's 6.4.3\n"]

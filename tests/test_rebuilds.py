@@ -178,3 +178,17 @@ def test_the_key_of_a_recipe_is_stable(bench):
         "targets": "gfx1100",
         "variable X": "${JOBS}",
     }
+
+
+def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(bench):
+    bench.project("big", then='test ! -e "$SOURCE_DIR/tests/case" || echo with tests >"$INSTALL_DIR/tests"')
+    bench.upstream("big", {"tests/case": "1", "tests.txt": "1"}, tag="v2")
+    source = {"git": "../upstream/big", "ref": "v2"}
+    bench.change("big", source=source | {"unused": "tests"})
+    assert bench.build("big") == ["big"] and not (bench.sdk / "tests").exists()
+    (bench.root / "src_projects/big/tests/case").write_text("2")
+    assert bench.build() == []
+    write(bench.root / "src_projects/big/tests.txt", "2")
+    assert bench.build() == ["big"]
+    bench.change("big", source=source)
+    assert bench.build() == ["big"] and (bench.sdk / "tests").exists()

@@ -6,6 +6,10 @@ source:
   ref: llvmorg-22.1.8
   subdir: llvm
   only: [clang, cmake, compiler-rt, libc, libunwind, lld, llvm, runtimes, third-party]
+  # Five files in six. Only Debian's archive has the other projects.
+  unused:
+    [clang/test, compiler-rt/test, libc/test, lld/test, llvm/test,
+     bolt, clang-tools-extra, flang, flang-rt, libclc, libcxx, lldb, mlir, offload, openmp, polly]
   debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
 host_packages: [python3, zlib, zstd]
 cmake:

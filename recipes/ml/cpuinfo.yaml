@@ -21,4 +21,4 @@ checks:
   - |
     printf '#include <cpuinfo.h>\nint main() { return !cpuinfo_initialize(); }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lcpuinfo && ./a.out
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested, stand-in: built}

@@ -79,8 +79,8 @@ env:
   USE_TENSORPIPE: OFF
 prepare: |
   cd "$SOURCE_DIR"
-  if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks it
-    mkdir -p third_party/pybind11
+  if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks these, and the second is never read
+    mkdir -p third_party/{pybind11,opentelemetry-cpp/api/include}
     cp -r "$(python3 -c 'import pybind11; print(pybind11.get_include())')" third_party/pybind11
   fi
   python3 tools/amd_build/build_amd.py
@@ -99,4 +99,4 @@ checks:
     assert torch.version.hip and torch.distributed.is_available()
     assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: configured}

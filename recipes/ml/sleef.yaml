@@ -17,4 +17,4 @@ checks:
   - |
     printf '#include <sleef.h>\nint main() { return Sleef_exp_u10(0) != 1; }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lsleef && ./a.out
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested, stand-in: built}

@@ -3,6 +3,7 @@
 import io
 import shutil
 import subprocess
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def _install(wheels: list[Path], root: Path, python: Python) -> None:
     from installer.destinations import SchemeDictionaryDestination
     from installer.sources import WheelFile
 
+    warnings.filterwarnings("ignore", "Skip installing")  # the __pycache__ that some wheels hold
     packages = str(root / python.site_packages)
     scheme = {"purelib": packages, "platlib": packages, "scripts": f"{root}/bin", "data": str(root)}
     before = set((root / "bin").glob("*"))

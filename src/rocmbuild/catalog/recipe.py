@@ -115,6 +115,7 @@ class Source(Model):
     ref: Annotated[str, _like(r"[^-\s:+][^\s:]*", "a tag, branch or commit")] | None = None
     subdir: Inside = "."
     only: list[Inside] = []
+    unused: list[Inside] = []
     submodules: bool = False
     debian: DebianSource | None = None
     pypi: Archive | None = None

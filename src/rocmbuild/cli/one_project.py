@@ -11,6 +11,7 @@ import typer
 
 from rocmbuild.builders import folders, steps
 from rocmbuild.builders.environment import environment
+from rocmbuild.builders.job import Job
 from rocmbuild.catalog.binfo import import_binfo
 from rocmbuild.cli import choices
 from rocmbuild.cli.common import Force, Name, Names, changing, open_session, project, projects
@@ -50,14 +51,22 @@ def shell(
         folders.distrust(job)
     if is_terminal() and not command:
         say(f"This is the build environment of {name}. $SOURCE_DIR is a copy: edit {job.sources.folder} instead.")
-        say("`babs_steps` prints what a build runs here.")
-    plan = "\n".join(shlex.join(map(str, step.command)) for step in steps.build_steps(job))
-    (job.tools / "babs_steps").write_text(f"#!/bin/sh\nprintf '%s\\n' {shlex.quote(plan)}\n")
-    (job.tools / "babs_steps").chmod(0o755)
+        say("`babs_steps` prints what a build runs here, and `babs_configure` runs the part that configures.")
+    _provide_steps(job)
     env = environment(job) | {"PS1": f"(babs {name}) \\W \\$ ", "TERM": os.environ.get("TERM", "dumb")}
     words = ["env", *([] if job.recipe.network else without_network()), *(command or ["bash", "--norc"])]
     os.chdir(job.build_dir)
     become(words, env)
+
+
+def _provide_steps(job: Job) -> None:
+    def lines(*phases: str) -> str:
+        return "\n".join(shlex.join(map(str, step.command)) for step in steps.build_steps(job) if step.phase in phases)
+
+    scripts = {"babs_steps": f"printf '%s\\n' {shlex.quote(lines(*PHASES))}", "babs_configure": lines("configure")}
+    for name, script in scripts.items():
+        (job.tools / name).write_text(f"#!/bin/sh\nset -e\ncd {shlex.quote(str(job.build_dir))}\n{script}\n")
+        (job.tools / name).chmod(0o755)
 
 
 def save_patches(name: Name) -> None:

@@ -51,7 +51,9 @@ def _sources(session: Session, name: str) -> Sources:
     memo = session.workspace.state / "memo" / f"{name}.json"
     if session.origin(name) == STAND_IN:
         return Sources(_unpacked_stand_in(session, name), memo)
-    return Sources(session.workspace.checkout(name) if session.recipe(name).source else None, memo, source_files)
+    if not (source := session.recipe(name).source):
+        return Sources(None, memo)
+    return Sources(session.workspace.checkout(name), memo, source_files, source.unused)
 
 
 def _unpacked_stand_in(session: Session, name: str) -> Path:

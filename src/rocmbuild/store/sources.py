@@ -11,11 +11,18 @@ from rocmbuild.store.tree import FOLDER, SETTLED_NS, Tree, scan, walk
 
 
 class Sources:
-    def __init__(self, folder: Path | None, memo: Path, listing: Callable[[Path], Iterable[str]] = walk) -> None:
+    def __init__(
+        self,
+        folder: Path | None,
+        memo: Path,
+        listing: Callable[[Path], Iterable[str]] = walk,
+        unused: Iterable[str] = (),
+    ) -> None:
         self.folder = folder or Path(os.devnull)
         self._memo = memo
         self._listing = listing
-        stamp, stamp_file = _stamp(folder) if folder else None, memo.with_suffix(".stamp")
+        self._unused = tuple(f"{name}/" for name in unused)
+        stamp, stamp_file = _stamp(folder, self._unused) if folder else None, memo.with_suffix(".stamp")
         known = read_record(stamp_file) if stamp else {}
         self.id: str = known["id"] if known and known["stamp"] == stamp else digest(self.files)
         if stamp and known.get("stamp") != stamp:
@@ -24,21 +31,24 @@ class Sources:
     @cached_property
     def files(self) -> Tree:
         """They may be newer than `id`; whoever copies them compares."""
-        found = scan(self.folder, self._listing(self.folder), self._memo) if self.folder.is_dir() else {}
+        if not self.folder.is_dir():
+            return {}
+        paths = [path for path in self._listing(self.folder) if not path.startswith(self._unused)]
+        found = scan(self.folder, paths, self._memo)
         return {path: entry for path, entry in found.items() if entry != FOLDER}
 
 
-def _stamp(folder: Path) -> str | None:
+def _stamp(folder: Path, unused: tuple[str, ...]) -> str | None:
     """Differs after any change under `folder`: nobody can set a change time back. None if one is too recent."""
     settled = time.time_ns() - SETTLED_NS
     try:
-        times = [folder.stat().st_ctime_ns, *_change_times(str(folder))]
+        times = [folder.stat().st_ctime_ns, *_change_times(str(folder), {f"{folder}/{name[:-1]}" for name in unused})]
     except OSError:
         return None
-    return f"{folder} {len(times)} {sum(times)}" if max(times) < settled else None
+    return " ".join([f"{folder} {len(times)} {sum(times)}", *unused]) if max(times) < settled else None
 
 
-def _change_times(folder: str) -> Iterator[int]:
+def _change_times(folder: str, skipped: set[str]) -> Iterator[int]:
     unread = [folder]
     while unread:
         with os.scandir(unread.pop()) as entries:
@@ -48,5 +58,5 @@ def _change_times(folder: str) -> Iterator[int]:
                     yield from (file.stat().st_ctime_ns for file in deciding if file.exists())
                     continue
                 yield entry.stat(follow_symlinks=False).st_ctime_ns
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) and entry.path not in skipped:
                     unread.append(entry.path)
