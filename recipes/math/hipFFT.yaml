@@ -15,3 +15,4 @@ checks:
     int main() { int version; return hipfftGetVersion(&version); }
     END
 evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 0.4, memory_mb: 160, disk_mb: 94}

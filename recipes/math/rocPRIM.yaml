@@ -21,4 +21,4 @@ checks:
     int main() {}
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.3, memory_mb: 140, disk_mb: 100}
+cost: {cpu_minutes: 1, memory_mb: 140, disk_mb: 99}

@@ -44,4 +44,4 @@ checks:
     ./a.out --offload-arch=gfx90a -DWAVE=64
     ./a.out --offload-arch=gfx1030 -DWAVE=32
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 3.7, memory_mb: 620, disk_mb: 130}
+cost: {cpu_minutes: 11, memory_mb: 620, disk_mb: 125}
