@@ -40,6 +40,12 @@ def test_a_stand_in_brings_all_of_them(lib):
     assert lib.json("status")["notes"] == []
 
 
+def test_what_a_stand_in_needs_of_the_host_is_asked_for_before_any_build(lib):
+    stand_in = {"install": "true", "host_packages": "no-such-package"}
+    lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in=stand_in)
+    assert lib.build(status=1) == [] and "the host lacks no-such-package" in lib.said
+
+
 def test_a_stand_in_may_say_which_it_can_lack(lib):
     lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in={"install": "true", "can_lack": "tuner"})
     assert lib.build() == []

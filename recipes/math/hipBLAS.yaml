@@ -20,4 +20,4 @@ checks:
     #include <hipblas/hipblas.h>
     int main() { return !hipblasStatusToString(HIPBLAS_STATUS_SUCCESS); }
     END
-evidence: {git: untested, stand-in: untested}
+evidence: {git: untested, stand-in: built}

@@ -152,6 +152,7 @@ class DebianBinary(Model):
 
 class StandIn(Model):
     packages: list[DebianBinary] = []
+    host_packages: list[Word] = []
     install: Script = ""
     can_lack: list[str] = []  # the optional dependencies that it loads only when it needs them
 
@@ -240,7 +241,8 @@ class Recipe(Model):
         """The recipe that lays out the stand-in's files. It keeps the dependencies and the checks."""
         assert self.stand_in
         kept = {key: getattr(self, key) for key in ("summary", "depends", "gpu", "unsupported", "kernels", "checks")}
-        return Recipe(source=None, script=Steps(install=self.stand_in.install), **kept)
+        script = Steps(install=self.stand_in.install)
+        return Recipe(source=None, host_packages=self.stand_in.host_packages, script=script, **kept)
 
 
 class Release(Model):

@@ -171,10 +171,11 @@ def prepare(session: Session, selection: list[str], how: How) -> tuple[list[str]
     preflight.require_buildable(session, selection)
     require_packages(session, selection, how.install_deps)
     preflight.require_fit_host(session, selection)
+    needed = preflight.needed_packages(session, selection)
     grown, failures = sourcing.settle_stand_ins(
         session, selection, from_source=how.from_source, keep_going=how.keep_going
     )
-    if grown != selection:
+    if grown != selection or set(preflight.needed_packages(session, selection)) - set(needed):
         return prepare(session, grown, how)
     if how.keep_going or not failures:
         choices.accept_stand_ins(session, [name for name in selection if name not in failures], how.yes)

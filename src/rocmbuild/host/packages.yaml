@@ -5,6 +5,7 @@ packages:
   gfortran: {has: gfortran, apt: gfortran, dnf: gcc-gfortran, pacman: gcc-fortran}
   make: {has: make, apt: make, dnf: make, pacman: make}
   git: {has: git, apt: git, dnf: git, pacman: git}
+  patchelf: {has: patchelf, apt: patchelf, dnf: patchelf, pacman: patchelf}
   perl: {has: perl, apt: perl, dnf: perl, pacman: perl}
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
