@@ -104,3 +104,10 @@ def test_the_live_display_shows_phase_progress_and_time_left(bench):
 def test_the_docs_table_is_what_the_recipes_say():
     table = subprocess.check_output([sys.executable, ROOT / "docs/stack_table.py"], text=True)
     assert table in (ROOT / "docs/stack.md").read_text()
+
+
+def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(bench):
+    bench.project("lib", gpu=True, kernels="lib/libx.so", cost={"cpu_minutes": 10, "disk_mb": 5})
+    estimate = ["build", "lib", "--dry-run", "--jobs", "1", "--gfx"]
+    assert "about 10m00s" in bench.run(*estimate, "gfx1030")
+    assert "about 30m00s" in bench.run(*estimate, "gfx1030,gfx1035,gfx1100")

@@ -10,11 +10,20 @@ from rocmbuild.records import read_record, write_record
 
 def cost_of(session: Session, name: str) -> Cost:
     measured = read_record(_record(session, name))
-    return Cost(**measured) if measured else session.recipe(name).cost
+    return _scaled(Cost(**measured) if measured else session.recipe(name).cost, _passes(session, name))
 
 
 def keep_cost(session: Session, name: str, cost: Cost) -> None:
-    write_record(_record(session, name), cost.model_dump())
+    write_record(_record(session, name), _scaled(cost, 1 / _passes(session, name)).model_dump())
+
+
+def _passes(session: Session, name: str) -> int:
+    """GPU code is compiled once for each target, and that is most of the time of a recipe that holds any."""
+    return max(1, len(session.targets_of(name))) if session.recipe(name).kernels else 1
+
+
+def _scaled(cost: Cost, factor: float) -> Cost:
+    return cost if factor == 1 else cost.model_copy(update={"cpu_minutes": cost.cpu_minutes * factor})
 
 
 def _record(session: Session, name: str) -> Path:
