@@ -111,3 +111,5 @@ def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(ben
     estimate = ["build", "lib", "--dry-run", "--jobs", "1", "--gfx"]
     assert "about 10m00s" in bench.run(*estimate, "gfx1030")
     assert "about 30m00s" in bench.run(*estimate, "gfx1030,gfx1035,gfx1100")
+    bench.project("app", ["lib"])
+    assert "never been measured: app." in bench.run(*estimate, "gfx1030", "app")

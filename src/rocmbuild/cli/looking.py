@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rocmbuild.catalog.recipe import Cost
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, project, reading, typed
 from rocmbuild.display import graph as drawing
 from rocmbuild.display.screen import as_json, duration, say, size, table
@@ -41,12 +42,19 @@ def show_plan(session: Session, names: list[str], removes: bool = True, json: bo
     due = [step for step in steps if step.action != "none"]
     for step in due:
         say(f"{step.name}: {_STATES[step.action]}: {some(step.reasons, 3)}")
-    costs = [cost_of(session, step.name) for step in due if step.action in ("build", "maybe")]
-    if (seconds := sum(seconds_for(cost, session.jobs) for cost in costs)) >= 1:
-        disk = size(sum(cost.disk_mb for cost in costs) * 1e6)
-        say(f"From scratch that is about {duration(seconds)} with {session.jobs} jobs, and {disk} of disk.")
+    _show_estimate(session, [step.name for step in due if step.action in ("build", "maybe")])
     if not due:
         say("Nothing to do: the SDK is up to date.")
+
+
+def _show_estimate(session: Session, names: list[str]) -> None:
+    costs = {name: cost_of(session, name) for name in names}
+    if (seconds := sum(seconds_for(cost, session.jobs) for cost in costs.values())) < 1:
+        return
+    disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
+    say(f"From scratch that is about {duration(seconds)} with {session.jobs} jobs, and {disk} of disk.")
+    if unmeasured := [name for name in names if costs[name] == Cost() and session.recipe(name).source]:
+        say(f"Not counted, because they have never been measured: {', '.join(unmeasured)}.")
 
 
 def omissions(session: Session, names: list[str]) -> list[str]:
