@@ -26,4 +26,5 @@ cmake:
   LLAMA_USE_PREBUILT_UI: OFF  # a download
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
-evidence: {git: untested, pypi: untested}
+evidence: {git: untested, pypi: built}
+cost: {cpu_minutes: 81, memory_mb: 520, disk_mb: 650}
