@@ -1,10 +1,13 @@
 """One pool of jobs for all recipes, and memory. Nothing here is timed: jobs count each other."""
 
+import json
+import signal
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from workbench import write
+from workbench import wait_for, write
 
 from rocmbuild.engine.pool import JobPool
 from rocmbuild.host.machine import memory
@@ -98,6 +101,20 @@ def test_the_longest_chain_starts_first_by_what_was_measured(bench):
     assert bench.tally.read_text().split() == ["root", "a_quick", "b_slow"]
     bench.compiled_by("rebuild", "--all")
     assert bench.tally.read_text().split() == ["root", "b_slow", "a_quick"]
+
+
+def test_a_resumed_build_is_measured_whole_and_a_partial_one_is_not(bench):
+    resumed = bench.folder / "resumed"
+    burn = f"{sys.executable} -c 'import time\nwhile time.process_time() < 1: pass'"
+    bench.project("lib", then=f"[ -e {resumed} ] || {{ {burn}; touch {resumed}; exec sleep 60; }}")
+    build = bench.start("build", "lib")
+    wait_for(resumed.exists)
+    build.send_signal(signal.SIGINT)
+    build.communicate()
+    assert bench.build() == ["lib"]
+    write(bench.source("lib"), "edited\n")
+    assert bench.build() == ["lib"]
+    assert json.loads(next(bench.folder.rglob("costs/lib.json")).read_text())["cpu_minutes"] >= 1 / 60
 
 
 def test_a_source_arrives_while_another_recipe_builds(bench):

@@ -2,7 +2,7 @@
 
 import shlex
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from rocmbuild.builders.job import Job
 from rocmbuild.catalog.recipe import Cost
 from rocmbuild.engine.costs import jobs_that_fit
 from rocmbuild.engine.inputs import inputs_of, setup_of
+from rocmbuild.engine.meter import Meter
 from rocmbuild.engine.monitor import Monitor
 from rocmbuild.engine.pool import JobPool
 from rocmbuild.engine.results import Result
@@ -23,7 +24,7 @@ from rocmbuild.host.process import Ended, run_logged, tail, without_network
 from rocmbuild.host.tools import Python
 from rocmbuild.store.artifacts import Artifact, Store
 from rocmbuild.store.generated import write_python
-from rocmbuild.store.tree import remove, size_of
+from rocmbuild.store.tree import remove
 from rocmbuild.workspace.paths import Workspace
 
 PHASES = ("fetch", "configure", "build", "install", "check")
@@ -32,7 +33,7 @@ PHASES = ("fetch", "configure", "build", "install", "check")
 @dataclass(frozen=True)
 class Built:
     result: Result
-    cost: Cost | None  # only of a build from an empty folder
+    cost: Cost | None  # only of the first build to finish in its folder
 
 
 class Runner:
@@ -69,20 +70,20 @@ class Runner:
         self._emit(Started(job.name, "prepare"))
         if not _has_subdir(job):
             raise UsageError("no-subdir", f"its source has no folder {job.project_dir.relative_to(job.source_dir)}")
-        with folders.prepared(job, setup_of(inputs_of(job)), afresh) as is_empty:
+        with folders.prepared(job, setup_of(inputs_of(job)), afresh) as is_empty, Meter(job.root, is_empty) as meter:
             for phase in PHASES[1:]:
                 remove(self._workspace.log(job.name, phase))
             provide(job)
-            ended = self._run(job, to_run := steps.build_steps(job))
+            self._run(job, to_run := steps.build_steps(job), meter.add)
             if job.recipe.python:
                 wheels.stage_wheels(job)
-            ended += self._run(job, steps.bash("install", job.recipe.finish))
+            self._run(job, steps.bash("install", job.recipe.finish), meter.add)
             staging.tidy(job)
             host_needs = staging.inspect(job, [self._workspace.root, self._store.root])
             artifact = self._store.add(job.install_dir)
             if not artifact.files and any(step.phase == "install" for step in to_run):
                 self._emit(Notice(f"{job.name} installed nothing. Its files belong in $INSTALL_DIR."))
-            cost = _cost(ended, job.root) if is_empty else None
+            cost = meter.total()
             remove(job.destdir)
         return Built(Result(artifact, host_needs), cost)
 
@@ -112,11 +113,10 @@ class Runner:
         with self._pool.seat(urgency, job.jobs):
             yield
 
-    def _run(self, job: Job, to_run: list[steps.Step]) -> list[Ended]:
+    def _run(self, job: Job, to_run: list[steps.Step], on_end: Callable[[Ended], None] = lambda ended: None) -> None:
         env = environment(job) | {"MAKEFLAGS": self._pool.makeflags}
         isolation = [] if job.recipe.network else without_network()
-
-        def run(step: steps.Step) -> Ended:
+        for step in to_run:
             self._emit(Started(job.name, step.phase))
             log = self._workspace.log(job.name, step.phase)
             ended = run_logged(
@@ -126,12 +126,10 @@ class Runner:
                 env,
                 lambda done, total: self._emit(Progressed(job.name, done, total)),
                 self._pool.descriptors,
+                on_end,
             )
             if ended.status:
                 raise _failure(job, step.phase, log, ended.status, self._workspace.checkout(job.name))
-            return ended
-
-        return [run(step) for step in to_run]
 
 
 def provide(job: Job) -> None:
@@ -143,14 +141,6 @@ def provide(job: Job) -> None:
 def _has_subdir(job: Job) -> bool:
     subdir = job.recipe.source.subdir if job.recipe.source else "."
     return subdir == "." or any(path.startswith(f"{subdir}/") for path in job.sources.files)
-
-
-def _cost(steps: list[Ended], folder: Path) -> Cost:
-    return Cost(
-        cpu_minutes=round(sum(step.cpu_seconds for step in steps) / 60, 3),
-        memory_mb=max((step.largest_process for step in steps), default=0) // 10**6,
-        disk_mb=size_of(folder) // 10**6,
-    )
 
 
 def _failure(job: Job, phase: str, log: Path, status: int, checkout: Path) -> BabsError:

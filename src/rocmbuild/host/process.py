@@ -51,8 +51,9 @@ def run_logged(
     env: Mapping[str, str],
     on_progress: OnProgress = lambda done, total: None,
     pass_fds: Sequence[int] = (),
+    on_end: Callable[[Ended], None] = lambda ended: None,
 ) -> Ended:
-    """Runs a command with its output appended to `log`."""
+    """Runs a command with its output appended to `log`. `on_end` hears of one that was stopped, too."""
     if stopping.is_set():
         raise Stopped
     log.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +88,9 @@ def run_logged(
             waiter.join(3)
             break
     _signal_group(child.pid, signal.SIGKILL)
+    waiter.join(1)
+    if ended:
+        on_end(ended[0])
     if stopping.is_set():
         raise Stopped
     return ended[0]
