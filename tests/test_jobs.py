@@ -46,6 +46,18 @@ def test_make_and_ninja_share_the_jobs(bench):
     assert most_at_once(bench) == 4
 
 
+def test_ninja_takes_a_token_that_comes_free_during_a_long_job(bench):
+    def after(name):
+        return f"timeout 20 sh -c 'until [ -e {bench.folder / name} ]; do sleep 0.05; done'"
+
+    job = f"cd {bench.folder}; if mkdir first; then {after('second')}; else touch second; fi"
+    bench.upstream("long", {"ninja": f"rule job\n  command = {job}\nbuild 1: job\nbuild 2: job\n"})
+    bench.recipe("long", script={"build": f'{after("held")}; ninja -f "$SOURCE_DIR/ninja"'})
+    bench.script("holder", f"touch {bench.folder}/held; {after('first')}")
+    bench.build("long", "holder", "--jobs", 2)
+    assert (bench.folder / "second").exists()
+
+
 def test_tokens_that_a_killed_job_took_come_back(bench):
     crowd(bench, "a", "make", full=3, first='auth=${MAKEFLAGS#*=}; head -c 2 "/proc/self/fd/${auth%,*}"')
     bench.build("a", "--jobs", 3)
