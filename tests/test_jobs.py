@@ -39,6 +39,12 @@ def most_at_once(bench):
     return max(map(int, (bench.folder / "room.counts").read_text().split()))
 
 
+def hold_back_fetch(bench, name, until):
+    hook = f"timeout 60 sh -c 'until [ -e {until} ]; do sleep 0.05; done' &&"
+    config = f'[uploadpack]\npackObjectsHook = "case $PWD in *upstream/{name}*) {hook} :;; esac &&"\n'
+    write(bench.folder / "home/.gitconfig", config)
+
+
 def test_make_and_ninja_share_the_jobs(bench):
     for name, tool in (("a", "make"), ("b", "ninja"), ("c", "make")):
         crowd(bench, name, tool, full=4)
@@ -46,16 +52,16 @@ def test_make_and_ninja_share_the_jobs(bench):
     assert most_at_once(bench) == 4
 
 
-def test_ninja_takes_a_token_that_comes_free_during_a_long_job(bench):
-    def after(name):
-        return f"timeout 20 sh -c 'until [ -e {bench.folder / name} ]; do sleep 0.05; done'"
-
-    job = f"cd {bench.folder}; if mkdir first; then {after('second')}; else touch second; fi"
-    bench.upstream("long", {"ninja": f"rule job\n  command = {job}\nbuild 1: job\nbuild 2: job\n"})
-    bench.recipe("long", script={"build": f'{after("held")}; ninja -f "$SOURCE_DIR/ninja"'})
-    bench.script("holder", f"touch {bench.folder}/held; {after('first')}")
-    bench.build("long", "holder", "--jobs", 2)
-    assert (bench.folder / "second").exists()
+def test_a_running_ninja_gives_a_token_back(bench):
+    """The pool cannot shrink otherwise. The ninja 1.11 wheels keep theirs."""
+    busy, seated = bench.folder / "busy", bench.folder / "seated"
+    job = f"mkdir -p {busy}; [ -e {seated} ] || sleep 0.2"
+    edges = "".join(f"build {index}: job\n" for index in range(200))
+    bench.upstream("long", {"ninja": f"rule job\n  command = {job}\n{edges}"})
+    bench.recipe("long", script={"build": f'ninja -f "$SOURCE_DIR/ninja"; test -e {seated}'})
+    bench.project("late", then=f"touch {seated}")
+    hold_back_fetch(bench, "late", until=busy)
+    assert bench.build("long", "late", "--jobs", 2) == ["late"]
 
 
 def test_tokens_that_a_killed_job_took_come_back(bench):
@@ -133,9 +139,7 @@ def test_a_source_arrives_while_another_recipe_builds(bench):
     opened = bench.folder / "opened"
     bench.project("base", then=f"touch {opened}")
     bench.project("late", ["base"])
-    hook = f"timeout 60 sh -c 'until [ -e {opened} ]; do sleep 0.05; done' &&"
-    config = f'[uploadpack]\npackObjectsHook = "case $PWD in *upstream/late*) {hook} :;; esac &&"\n'
-    write(bench.folder / "home/.gitconfig", config)
+    hold_back_fetch(bench, "late", until=opened)
     assert bench.build("late") == ["base", "late"]
     assert bench.said.index("base: build") < bench.said.index("late: fetched")
 

@@ -8,6 +8,7 @@ depends: [hip, rocm_cmake]
 compiler: sdk
 cmake:
   ONLY_INSTALL: ON
+  GPU_TARGETS: gfx1100  # nothing is compiled, but with none named it spends half a minute trying each
 checks:
   # rocPRIM silently takes 64 where the wavefront size is undefined.
   - |
