@@ -165,7 +165,7 @@ time {
 
 def faster_row(work, times, took, cold):
     ratio = cold.wall / took.wall
-    return work, f"{times} x faster than the cold build", f"{ratio:.0f} x ({took.wall:.1f} s)", ratio >= times
+    return work, f"{times} x faster than the cold build", f"{int(ratio)} x ({took.wall:.1f} s)", ratio >= times
 
 
 def memory_row(work, took):
