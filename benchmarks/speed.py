@@ -156,7 +156,8 @@ TIMED_STEPS = """
 TIMEFORMAT=%R
 time {
   eval "$(babs_steps | sed "s/^ninja$/ninja -j$0/")"
-  export ROCM_PATH=$1 HIP_PATH=$1 PATH=$1/bin:$PATH CMAKE_PREFIX_PATH=$1 LD_LIBRARY_PATH=$1/lib
+  export ROCM_PATH=$1 HIP_PATH=$1 HIP_CLANG_PATH=$1/llvm/bin PATH=$1/bin:$PATH
+  export CMAKE_PREFIX_PATH=$1 LD_LIBRARY_PATH=$1/lib
   cd "$(mktemp -d -p .)"
   for check in "${@:2}"; do bash -eo pipefail -c "$check"; done
 }
