@@ -148,7 +148,7 @@ class Benchmark:
         workspace.babs("apply-patches")
         with memory_limit(3 * 10**9) as limited:
             took = workspace.babs("build", "--jobs", 8, *GFX, under=limited)
-        figure = f"finished in {took.wall:.0f} s, with {took.said.count('ran out of memory')} retries"
+        figure = f"finished, with {took.said.count('ran out of memory')} retries"
         yield "`hip` with `--jobs 8` in 3 GB", "finishes", figure, "is ready" in took.said
 
 
