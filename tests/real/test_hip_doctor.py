@@ -47,10 +47,10 @@ def test_rocminfo_meets_a_runtime_error(machine):
 @needs_root
 def test_rocminfo_lists_the_gpus_and_a_kernel_that_cannot_run_is_reported(machine, built):
     target = (built / "sdk/.info/gpu-targets").read_text().split()[-1]
-    machine.gpu("gfx1035")
+    machine.gpu("gfx1030")  # not one of the SDK's
     machine.gpu(target)
     findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
-    assert findings["rocminfo-ok"]["seen"] == f"rocminfo lists gfx1035, {target}."
+    assert findings["rocminfo-ok"]["seen"] == f"rocminfo lists gfx1030, {target}."
     assert machine.first in ("kernel-fails", "kernel-hangs") and "GPU 1" in findings[machine.first]["seen"]
     assert "rocminfo-no-gpu" in machine.doctor(ROCR_VISIBLE_DEVICES="-1")
 

@@ -33,6 +33,13 @@ def test_working_on_rocm_smi_lib(real):
     assert words in source.read_text() and words.encode() in (real.sdk / "lib/librocm_smi64.so").read_bytes()
 
 
+def test_the_runtimes_generated_code_is_up_to_date_once_it_is_made(real):
+    """Or every edit of the ROCR runtime recompiles the files that include it."""
+    make = "ninja amd_trap_handler_v2 amd_blit_shaders_v2"
+    said = real.run("shell", "rocr_runtime", "--", "bash", "-ec", f"babs_configure; {make}; {make} -n")
+    assert said.count("no work to do") == 1
+
+
 def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
     """Serves Debian's sources from repositories with upstream's names, tags and folders."""
     real.run("checkout")
