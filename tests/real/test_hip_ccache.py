@@ -10,25 +10,29 @@ CMAKE = """\
     cmake_minimum_required(VERSION 3.21)
     project(demo C HIP)
     add_library(demo SHARED host.c gpu.hip)
-    set(CMAKE_HIP_FLAGS "--hip-device-lib-path=../rocm/own --hip-device-lib=answer.bc")
+    set(CMAKE_HIP_FLAGS "--offload-compress --hip-device-lib-path=../rocm/own --hip-device-lib=answer.bc")
     install(TARGETS demo)
 """
-GPU = (
-    '#include <hip/hip_runtime.h>\nextern "C" __device__ int answer();\n__global__ void k(int *x) { *x = answer(); }\n'
-)
+GPU = """\
+    #include <hip/hip_runtime.h>
+    #include "step.h"
+    extern "C" __device__ int answer();
+    __global__ void k(int *x) { *x = answer() + STEP; }
+"""
 BITCODE = """mkdir own; echo 'int answer() {{ return {}; }}' >"$BUILD_DIR/answer.c"
 amdclang -O2 -target amdgcn-amd-amdhsa -nogpulib -emit-llvm -c "$BUILD_DIR/answer.c" -o own/answer.bc"""
 
 
 @pytest.mark.skipif(not shutil.which("ccache"), reason="the host has no ccache")
-def test_hits_across_workspaces_until_a_device_library_changes(new_workspace, tmp_path):
-    def build(answer):
+def test_hits_across_workspaces_until_something_that_shapes_the_object_changes(new_workspace, tmp_path):
+    def build(answer=41, step=1, env=None):
         real = new_workspace()
         del real.env["CCACHE_DISABLE"]
         real.env["CCACHE_DIR"] = str(tmp_path)
-        real.upstream("demo", {"CMakeLists.txt": CMAKE, "host.c": "int host;\n", "gpu.hip": GPU})
+        sources = {"host.c": "int host;\n", "gpu.hip": GPU, "step.h": f"#define STEP {step}\n"}
+        real.upstream("demo", {"CMakeLists.txt": CMAKE, **sources})
         real.script("bitcode", BITCODE.format(answer), depends="amdclang")
-        real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={})
+        real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={}, env=env or {})
         write(real.root / "babs.yaml", "build: demo\ntargets: gfx1100\n")
         write(tmp_path / "ccache.conf", f"stats_log = {real.folder}/calls\n")
         real.run("rebuild", "demo")
@@ -36,6 +40,8 @@ def test_hits_across_workspaces_until_a_device_library_changes(new_workspace, tm
         hits = sorted(re.findall(r"^# .*(host\.c|gpu\.hip)\n[^#]*_cache_hit$", calls, re.MULTILINE))
         return hits, (real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o").read_bytes()
 
-    (cold, first), (warm, second), (changed, third) = build(41), build(41), build(42)
-    assert (cold, warm, changed) == ([], ["gpu.hip", "host.c"], [])
-    assert first == second != third
+    hits, first = build()
+    assert hits == [] and build() == (["gpu.hip", "host.c"], first)
+    for change in ({"answer": 42}, {"step": 2}, {"env": {"CCC_OVERRIDE_OPTIONS": "+-O1"}}):
+        hits, changed = build(**change)
+        assert "gpu.hip" not in hits and changed != first, change

@@ -64,17 +64,20 @@ def environment(job: Job) -> dict[str, str]:
 def _ccache(job: Job) -> dict[str, str]:
     if not ccache_settings():
         return {}
-    # ccache sees neither the device libraries nor the clang behind the SDK's drivers.
-    hidden = {
+    # ccache sees neither the device libraries, nor the clang behind the SDK's drivers, nor flags in variables.
+    toolchain = {
         name: part.id
         for name, part in job.dependencies.items()
         if any(path.endswith(".bc") or path.startswith(("llvm/", "lib/llvm")) for path in part.files)
     }
+    hidden = [job.compiler.identity, toolchain, job.uses_sdk_compiler, job.recipe.env]
     return {
         **ccache_settings(),
         "CCACHE_BASEDIR": str(job.root),
         "CCACHE_NOHASHDIR": "1",
-        "CCACHE_COMPILERCHECK": f"string:{digest([job.compiler.identity, hidden, job.uses_sdk_compiler])}",
+        "CCACHE_COMPILERCHECK": f"string:{digest(hidden)}",
+        # ccache splits this at spaces, which only a workspace without the SDK's compiler can have in its path.
+        "CCACHE_PREFIX_CPP": str(job.tools / "uncompressed") if "amdclang" in job.dependencies else "",
     }
 
 
