@@ -27,4 +27,4 @@ cmake:
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
 evidence: {git: untested, pypi: built}
-cost: {cpu_minutes: 81, memory_mb: 520, disk_mb: 650}
+cost: {cpu_minutes: 41, memory_mb: 520, disk_mb: 650}

@@ -17,4 +17,4 @@ checks:
     printf '#include <amd_comgr/amd_comgr.h>\nint main() { size_t n = 0; amd_comgr_get_isa_count(&n); return !n; }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lamd_comgr && ./a.out
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 4.2, memory_mb: 1810, disk_mb: 214}
+cost: {cpu_minutes: 2.5, memory_mb: 1810, disk_mb: 214}

@@ -12,4 +12,4 @@ cmake:
 checks:
   - test "$(env -i "$ROCM_PATH/bin/hipconfig" --platform)" = amd
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.4, memory_mb: 340, disk_mb: 5}
+cost: {cpu_minutes: 0.3, memory_mb: 340, disk_mb: 5}

@@ -15,4 +15,4 @@ checks:
     int main() {}
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 95}
+cost: {cpu_minutes: 0.2, memory_mb: 140, disk_mb: 95}

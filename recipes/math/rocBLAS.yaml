@@ -26,4 +26,4 @@ checks:
     int main() { size_t size; return rocblas_get_version_string_size(&size); }
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 106, memory_mb: 720, disk_mb: 1211}
+cost: {cpu_minutes: 55, memory_mb: 720, disk_mb: 1211}

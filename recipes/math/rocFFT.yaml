@@ -19,4 +19,4 @@ checks:
     int main() { char version[99]; return rocfft_get_version_string(version, 99); }
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 17, memory_mb: 510, disk_mb: 145}
+cost: {cpu_minutes: 8, memory_mb: 510, disk_mb: 145}

@@ -22,4 +22,4 @@ checks:
     int main() {}
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 1, memory_mb: 140, disk_mb: 99}
+cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 99}

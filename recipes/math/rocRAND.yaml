@@ -23,4 +23,4 @@ checks:
     }
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 13, memory_mb: 580, disk_mb: 343}
+cost: {cpu_minutes: 6.3, memory_mb: 310, disk_mb: 323}

@@ -13,4 +13,4 @@ checks:
     printf '#include <roctracer/roctx.h>\nint main() { roctxRangePush("x"); return roctxRangePop(); }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctx64 -lroctracer64 && ./a.out
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 1.9, memory_mb: 400, disk_mb: 93}
+cost: {cpu_minutes: 1, memory_mb: 400, disk_mb: 93}

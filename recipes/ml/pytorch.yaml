@@ -100,4 +100,4 @@ checks:
     assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
     END
 evidence: {git: untested, debian: configured}
-cost: {cpu_minutes: 840, memory_mb: 1600}
+cost: {cpu_minutes: 660, memory_mb: 1600}

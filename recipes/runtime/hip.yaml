@@ -44,4 +44,4 @@ checks:
     ./a.out --offload-arch=gfx90a -DWAVE=64
     ./a.out --offload-arch=gfx1030 -DWAVE=32
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 11, memory_mb: 620, disk_mb: 125}
+cost: {cpu_minutes: 5.9, memory_mb: 620, disk_mb: 125}

@@ -12,4 +12,4 @@ checks:
     printf '#include <rocm_smi/rocm_smi.h>\nint main() { rsmi_version_t v; return rsmi_version_get(&v); }\n' >x.cpp
     c++ x.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocm_smi64 && ./a.out
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 5.4, memory_mb: 370, disk_mb: 16}
+cost: {cpu_minutes: 1.7, memory_mb: 370, disk_mb: 16}

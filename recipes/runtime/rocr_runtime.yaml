@@ -15,4 +15,4 @@ checks:
     printf '#include <hsa/hsa.h>\nint main() { const char *text; hsa_status_string(HSA_STATUS_ERROR, &text); }\n' >x.c
     cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhsa-runtime64 && ./a.out
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 7.2, memory_mb: 450, disk_mb: 47}
+cost: {cpu_minutes: 4.2, memory_mb: 450, disk_mb: 47}
