@@ -16,4 +16,5 @@ checks:
     #include <hipsparse/hipsparse.h>
     int main() { hipsparseMatDescr_t matrix; return hipsparseCreateMatDescr(&matrix); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 0.1, memory_mb: 160, disk_mb: 206}

@@ -15,4 +15,5 @@ checks:
     #include <rocsparse/rocsparse.h>
     int main() { rocsparse_mat_descr matrix; return rocsparse_create_mat_descr(&matrix); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 47, memory_mb: 850, disk_mb: 422}
