@@ -15,4 +15,5 @@ checks:
     #include <hipsolver/hipsolver.h>
     int main() { hipsolverSyevjInfo_t info; return hipsolverCreateSyevjInfo(&info); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 0.2, memory_mb: 170, disk_mb: 175}

@@ -16,4 +16,5 @@ checks:
     #include <rocsolver/rocsolver.h>
     int main() { size_t size; return rocsolver_get_version_string_size(&size); }
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 126, memory_mb: 1020, disk_mb: 422}
