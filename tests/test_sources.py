@@ -11,6 +11,8 @@ import threading
 import pytest
 from workbench import git, patch_of, write
 
+from rocmbuild.sources.archives import FILES_PER_PACK
+
 COPY = {"install": 'cp -r "$SOURCE_DIR"/. "$INSTALL_DIR"'}
 ALL_ORIGINS = {"BABS_ORIGINS": "git,debian,pypi,stand-in"}
 needs_apt = pytest.mark.skipif(not shutil.which("apt-get"), reason="the Debian origin needs apt")
@@ -123,6 +125,14 @@ def test_an_archive_cannot_reach_outside_its_folder(bench, members):
     bench.recipe("demo", source={"debian": debian_mirror(bench, members)}, script=COPY)
     assert "the member" in bench.run("build", "demo", status=1)
     assert not list(bench.folder.rglob("escaped"))
+
+
+@needs_apt
+def test_an_archive_that_fills_several_packs_arrives_whole(bench):
+    members = dict.fromkeys((f"{number:05}" for number in range(FILES_PER_PACK + 1)), "text")
+    bench.recipe("demo", source={"debian": debian_mirror(bench, members)}, script=COPY)
+    bench.run("checkout", "demo")
+    assert git(bench.root / "src_projects/demo", "ls-files").split() == list(members)
 
 
 @needs_apt

@@ -9,6 +9,9 @@ from rocmbuild.sources.git import Git, nul_separated
 from rocmbuild.store.packing import unpack
 from rocmbuild.store.tree import remove, scan, walk
 
+# git compares each new object with all that the pack holds so far, and LLVM has 170,000 files.
+FILES_PER_PACK = 10_000
+
 
 def find_by_hash(folder: Path, sha256: str) -> Path | None:
     return next((folder / path for path, entry in scan(folder).items() if entry.endswith(f":{sha256}")), None)
@@ -47,18 +50,10 @@ def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:
 def commit_folder(root: Path, git: Git, message: str) -> str:
     paths = [path for path in walk(root) if ".git" not in path.split("/") and not _is_folder(root / path)]
     inside = Git(root, {"GIT_DIR": str(git.folder / ".git"), "GIT_WORK_TREE": str(root)})
-    # One pack instead of a file per object.
-    inside(
-        "-c",
-        "core.bigFileThreshold=0",
-        "-c",
-        "pack.compression=1",
-        "update-index",
-        "--add",
-        "-z",
-        "--stdin",
-        stdin=nul_separated(paths),
-    )
+    packed = ("-c", "core.bigFileThreshold=0", "-c", "pack.compression=1")  # a pack instead of a file per object
+    for start in range(0, len(paths), FILES_PER_PACK):
+        batch = nul_separated(paths[start : start + FILES_PER_PACK])
+        inside(*packed, "update-index", "--add", "-z", "--stdin", stdin=batch)
     return git.commit(git("write-tree"), [], message)
 
 
