@@ -113,3 +113,12 @@ def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(ben
     assert "about 30m00s" in bench.run(*estimate, "gfx1030,gfx1035,gfx1100")
     bench.project("app", ["lib"])
     assert "never been measured: app." in bench.run(*estimate, "gfx1030", "app")
+
+
+def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(bench):
+    bench.script("first", "true", depends="llvm", cost={"cpu_minutes": 10, "disk_mb": 500})
+    bench.script("second", "true", depends="first", cost={"cpu_minutes": 10, "disk_mb": 300})
+    estimate = ["build", "second", "--dry-run", "--jobs", "1"]
+    # The distribution's LLVM serves, whether or not it is installed yet.
+    assert "about 20m00s with 1 jobs, and 800 MB of disk" in bench.run(*estimate)
+    assert "about 7h20m with 1 jobs, and 12.0 GB of disk" in bench.run(*estimate, "--toolchain", "source")

@@ -10,7 +10,7 @@ from rocmbuild.catalog.recipe import Cost
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, project, reading, typed
 from rocmbuild.display import graph as drawing
 from rocmbuild.display.screen import as_json, duration, say, size, table
-from rocmbuild.engine.costs import cost_of, seconds_for
+from rocmbuild.engine.costs import cost_of, llvm_copies_mb, seconds_for
 from rocmbuild.engine.plan import Planned, plan
 from rocmbuild.engine.session import HOST, LLVM, Session
 from rocmbuild.errors import some
@@ -48,10 +48,11 @@ def show_plan(session: Session, names: list[str], removes: bool = True, json: bo
 
 
 def _show_estimate(session: Session, names: list[str]) -> None:
+    names = [name for name in names if name != LLVM or not session.awaits_llvm_package]
     costs = {name: cost_of(session, name) for name in names}
     if (seconds := sum(seconds_for(cost, session.jobs) for cost in costs.values())) < 1:
         return
-    disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
+    disk = size((sum(cost.disk_mb for cost in costs.values()) + llvm_copies_mb(session, names)) * 1e6)
     say(f"From scratch that is about {duration(seconds)} with {session.jobs} jobs, and {disk} of disk.")
     if unmeasured := [name for name in names if costs[name] == Cost() and session.recipe(name).source]:
         say(f"Not counted, because they have never been measured: {', '.join(unmeasured)}.")

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from rocmbuild.catalog.recipe import Cost
-from rocmbuild.engine.session import Session
+from rocmbuild.engine.session import LLVM, Session
 from rocmbuild.host import machine
 from rocmbuild.records import read_record, write_record
+
+# An optimised LLVM 22 once installed, going by Debian's packages of it.
+_INSTALLED_LLVM_MB = 1100
 
 
 def cost_of(session: Session, name: str) -> Cost:
@@ -30,6 +33,13 @@ def _record(session: Session, name: str) -> Path:
     # A stand-in or the host's LLVM says nothing about a build from source.
     is_own_build = session.recipe(name) is session.catalog.recipes[name]
     return session.store.root / "costs" / f"{name}{'' if is_own_build else '.ready-made'}.json"
+
+
+def llvm_copies_mb(session: Session, names: list[str]) -> int:
+    """Each build folder links to the host's LLVM, but holds a copy of one that babs built. No `cost` includes that."""
+    copies = sum(LLVM in session.catalog.dependencies(name) for name in names)
+    is_built = copies and session.catalog.is_bundled(LLVM) and not (session.host_llvm or session.awaits_llvm_package)
+    return copies * _INSTALLED_LLVM_MB if is_built else 0
 
 
 def jobs_that_fit(cost: Cost, jobs: int) -> int:

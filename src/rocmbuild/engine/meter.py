@@ -5,7 +5,7 @@ from pathlib import Path
 from rocmbuild.catalog.recipe import Cost
 from rocmbuild.host.process import Ended
 from rocmbuild.records import Record, read_record, write_memo
-from rocmbuild.store.tree import remove, size_of
+from rocmbuild.store.tree import remove, walk
 
 
 class Meter:
@@ -34,5 +34,10 @@ class Meter:
         return Cost(
             cpu_minutes=round(self._spent["cpu_seconds"] / 60, 3),
             memory_mb=self._spent["largest_process"] // 10**6,
-            disk_mb=size_of(self._folder) // 10**6,
+            disk_mb=self._size() // 10**6,
         )
+
+    def _size(self) -> int:
+        """Without a built LLVM's copy, so that the figure holds for either toolchain."""
+        own = (path for path in walk(self._folder) if not path.startswith("rocm/lib/llvm/"))
+        return sum((self._folder / path).lstat().st_size for path in own)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from rocmbuild.engine.costs import seconds_for
+from rocmbuild.engine.costs import llvm_copies_mb, seconds_for
 from rocmbuild.engine.results import last_build
 from rocmbuild.engine.session import LLVM, Session
 from rocmbuild.errors import BabsError, UsageError, disk_full
@@ -26,7 +26,7 @@ def needed_packages(session: Session, names: list[str], llvm_is_packaged: bool =
 
 def missing_packages(session: Session, names: list[str]) -> list[str]:
     lacks_llvm = LLVM in names and not session.builds_llvm and not session.host_llvm
-    offered = lacks_llvm and bool(packages.llvm_on_offer())
+    offered = lacks_llvm and session.awaits_llvm_package
     if lacks_llvm and not offered and session.settings.toolchain == "system":
         message = f"`toolchain: system` needs LLVM {llvm.MAJOR}, which this distribution does not offer"
         raise BabsError("no-llvm", message, "Set `toolchain` to source, or to the folder of one.")
@@ -96,10 +96,8 @@ def require_fit_host(session: Session, names: list[str]) -> None:
             )
 
     # What is already in a build folder is being resumed, and has taken its share.
-    needed = (
-        sum(recipe.cost.disk_mb for name, recipe in due.items() if not session.workspace.builddir(name).exists())
-        * 10**6
-    )
+    unstarted = [name for name in due if not session.workspace.builddir(name).exists()]
+    needed = (sum(due[name].cost.disk_mb for name in unstarted) + llvm_copies_mb(session, unstarted)) * 10**6
     if needed > (free := shutil.disk_usage(session.workspace.root).free):
         raise disk_full(
             f"the build needs about {needed / 1e9:.1f} GB in {session.workspace.root}, and {free / 1e9:.1f} GB are free"
@@ -120,15 +118,15 @@ def require_fit_host(session: Session, names: list[str]) -> None:
             Notice(f"Nobody has built these recipes to their end yet, so they may fail: {', '.join(unproved)}.")
         )
     if LLVM in due and due[LLVM].source and session.catalog.is_bundled(LLVM):
-        session.emit(Notice(_cost_of_llvm(session)))
+        session.emit(Notice(_cost_of_llvm(session, list(due))))
 
 
-def _cost_of_llvm(session: Session) -> str:
+def _cost_of_llvm(session: Session, names: list[str]) -> str:
     cost = session.catalog.recipes[LLVM].cost
+    disk_mb = cost.disk_mb + llvm_copies_mb(session, names)
     return (
         f"LLVM {llvm.MAJOR} will be built from source: about {seconds_for(cost, session.jobs) / 3600:.1f} hours with "
-        f"{session.jobs} jobs, and {cost.disk_mb / 1000:.0f} GB of disk. A ready-made one saves that. "
-        "Debian 12 and later "
-        "package it, and llvm.org has packages for Ubuntu and archives for other systems. Install it with clang, lld "
-        "and their headers, or set `toolchain:` to its folder."
+        f"{session.jobs} jobs, and {disk_mb / 1000:.0f} GB of disk. A ready-made one saves that. "
+        "Debian 12 and later package it, and llvm.org has packages for Ubuntu and archives for other systems. "
+        "Install it with clang, lld and their headers, or set `toolchain:` to its folder."
     )

@@ -204,6 +204,11 @@ class Session:
         changed = not self.catalog.is_bundled(LLVM) or self.catalog.is_customised(LLVM)
         return self.settings.toolchain == "source" or (self.settings.toolchain == "auto" and changed)
 
+    @property
+    def awaits_llvm_package(self) -> bool:
+        """Whether a package will serve that is not installed yet."""
+        return not self.builds_llvm and not self.host_llvm and bool(packages.llvm_on_offer())
+
     @cached_property
     def host_llvm(self) -> llvm.Llvm | None:
         if self.builds_llvm:
