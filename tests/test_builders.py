@@ -111,6 +111,7 @@ def test_a_library_must_hold_every_target(bench):
     bench.run("build", "--gfx", "gfx1100,gfx1035")
     (row,) = bench.json("kernels", "--gfx", "gfx1031", "--gfx", "gfx1101")["libraries"]
     assert row == {"path": "lib/libx.so", "targets": ["gfx10-3-generic", "gfx1100"], "missing": ["gfx1101"]}
+    assert "Build with --gfx gfx1035,gfx1100,gfx1101." in bench.run("kernels", "--gfx", "gfx1101")
 
 
 def test_a_failed_check_fails_again_without_compiling(bench):
@@ -125,7 +126,9 @@ def test_an_unsupported_target_is_left_out_or_refused_at_the_start(bench):
     bench.project("base")
     bench.project("lib", ["base"], gpu=True, unsupported={"gfx10*": "it needs matrix cores"})
     assert bench.build("lib", "--gfx", "gfx1035", status=1) == []
-    assert "lib cannot serve gfx1035: it needs matrix cores" in bench.said
+    for said in (bench.said, bench.run("build", "--dry-run", status=1)):
+        assert "lib cannot serve gfx1035: it needs matrix cores" in said
+    assert "lib cannot be built for gfx1035" in bench.run("status")
     bench.build("--gfx", "gfx1035", "--gfx", "gfx1100")
     assert bench.installed("lib") == "lib 1\ngfx1100base 1\n"
     assert "lib is built without gfx1035" in bench.run("status")

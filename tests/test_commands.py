@@ -57,7 +57,10 @@ def test_deps_gives_one_command_for_each_distribution(bench):
 def test_building_llvm_is_announced_with_its_cost(bench):
     said = bench.run("build", "llvm", "--toolchain", "source", status=1, env={"BABS_ORIGINS": "pypi"})
     assert "will be built from source: about" in said and "ready-made" in said
-    assert "holds no LLVM 22" in bench.run("build", "--toolchain", "/", status=2)
+    assert "will be built from source: about" in bench.run("build", "llvm", "--toolchain", "source", "--dry-run")
+    for command in ("build", "configure"):
+        assert "holds no LLVM 22" in bench.run(command, "--toolchain", "/", status=2)
+    assert bench.json("status", "rocm_core")
 
 
 def test_with_no_terminal_and_no_target_it_says_how_to_name_one(bench):
@@ -113,6 +116,8 @@ def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(ben
     assert "about 30m00s" in bench.run(*estimate, "gfx1030,gfx1035,gfx1100")
     bench.project("app", ["lib"])
     assert "never been measured: app." in bench.run(*estimate, "gfx1030", "app")
+    bench.change("app", cost={"cpu_minutes": 5})
+    assert "but not in the disk: app." in bench.run(*estimate, "gfx1030", "app")
 
 
 def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(bench):
@@ -120,5 +125,14 @@ def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(
     bench.script("second", "true", depends="first", cost={"cpu_minutes": 10, "disk_mb": 300})
     estimate = ["build", "second", "--dry-run", "--jobs", "1"]
     # The distribution's LLVM serves, whether or not it is installed yet.
-    assert "about 20m00s with 1 jobs, and 800 MB of disk" in bench.run(*estimate)
-    assert "about 7h20m with 1 jobs, and 12.0 GB of disk" in bench.run(*estimate, "--toolchain", "source")
+    assert "about 20m00s on 1 core, and 800 MB of disk" in bench.run(*estimate)
+    assert "about 7h20m on 1 core, and 12.0 GB of disk" in bench.run(*estimate, "--toolchain", "source")
+
+
+def test_evidence_holds_only_for_the_source_that_it_came_from(bench):
+    def evidence(**override):
+        bench.settings(overrides={"rocRAND": override})
+        return next(row["evidence"] for row in bench.json("list") if row["name"] == "rocRAND")
+
+    assert evidence(cmake={"BUILD_BENCHMARK": "ON"}) == "built"
+    assert evidence(source={"ref": "develop"}) == "untested"

@@ -143,3 +143,7 @@ def test_an_imported_binfo_builds(bench, commands):
     assert "exists" in bench.run("import", bench.folder / "020_demo.binfo", status=1)
     bench.build("demo")
     assert subprocess.run(bench.sdk / "bin/x").returncode == 7
+
+
+def test_a_feature_that_the_target_lacks_is_refused(bench):
+    assert "gfx1035 has no feature 'xnack'" in bench.run("init", "--gfx", "gfx1035:xnack-", status=2)

@@ -1,6 +1,7 @@
 """Optional dependencies: used where they are wanted and serve the targets, and never dropped in silence."""
 
 import pytest
+from workbench import write
 
 
 @pytest.fixture
@@ -25,6 +26,41 @@ def test_one_under_depends_is_dropped_for_a_target_that_it_cannot_serve(lib):
     assert lib.build() == ["lib", "tuner"]
     assert lib.build("--gfx", "gfx1035") == ["lib"]
     assert lib.installed("lib") == "lib 1\nOFF" and not (lib.sdk / "share/tuner").exists()
+    lib.settings(targets=["gfx1035", "gfx1100"])
+    said = lib.run("status")
+    assert "slow. tuner cannot serve gfx1035. A workspace for gfx1100 alone can have it." in said
+
+
+def test_a_preview_shows_what_naming_it_would_do_and_saves_nothing(lib):
+    settings = (lib.root / "babs.yaml").read_text()
+    assert lib.json("graph", "lib", "tuner")["lib"] == ["tuner"]
+    assert lib.json("status", "lib", "tuner")["notes"] == []
+    assert "without tuner" not in lib.run("build", "lib", "tuner", "--dry-run")
+    assert "without tuner" in lib.run("build", "lib", "--dry-run")
+    assert (lib.root / "babs.yaml").read_text() == settings
+
+
+def test_an_exclusion_outlasts_naming_its_profile(lib):
+    write(lib.root / "recipes/release.yaml", 'release: "6.4"\nprofiles: {all: [lib, tuner, app]}\n')
+    lib.project("app")
+    lib.settings(exclude=["tuner", "app"])
+    assert lib.build("all") == ["lib"] and "keeps out tuner, app" in lib.said
+    assert lib.build("app") == ["app"]
+    assert lib.build() == []
+
+
+@pytest.mark.parametrize(
+    ("entry", "note"),
+    [
+        ("tunr", "no recipe is named 'tunr', so nothing is excluded. Did you mean 'tuner'?"),
+        ("math", "`exclude` takes recipes, and math is a profile."),
+        ("LIB", "lib is excluded, but is built for app."),
+    ],
+)
+def test_an_exclusion_with_no_effect_is_pointed_out(lib, entry, note):
+    lib.project("app", ["lib"])
+    lib.settings(build="app", exclude=entry)
+    assert note in lib.run("build", "--dry-run")
 
 
 def test_a_failure_names_the_setting_that_goes_without(lib):

@@ -107,6 +107,14 @@ def test_a_hip_program_compiles_for_every_target_of_the_menu(built, run, tmp_pat
     assert wavefronts_in(tmp_path / "a.out", built / "sdk", run, tmp_path) == wavefronts_of(known_targets())
 
 
+def test_babs_accepts_the_features_that_the_compiler_does(built, run):
+    for name, target in known_targets().items():
+        for feature in ("sramecc", "xnack"):
+            arch = f"--offload-arch={name}:{feature}+"
+            said = run(built / "sdk/llvm/bin/clang", "-###", "-xhip", "/dev/null", arch, check=False)
+            assert ("invalid target ID" not in said) == (feature in target.features), arch
+
+
 def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
     import cmake
     import ninja

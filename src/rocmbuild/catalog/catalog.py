@@ -51,10 +51,10 @@ class Catalog:
         """The recipe's own spelling of a name."""
         if name := self._spelling.get(fold(typed)):
             return name
-        choices = [*self.files, *self.release.profiles]
-        raise UsageError(
-            "unknown-name", f"{where + ': ' if where else ''}no recipe is named '{typed}'", nearest(typed, choices)
-        )
+        advice = nearest(typed, [*self.files, *self.release.profiles])
+        if profile := self.profile(typed):
+            advice = f"That is a profile; `babs list {profile}` shows its recipes."
+        raise UsageError("unknown-name", f"{where + ': ' if where else ''}no recipe is named '{typed}'", advice)
 
     def has(self, typed: str) -> bool:
         return fold(typed) in self._spelling
@@ -140,6 +140,8 @@ def _override(recipe: Document, settings: Document, key: str) -> None:
     ):
         # Debian and PyPI have upstream's code, not a fork's.
         recipe.data["source"] = {name: value for name, value in source.items() if name not in ("debian", "pypi")}
+    if "source" in change and _merged(source, new_source) != source:
+        recipe.data.pop("evidence", None)  # it is of another source
     recipe.data = _merged(recipe.data, change)
     recipe.lines |= {
         place[2:]: line for place, line in settings.lines.items() if place[:2] == ("overrides", key) and place[2:]

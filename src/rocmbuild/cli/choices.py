@@ -36,14 +36,29 @@ def settle_targets(session: Session, names: list[str], from_flag: bool, dry_run:
 
 def want(session: Session, names: list[str]) -> None:
     """Adds profiles and recipes to what is wanted."""
-    catalog, saved = session.catalog, _saved(session)
+    saved = _saved(session)
+    _keep(session, saved, *_wanting(session, saved, names))
+    members = set(map(fold, session.catalog.expand(names)))
+    if skipped := [name for name in session.settings.exclude if fold(name) in members]:
+        session.emit(Notice(f"`exclude` in babs.yaml keeps out {', '.join(skipped)}. Naming one builds it."))
+
+
+def preview(session: Session, names: list[str]) -> list[str]:
+    """The recipes of `names` as they would be once wanted, with nothing saved."""
+    if names:
+        _adopt(session, *_wanting(session, _saved(session), names))
+    return session.select(names)
+
+
+def _wanting(session: Session, saved: Settings, names: list[str]) -> tuple[list[str], list[str]]:
+    """`build` and `exclude` with `names` added. Only its own name takes a recipe out of `exclude`."""
+    catalog = session.catalog
     spelled = [catalog.profile(name) or catalog.name(name) for name in names]
     # The first `build NAME` in an empty workspace asks for NAME, not for the default profile too.
     is_first = "build" not in saved.model_fields_set and not session.prefix.manifest().parts
     build = [] if is_first else list(saved.build)
     build += [name for name in dict.fromkeys(spelled) if not set(catalog.expand([name])) <= set(catalog.expand(build))]
-    named = {fold(name) for name in catalog.expand(spelled)}
-    _keep(session, saved, build, [name for name in saved.exclude if fold(name) not in named])
+    return build, [name for name in saved.exclude if fold(name) not in map(fold, spelled)]
 
 
 def unwant(session: Session, names: list[str]) -> None:
@@ -70,6 +85,10 @@ def _keep(session: Session, saved: Settings, build: list[str], exclude: list[str
     for key, value in (("build", build), ("exclude", exclude)):
         if value != getattr(saved, key):
             remember(session.workspace, key, value)
+    _adopt(session, build, exclude)
+
+
+def _adopt(session: Session, build: list[str], exclude: list[str]) -> None:
     session.settings = session.settings.model_copy(update={"build": build, "exclude": exclude})
     session.settle_optional()
 

@@ -23,7 +23,10 @@ Names = Annotated[
     list[str] | None, typer.Argument(help="Recipes or profiles; by default, the wanted ones.", show_default=False)
 ]
 Name = Annotated[str, typer.Argument(help="A recipe.", show_default=False)]
-Gfx = Annotated[list[str] | None, typer.Option("--gfx", help="A GPU target, such as gfx1100. Repeat it for more.")]
+Gfx = Annotated[
+    list[str] | None,
+    typer.Option("--gfx", help="A GPU target, such as gfx1100, in place of the saved ones. Repeat it for more."),
+]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Compilers to run at once.")]
 PrefixFlag = Annotated[Path | None, typer.Option("--prefix", help="The SDK's folder.")]
 Toolchain = Annotated[str | None, typer.Option(help="auto, system, source, or the folder of an LLVM 22.")]
@@ -96,7 +99,7 @@ def projects(session: Session, names: list[str] | None) -> list[str]:
     for name in typed(names):
         is_profile = catalog.profile(name) and not catalog.has(name)
         chosen += session.select([name]) if is_profile else [catalog.name(name)]
-    return catalog.in_order(chosen) or session.wanted()
+    return catalog.in_order(chosen) if names else session.wanted()
 
 
 def project(session: Session, name: str) -> str:

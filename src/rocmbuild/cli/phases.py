@@ -24,12 +24,13 @@ from rocmbuild.cli.common import (
     reading,
     typed,
 )
-from rocmbuild.cli.looking import omissions, show_plan
+from rocmbuild.cli.plans import show_plan
 from rocmbuild.cli.set_up import require_packages
 from rocmbuild.cli.trouble import show_health
 from rocmbuild.display.screen import say
 from rocmbuild.engine import installing, preflight, sharing, sourcing
 from rocmbuild.engine.building import Builder, How
+from rocmbuild.engine.omissions import omissions
 from rocmbuild.engine.results import note_failures
 from rocmbuild.engine.runner import Runner
 from rocmbuild.engine.scheduler import Failures, require_none
@@ -119,9 +120,7 @@ def build(
     cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        session = reading(gfx, prefix, **flags)
-        choices.settle_targets(session, _covered(session, named), bool(gfx), dry_run=True)
-        show_plan(session, _covered(session, named), removes=not named, json=json)
+        _dry_run(reading(gfx, prefix, **flags), named, json)
         return
     with changing(gfx, prefix, **flags) as session:
         if push:
@@ -133,6 +132,16 @@ def build(
             choices.want(session, named)
         how = How(keep_going, install_deps, from_source, yes, push=push, cluster=cluster)
         _build_and_install(session, _covered(session, named), how, not named, force)
+
+
+def _dry_run(session: Session, named: list[str], json: bool) -> None:
+    choices.preview(session, named)
+    choices.settle_targets(session, _covered(session, named), from_flag=False, dry_run=True)
+    selection = _covered(session, named)
+    preflight.require_served(session, selection)
+    show_plan(session, selection, removes=not named, json=json)
+    if not json and (missing := preflight.missing_packages(session, selection)):
+        say(f"The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
 
 
 def rebuild(

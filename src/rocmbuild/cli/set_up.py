@@ -12,7 +12,7 @@ import typer
 
 from rocmbuild.cli import choices
 from rocmbuild.cli.common import Gfx, Jobs, Json, Names, PrefixFlag, Toolchain, changing, open_session, typed
-from rocmbuild.cli.looking import show_plan
+from rocmbuild.cli.plans import show_plan
 from rocmbuild.display.screen import as_json, is_terminal, say
 from rocmbuild.engine import preflight, sourcing
 from rocmbuild.engine.scheduler import require_none
@@ -46,6 +46,8 @@ def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, too
 
 
 def _write_settings(session: Session, targets: list[str], **flags: object) -> None:
+    if flags["toolchain"]:
+        _ = session.host_llvm  # refuses a folder that holds none
     remember(session.workspace, "targets", targets)
     for key in (key for key, given in flags.items() if given):
         remember(session.workspace, key, getattr(session.settings, key))
@@ -63,7 +65,7 @@ def deps(
 ) -> None:
     """Print the one command that installs the host packages that are missing."""
     session = open_session(toolchain=toolchain)
-    selection = session.select(typed(names))
+    selection = choices.preview(session, typed(names))
     if distribution:
         missing = sorted({*preflight.needed_packages(session, selection)})
         command: str | None = packages.command_for(distribution, missing)

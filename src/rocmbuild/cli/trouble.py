@@ -121,8 +121,10 @@ def kernels(
         say(f"No GPU code was found in {path or session.prefix.root}.")
     if rows and here:
         say("\n* a GPU of this host")
-    if lacking := sorted({target for row in rows for target in row["missing"]}):
-        say(f'MISSING means "invalid device function" at run time. Build with --gfx {" --gfx ".join(lacking)}.')
+    if lacking := {target for row in rows for target in row["missing"]}:
+        # --gfx replaces the saved targets, so the advice must keep them.
+        targets = ",".join(sorted(lacking.union(session.prefix.manifest().targets)))
+        say(f'MISSING means "invalid device function" at run time. Build with --gfx {targets}.')
     for name, reason in inventory.unreadable.items():
         say(f"{name}: {reason}")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from rocmbuild.catalog.recipe import Recipe
 from rocmbuild.engine.costs import llvm_copies_mb, seconds_for
 from rocmbuild.engine.results import last_build
 from rocmbuild.engine.session import LLVM, Session
@@ -55,6 +56,10 @@ def lacking(missing: list[str]) -> BabsError:
 def require_buildable(session: Session, names: list[str]) -> None:
     session.prefix.require_writable()
     _require_plain_path(session, names)
+    require_served(session, names)
+
+
+def require_served(session: Session, names: list[str]) -> None:
     for name in names:
         if session.catalog.recipes[name].gpu and not session.targets_of(name):
             reasons = [f"{name} cannot serve {target}: {why}" for target, why in session.targets_left_out(name).items()]
@@ -77,7 +82,7 @@ def _require_plain_path(session: Session, names: list[str]) -> None:
 
 def require_fit_host(session: Session, names: list[str]) -> None:
     """Holds the recipes' measured costs against this host's disk, memory and compiler."""
-    due = {name: session.recipe(name) for name in names if not last_build(session, name)}
+    due = _never_built(session, names)
     session.python_for(names)
     compiler = session.compiler
     if any(session.catalog.is_bundled(name) for name in due):
@@ -110,15 +115,23 @@ def require_fit_host(session: Session, names: list[str]) -> None:
                 f"one job of {name} needs about {recipe.cost.memory_mb} MB of memory, and {memory_mb} MB can be used"
             )
             raise BabsError("out-of-memory", message, "Add memory or swap, or raise this container's limit.")
-    bundled = {name: session.catalog.recipes[name] for name in due if session.catalog.is_bundled(name)}
-    if unproved := [
-        name for name, recipe in bundled.items() if due[name].source and "built" not in recipe.evidence.values()
-    ]:
-        session.emit(
-            Notice(f"Nobody has built these recipes to their end yet, so they may fail: {', '.join(unproved)}.")
-        )
-    if LLVM in due and due[LLVM].source and session.catalog.is_bundled(LLVM):
-        session.emit(Notice(_cost_of_llvm(session, list(due))))
+    for caution in cautions(session, names):
+        session.emit(Notice(caution))
+
+
+def cautions(session: Session, names: list[str]) -> list[str]:
+    due, catalog = _never_built(session, names), session.catalog
+    compiled = [name for name in due if catalog.is_bundled(name) and due[name].source]
+    notes = []
+    if unproved := [name for name in compiled if "built" not in catalog.recipes[name].evidence.values()]:
+        notes.append(f"Nobody has built these recipes to their end yet, so they may fail: {', '.join(unproved)}.")
+    if LLVM in compiled and not session.awaits_llvm_package:
+        notes.append(_cost_of_llvm(session, list(due)))
+    return notes
+
+
+def _never_built(session: Session, names: list[str]) -> dict[str, Recipe]:
+    return {name: session.recipe(name) for name in names if not last_build(session, name)}
 
 
 def _cost_of_llvm(session: Session, names: list[str]) -> str:

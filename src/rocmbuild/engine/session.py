@@ -113,15 +113,17 @@ class Session:
         return self.catalog.with_dependencies(name for name in named if not self._is_excluded(name))
 
     def _expand(self, names: list[str], where: str = "") -> list[str]:
-        """A profile goes without the optional recipes that are of no use here."""
+        """A profile goes without its excluded members, and the optional recipes that are of no use here."""
         catalog = self.catalog
         useless = {name for name, _ in catalog.optional if self._is_unfit(name)}
+        useless |= set(filter(self._is_excluded, catalog.recipes))
         useless -= {catalog.name(name) for name in names if catalog.has(name)}
         return [name for name in catalog.expand(names, where) if name not in useless]
 
     def select(self, names: Iterable[str]) -> list[str]:
         """The named profiles and recipes with their dependencies; with no names, what is wanted."""
-        return self.catalog.with_dependencies(self._expand(list(names))) or self.wanted()
+        names = list(names)
+        return self.catalog.with_dependencies(self._expand(names)) if names else self.wanted()
 
     @cached_property
     def stand_ins(self) -> set[str]:

@@ -18,6 +18,7 @@ class Target:
     gc_versions: list[str]
     pci_ids: list[str]
     integrated: bool
+    features: list[str]
 
 
 @cache
@@ -30,6 +31,7 @@ def known_targets() -> dict[str, Target]:
             facts.get("gc", "").split(),
             facts.get("pci", "").split(),
             "integrated" in facts,
+            facts.get("features", "").split(),
         )
         for family, members in read_data(Path(__file__).with_name("targets.yaml")).items()
         for name, facts in members.items()
@@ -54,10 +56,13 @@ def _parse(word: str) -> str:
     name, *features = word.split(":")
     name = f"gfx{name}" if f"gfx{name}" in known_targets() else name
     if name not in known_targets():
-        raise ValueError(f"unknown target '{name}'. {nearest(name, known_targets())}")
+        menu = "`babs configure` lists them all by product name."
+        raise ValueError(f"unknown target '{name}'. {nearest(name, known_targets())} {menu}")
     for feature in features:
         if not re.fullmatch(r"(sramecc|xnack)[+-]", feature):
             raise ValueError(f"unknown feature '{feature}' in {word}; write it like gfx90a:sramecc+:xnack-")
+        if feature[:-1] not in known_targets()[name].features:
+            raise ValueError(f"{name} has no feature '{feature[:-1]}'; leave it out of {word}")
     return ":".join([name, *sorted(features)])
 
 

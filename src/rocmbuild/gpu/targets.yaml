@@ -1,20 +1,21 @@
 # The targets that the pinned runtime and compiler both know, by family.
 # gc: the graphics core's version, as the driver reports it. pci: examples of device ids.
+# features: what may follow the name, as in gfx90a:xnack-.
 GCN 4:
   gfx803: {products: "RX 460-590, R9 Fury", pci: 67df 67ef 7300}
 Vega:
-  gfx900: {products: "RX Vega 56, RX Vega 64, MI25", gc: 9.0.1, pci: 6860 687f}
-  gfx906: {products: "Radeon VII, MI50, MI60", gc: 9.4.0, pci: 66a0 66a1 66af}
-  gfx90c: {products: "Ryzen 4000, Ryzen 5000", gc: 9.3.0, pci: 1636 1638 164c 15e7, integrated: yes}
+  gfx900: {products: "RX Vega 56, RX Vega 64, MI25", gc: 9.0.1, pci: 6860 687f, features: xnack}
+  gfx906: {products: "Radeon VII, MI50, MI60", gc: 9.4.0, pci: 66a0 66a1 66af, features: sramecc xnack}
+  gfx90c: {products: "Ryzen 4000, Ryzen 5000", gc: 9.3.0, pci: 1636 1638 164c 15e7, integrated: yes, features: xnack}
 CDNA:
-  gfx908: {products: MI100, gc: 9.4.1, pci: 738c 738e}
-  gfx90a: {products: "MI210, MI250", gc: 9.4.2, pci: 7408 740c 740f}
-  gfx942: {products: "MI300A, MI300X, MI325X", gc: 9.4.3, pci: 74a1}
-  gfx950: {products: "MI350X, MI355X"}
+  gfx908: {products: MI100, gc: 9.4.1, pci: 738c 738e, features: sramecc xnack}
+  gfx90a: {products: "MI210, MI250", gc: 9.4.2, pci: 7408 740c 740f, features: sramecc xnack}
+  gfx942: {products: "MI300A, MI300X, MI325X", gc: 9.4.3, pci: 74a1, features: sramecc xnack}
+  gfx950: {products: "MI350X, MI355X", features: sramecc xnack}
 RDNA 1:
-  gfx1010: {products: "RX 5600, RX 5700", gc: 10.1.10, pci: 731f 7310}
-  gfx1011: {products: Pro V520, gc: 10.1.2, pci: 7360 7362}
-  gfx1012: {products: "RX 5300, RX 5500", gc: 10.1.1, pci: 7340 7341}
+  gfx1010: {products: "RX 5600, RX 5700", gc: 10.1.10, pci: 731f 7310, features: xnack}
+  gfx1011: {products: Pro V520, gc: 10.1.2, pci: 7360 7362, features: xnack}
+  gfx1012: {products: "RX 5300, RX 5500", gc: 10.1.1, pci: 7340 7341, features: xnack}
 RDNA 2:
   gfx1030: {products: "RX 6800, RX 6900, W6800", gc: 10.3.0, pci: 73bf 73af 73a5}
   gfx1031: {products: "RX 6700 XT, RX 6800M", gc: 10.3.2, pci: 73df}
