@@ -42,13 +42,14 @@ host_packages: [openblas, python-headers]
 build_requires: [numpy==2.2.6, packaging==25.0, pybind11==2.13.6, PyYAML==6.0.3, setuptools==80.9.0]
 gpu: true
 kernels: [lib/python*/site-packages/torch/lib/libtorch_hip.so]
-compiler: host  # it calls hipcc itself for the GPU's files
+compiler: host
 env:
   PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
   PYTORCH_BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
   PYTORCH_BUILD_NUMBER: 1
   CMAKE_INSTALL_RPATH: $ORIGIN/../../../..  # from torch/lib to the SDK's lib
   CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF
+  HIP_CLANG_PATH: ${BUILD_DIR}/compiler
   BLAS: OpenBLAS
   BUILD_TEST: OFF
   USE_ROCM: ON
@@ -78,6 +79,11 @@ env:
   USE_MPI: OFF
   USE_TENSORPIPE: OFF
 prepare: |
+  # It calls hipcc outside CMake's rules, so its slowest files would bypass ccache.
+  install -D /dev/stdin compiler/clang++ <<'END'
+  #!/bin/sh
+  exec ${CMAKE_HIP_COMPILER_LAUNCHER:+"$CMAKE_HIP_COMPILER_LAUNCHER"} "$ROCM_PATH/llvm/bin/clang++" "$@"
+  END
   cd "$SOURCE_DIR"
   if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks these, and the second is never read
     mkdir -p third_party/{pybind11,opentelemetry-cpp/api/include}
