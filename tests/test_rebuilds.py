@@ -101,7 +101,9 @@ def test_why_and_dry_run_name_the_file_the_option_and_the_patch(diamond):
     assert diamond.source("right").read_text() == "right 1\n"
 
 
-def test_a_kept_cmake_folder_gives_what_a_clean_one_would(bench):
+@pytest.fixture
+def build(bench):
+    """Builds the demo, and gives what it prints and the files that were compiled."""
     files = {
         "CMakeLists.txt": CMAKE,
         "main.c": MAIN,
@@ -116,6 +118,10 @@ def test_a_kept_cmake_folder_gives_what_a_clean_one_would(bench):
         objects = re.findall(r"Building C object .*/(\w+)\.c\.o", (bench.root / "logs/demo/build.log").read_text())
         return subprocess.check_output(bench.sdk / "bin/demo", text=True), sorted(objects)
 
+    return build
+
+
+def test_a_kept_cmake_folder_gives_what_a_clean_one_would(bench, build):
     assert build() == ("1 1 0", ["main", "other"])
     edit_unnoticeably(bench.source("demo", "second/n.h"), "#define N 2\n")
     assert build() == ("2 1 0", ["main"])
@@ -128,6 +134,17 @@ def test_a_kept_cmake_folder_gives_what_a_clean_one_would(bench):
     assert build()[0] == "3 2 0"
     write(bench.source("demo", "CMakeLists.txt"), CMAKE.replace("OFF", "ON"))
     assert build()[0] == "3 2 1"
+
+
+def test_a_file_that_prepare_edits_is_new_only_when_the_outcome_is(bench, build):
+    bench.change("demo", prepare='sed -i s/1/7/ "$SOURCE_DIR/second/n.h"')
+    assert build() == ("7 1 0", ["main", "other"])
+    write(bench.source("demo", "other.c"), "int other(void) { return 2; }\n")
+    assert build() == ("7 2 0", ["other"])
+    edit_unnoticeably(bench.source("demo", "second/n.h"), "#define N 2\n")
+    assert build() == ("2 2 0", ["main"])
+    write(bench.source("demo", "second/n.h"), "#define N  1\n")
+    assert build() == ("7 2 0", ["main"])
 
 
 def test_an_artifact_is_rebuilt_when_a_host_file_that_it_needs_is_gone(bench):

@@ -1,6 +1,7 @@
 """Keeps a build folder between builds, in such a way that the result equals a clean build's."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,6 +61,21 @@ def is_empty(job: Job, setup: str) -> bool:
 def _input_files(job: Job) -> list[str]:
     installed = [f"rocm/{path}" for part in job.dependencies.values() for path in part.files]
     return [*(f"source/{path}" for path in job.sources.files), *installed]
+
+
+def edited_sources(job: Job) -> dict[str, tuple[str, int]]:
+    """The content and time of each file that differs from the source, as the last build left it."""
+    left = scan(job.source_dir, job.sources.files, job.root / "source.memo")
+    edited = {path: entry for path, entry in left.items() if entry != job.sources.files[path]}
+    return {path: (entry, (job.source_dir / path).lstat().st_mtime_ns) for path, entry in edited.items()}
+
+
+def keep_times(job: Job, edited: dict[str, tuple[str, int]]) -> None:
+    """A file that `prepare` has edited just as last time must not look new, or a resumed build would start again."""
+    for path, entry in scan(job.source_dir, edited).items():
+        old_entry, time = edited[path]
+        if entry == old_entry:
+            os.utime(job.source_dir / path, ns=(time, time), follow_symlinks=False)
 
 
 def distrust(job: Job) -> None:

@@ -24,15 +24,17 @@ def bash(phase: str, script: str) -> list[Step]:
     return [Step(phase, ["bash", "-o", "errexit", "-o", "pipefail", "-c", script, phase])] if script else []
 
 
+def prepare_steps(job: Job) -> list[Step]:
+    return bash("configure", job.recipe.prepare)
+
+
 def build_steps(job: Job) -> list[Step]:
     if script := job.recipe.script:
-        steps = [*bash("configure", script.configure), *bash("build", script.build), *bash("install", script.install)]
-    elif job.recipe.python:
+        return [*bash("configure", script.configure), *bash("build", script.build), *bash("install", script.install)]
+    if job.recipe.python:
         wheel: list[str | Path] = [job.project_dir, job.venv / "bin/python", job.destdir / "wheel"]
-        steps = [*bash("build", job.recipe.python.build), Step("build", [sys.executable, "-Ic", _BUILD_WHEEL, *wheel])]
-    else:
-        steps = _cmake_steps(job)
-    return [*bash("configure", job.recipe.prepare), *steps]
+        return [*bash("build", job.recipe.python.build), Step("build", [sys.executable, "-Ic", _BUILD_WHEEL, *wheel])]
+    return _cmake_steps(job)
 
 
 def _cmake_steps(job: Job) -> list[Step]:

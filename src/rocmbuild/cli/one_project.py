@@ -60,8 +60,10 @@ def shell(
 
 
 def _provide_steps(job: Job) -> None:
+    every_step = [*steps.prepare_steps(job), *steps.build_steps(job)]
+
     def lines(*phases: str) -> str:
-        return "\n".join(shlex.join(map(str, step.command)) for step in steps.build_steps(job) if step.phase in phases)
+        return "\n".join(shlex.join(map(str, step.command)) for step in every_step if step.phase in phases)
 
     scripts = {"babs_steps": f"printf '%s\\n' {shlex.quote(lines(*PHASES))}", "babs_configure": lines("configure")}
     for name, script in scripts.items():

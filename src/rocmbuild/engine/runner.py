@@ -70,10 +70,13 @@ class Runner:
         self._emit(Started(job.name, "prepare"))
         if not _has_subdir(job):
             raise UsageError("no-subdir", f"its source has no folder {job.project_dir.relative_to(job.source_dir)}")
+        edited = folders.edited_sources(job)
         with folders.prepared(job, setup_of(inputs_of(job)), afresh) as is_empty, Meter(job.root, is_empty) as meter:
             for phase in PHASES[1:]:
                 remove(self._workspace.log(job.name, phase))
             provide(job)
+            self._run(job, steps.prepare_steps(job), meter.add)
+            folders.keep_times(job, edited)
             self._run(job, to_run := steps.build_steps(job), meter.add)
             if job.recipe.python:
                 wheels.stage_wheels(job)
