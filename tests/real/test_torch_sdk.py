@@ -1,0 +1,115 @@
+"""PyTorch and what is built on it, in a workspace that has the `pytorch` profile. `.ci/long` builds one."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from workbench import write
+
+NO_GPU = {"PATH": "/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
+EXTENSION = """\
+    #include <ATen/ATen.h>
+    #include <ATen/cuda/CUDAContext.h>
+    #include <torch/library.h>
+    __global__ void twice_kernel(const float *in, float *out) { out[threadIdx.x] = 2 * in[threadIdx.x]; }
+    at::Tensor twice(const at::Tensor &in) {
+      if (in.is_cpu()) return 2 * in;
+      auto out = at::empty_like(in);
+      auto stream = at::cuda::getCurrentCUDAStream();
+      twice_kernel<<<1, in.numel(), 0, stream>>>(in.const_data_ptr<float>(), out.mutable_data_ptr<float>());
+      return out;
+    }
+    TORCH_LIBRARY(demo, library) { library.def("twice", twice); }
+"""
+LOAD_EXTENSION = """
+import torch, torch.utils.cpp_extension as extension
+extension.load("demo", ["demo.cu"], build_directory=".", is_python_module=False)
+print(torch.ops.demo.twice(torch.ones(2)).tolist())
+"""
+GENERATE = """
+import transformers
+generate = transformers.pipeline("text-generation", "distilbert/distilgpt2", device="cpu")
+print(generate("One, two, three, four,", max_new_tokens=4, do_sample=False)[0]["generated_text"])
+"""
+
+
+@pytest.fixture(scope="module")
+def sdk(built):
+    if not (built / "sdk/bin/ds_report").exists():
+        pytest.skip("this SDK has no pytorch profile")
+    return built / "sdk"
+
+
+@pytest.fixture
+def targets(sdk):
+    return (sdk / ".info/gpu-targets").read_text().split()
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*command, status=0, **variables):
+        env = NO_GPU | {"HOME": str(tmp_path)} | variables
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return (done.stderr if status else done.stdout).strip()
+
+    return run
+
+
+def sourced(sdk, *command):
+    return ["bash", "-c", 'source "$0/bin/env_rocm.sh" && exec "$@"', sdk, *command]
+
+
+def test_torch_is_built_for_rocm_and_the_targets(sdk, targets, run):
+    program = "import torch; print(torch.version.hip, torch._C._cuda_getArchFlags())"
+    hip, *architectures = run(sdk / "bin/python", "-c", program).split()
+    assert hip.startswith("6.4.") and architectures == targets
+
+
+def test_all_three_hold_exactly_the_targets(sdk, targets, bench):
+    held = {row["path"]: row["targets"] for row in json.loads(bench.run("kernels", sdk, "--json"))["libraries"]}
+    for library in ("libtorch_hip.so", "torchvision/_C.so", "fused_adam_op", "quantizer_op"):
+        assert [found for path, found in held.items() if library in path] == [targets]
+
+
+@pytest.mark.parametrize("package", ["torch", "torchvision", "torchaudio", "deepspeed"])
+def test_each_package_imports_with_no_environment(sdk, run, package):
+    assert run(sdk / "bin/python", "-c", f"import {package}; print({package}.__file__)").endswith("__init__.py")
+
+
+def test_a_moved_sdk_loads_only_its_own_libraries(sdk, run, tmp_path):
+    moved = shutil.copytree(sdk, tmp_path / "else where", symlinks=True)
+    program = "import torch, torchvision, torchaudio, deepspeed; print(open('/proc/self/maps').read())"
+    loaded = run(*sourced(moved, "python", "-c", program))
+    assert f"{moved}/lib/librocblas.so" in loaded and str(sdk.parent) not in loaded
+    shutil.rmtree(moved)
+
+
+def test_ds_report_shows_the_operators_as_installed(sdk, run):
+    report = run(*sourced(sdk, "ds_report"), DS_ACCELERATOR="cuda")
+    assert set(re.findall(r"^(\w+) \.+ \S*\[YES\]", report, re.MULTILINE)) == {"cpu_adam", "fused_adam", "quantizer"}
+
+
+@pytest.mark.parametrize("example", ["pytorch", "deepspeed"])
+def test_the_examples_say_that_there_is_no_gpu_and_work_on_the_cpu(sdk, run, example):
+    script = sdk / "docs/examples" / example / "run"
+    assert run(script, status=1).endswith("No usable GPU was found. `babs doctor` says why.")
+    assert "gave the right result" in run(script, "cpu")
+
+
+def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, bench):
+    write(tmp_path / "demo.cu", EXTENSION)
+    assert run(*sourced(sdk, "python", "-c", LOAD_EXTENSION)).endswith("[2.0, 2.0]")
+    (library,) = json.loads(bench.run("kernels", tmp_path / "demo.so", "--json"))["libraries"]
+    assert library["targets"] == targets
+
+
+def test_transformers_in_a_venv_keeps_our_torch_and_generates(sdk, bench, run, tmp_path):
+    bench.run("-C", sdk.parent, "venv", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    run(python, "-m", "pip", "install", "transformers[torch]==4.57.1", **os.environ)
+    assert run(python, "-c", "import torch; print(torch.__file__)").startswith(str(sdk))
+    assert "four, five, six" in run(python, "-c", GENERATE, **os.environ)
