@@ -31,4 +31,5 @@ checks:
     from deepspeed.git_version_info import installed_ops
     assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
     END
-evidence: {git: untested, pypi: untested}
+evidence: {git: untested, pypi: built}
+cost: {cpu_minutes: 3.4, memory_mb: 1970, disk_mb: 2078}

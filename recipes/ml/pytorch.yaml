@@ -105,5 +105,5 @@ checks:
     assert torch.version.hip and torch.distributed.is_available()
     assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
     END
-evidence: {git: untested, debian: configured}
-cost: {cpu_minutes: 660, memory_mb: 1600}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 660, memory_mb: 2350, disk_mb: 8272}

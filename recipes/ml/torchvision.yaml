@@ -29,4 +29,5 @@ checks:
     image = torch.ones(3, 2, 2, dtype=torch.uint8)
     assert torchvision.io.decode_png(torchvision.io.encode_png(image)).equal(image)
     END
-evidence: {git: untested, debian: untested}
+evidence: {git: untested, debian: built}
+cost: {cpu_minutes: 9.8, memory_mb: 1440, disk_mb: 1936}
