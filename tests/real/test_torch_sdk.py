@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -28,6 +29,15 @@ LOAD_EXTENSION = """
 import torch, torch.utils.cpp_extension as extension
 extension.load("demo", ["demo.cu"], build_directory=".", is_python_module=False)
 print(torch.ops.demo.twice(torch.ones(2)).tolist())
+"""
+ALL_REDUCE = """\
+    import torch, torch.distributed as distributed
+    distributed.init_process_group("gloo")
+    total = torch.tensor(distributed.get_rank() + 1)
+    distributed.all_reduce(total)
+    if distributed.get_rank() == 0:
+        print("total", total.item())
+    distributed.destroy_process_group()
 """
 GENERATE = """
 import transformers
@@ -98,6 +108,13 @@ def test_the_examples_say_that_there_is_no_gpu_and_work_on_the_cpu(sdk, run, exa
     script = sdk / "docs/examples" / example / "run"
     assert run(script, status=1).endswith("No usable GPU was found. `babs doctor` says why.")
     assert "gave the right result" in run(script, "cpu")
+
+
+def test_torchrun_adds_up_across_two_processes(sdk, run, tmp_path):
+    write(tmp_path / "add.py", ALL_REDUCE)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = ["--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
+    assert "total 3" in run(sdk / "bin/torchrun", "--nproc-per-node=2", *address, "add.py", GLOO_SOCKET_IFNAME="lo")
 
 
 def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, bench):
