@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from workbench import ROOT
 
+from rocmbuild.host.process import output_of
+
 SMALL = ["--device", "cpu", "--image-size", "64", "--warm-up", "1", "--steps", "3", "--precision", "float"]
 
 
@@ -18,6 +20,7 @@ def test_two_runs_and_their_comparison(bench, python):
     bench.run("bench", "--python", python, *SMALL, "--models", "resnet34,resnet18", "--batch-size", 2, "-o", "a.json")
     run = json.loads((bench.root / "a.json").read_text())
     assert run["versions"]["torch"] and run["settings"]["steps"] == 3 and len(run["results"]) == 4
+    assert run["cpu_threads"] == int(output_of(python, "-c", "import torch; print(torch.get_num_threads())"))
     assert all(0 < row["lower_quartile_ms"] <= row["median_ms"] <= row["upper_quartile_ms"] for row in run["results"])
     bench.run("bench", "--python", python, *SMALL, "--models", "resnet18", "--batch-size", 4, "-o", "b.json")
     comparison = bench.json("bench", "compare", "a.json", "b.json")

@@ -23,7 +23,8 @@ def describe() -> dict[str, Any]:
         gpus.append({"index": index, "name": gpu.name, "target": target, "memory": gpu.total_memory, "built": is_built})
     versions = {"python": platform.python_version(), "torch": torch.__version__, "torchvision": torchvision.__version__}
     versions |= {"hip": torch.version.hip, "cuda": torch.version.cuda}
-    return {"gpus": gpus, "versions": versions, "models": torchvision.models.list_models(torchvision.models)}
+    models = torchvision.models.list_models(torchvision.models)
+    return {"gpus": gpus, "cpu_threads": torch.get_num_threads(), "versions": versions, "models": models}
 
 
 def time_steps(case: dict[str, Any]) -> list[float]:
