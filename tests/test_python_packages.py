@@ -49,9 +49,12 @@ def test_pip_keeps_our_torch_and_doctor_gives_the_way_back_from_another(with_tor
         findings = bench.json("doctor", status=None, env=env)["findings"]
         return [finding for finding in findings if finding["code"] == "foreign-torch"]
 
-    bench.run("venv", venv)
+    assert "warning" not in bench.run("venv", venv)
     run("pip", "install", "--upgrade", "model", "torch")
     assert run("torchrun") == "ours small\n"
+    scripts = [venv / "bin/activate", bench.root / "the sdk's place/bin/env_rocm.sh"]
+    for order in (scripts, scripts[::-1]):
+        assert run("bash", "-c", 'source "$0"; source "$1"; command -v python', *order) == f"{venv}/bin/python\n"
     assert "conflict" in run("pip", "install", "torch>=1")
     assert run("python", "-c", "import os; print(os.environ['ROCM_HOME'])").endswith("the sdk's place\n")
     assert foreign() == []
@@ -59,6 +62,7 @@ def test_pip_keeps_our_torch_and_doctor_gives_the_way_back_from_another(with_tor
     run("env", "PIP_CONFIG_FILE=/dev/null", "pip", "install", "--upgrade", "torch")
     (finding,) = foreign()
     assert "torch 1, which is not the SDK's 0.9+rocm" in finding["seen"]
+    assert finding["command"] in bench.run("venv", venv)
     way_back = finding["command"].replace("uninstall", "uninstall --yes").replace("babs venv", "true")
     assert "babs venv" in finding["command"] and "Successfully" in run("sh", "-c", way_back)
     assert run("torchrun") == "ours small\n"

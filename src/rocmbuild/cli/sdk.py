@@ -9,10 +9,11 @@ import typer
 from rocmbuild.catalog.recipe import fold
 from rocmbuild.cli import choices
 from rocmbuild.cli.common import DryRun, Force, Json, PrefixFlag, changing, installed, open_session, reading, typed
-from rocmbuild.display.screen import as_json, say, size
+from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.engine import garbage, installing
 from rocmbuild.engine.session import Session
 from rocmbuild.errors import BabsError, UsageError, some
+from rocmbuild.health.torch import check_torch
 from rocmbuild.host.process import become
 from rocmbuild.store.generated import sdk_environment
 from rocmbuild.store.prefix import Manifest
@@ -56,6 +57,8 @@ def venv(
     session = reading(prefix=prefix)
     installed(session)
     make_venv(folder.absolute(), session.prefix.root)
+    for finding in check_torch(session.prefix.root, folder.absolute() / "bin/python3"):
+        say(finding_text(finding, "warning"))
     say(f"To use it:\n  source {shlex.quote(str(folder / 'bin/activate'))}")
 
 

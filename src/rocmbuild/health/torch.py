@@ -14,11 +14,11 @@ _QUESTION = """import sys, importlib.metadata as m
 print(m.version("torch"), sys.prefix if sys.prefix != sys.base_prefix else "")"""
 
 
-def check_torch(sdk: Path) -> Iterator[Finding]:
+def check_torch(sdk: Path, users_python: Path | None = None) -> Iterator[Finding]:
     if "torch" not in (ours := own_wheels(sdk)):
         return
     sdk_python = str(sdk / "bin/python3")
-    for python in dict.fromkeys([shutil.which("python3") or sdk_python, sdk_python]):
+    for python in dict.fromkeys([str(users_python or shutil.which("python3") or sdk_python), sdk_python]):
         version, _, venv = output_of(python, "-c", _QUESTION).partition(" ")
         if version in ("", ours["torch"]):
             continue

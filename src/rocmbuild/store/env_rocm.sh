@@ -29,6 +29,9 @@ export HIP_PLATFORM=amd
 export HIP_CLANG_PATH="$ROCM_PATH/llvm/bin"
 export DEVICE_LIB_PATH="$ROCM_PATH/amdgcn/bitcode"
 export PATH="$(_rocm_first "$ROCM_PATH/bin" "${PATH-}")"
+if [ -e "${VIRTUAL_ENV-}/rocm-constraints.txt" ]; then  # a `babs venv`, whose python has to stay the one its pip serves
+    PATH=$(_rocm_first "$VIRTUAL_ENV/bin" "$PATH")
+fi
 export LD_LIBRARY_PATH="$(_rocm_first "$ROCM_PATH/lib" "${LD_LIBRARY_PATH-}")"
 export CMAKE_PREFIX_PATH="$(_rocm_first "$ROCM_PATH" "${CMAKE_PREFIX_PATH-}")"
 unset -f _rocm_first
