@@ -106,4 +106,4 @@ checks:
     assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
     END
 evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 660, memory_mb: 2350, disk_mb: 8272}
+cost: {cpu_minutes: 360, memory_mb: 2350, disk_mb: 8272}
