@@ -1,6 +1,6 @@
 """Prints the table of stack.md from the recipes. A test keeps the two alike."""
 
-from rocmbuild.catalog.catalog import Catalog
+from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import BUNDLED, Workspace
 from rocmbuild.yamlfile import Document
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from workbench import Workbench
+from harness import Workspace
 
 
 def pytest_addoption(parser):
@@ -22,13 +22,13 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def bench(tmp_path):
-    return Workbench(tmp_path)
+def workspace(tmp_path):
+    return Workspace(tmp_path)
 
 
 @pytest.fixture
-def diamond(bench):
+def diamond(workspace):
     """app needs left and right, which need base. Only left is a GPU recipe. Built once already."""
-    bench.diamond()
-    bench.build()
-    return bench
+    workspace.diamond()
+    workspace.build()
+    return workspace

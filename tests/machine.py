@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from workbench import ROOT, write
+from harness import ROOT, write
 
 USER, GROUP = 4321, 4322
 GPUS = {
@@ -29,13 +29,13 @@ def properties(path, **facts):
 
 
 class Machine:
-    def __init__(self, bench, reach=()):
-        self.bench = bench
-        self.root = bench.folder / "machine"
+    def __init__(self, workspace, reach=()):
+        self.workspace = workspace
+        self.root = workspace.folder / "machine"
         self.nodes = self.root / "sys/devices/virtual/kfd/kfd/topology/nodes"
-        self.reach = [Path(sys.base_prefix), ROOT, bench.folder, *reach]
+        self.reach = [Path(sys.base_prefix), ROOT, workspace.folder, *reach]
         self.groups = [GROUP]
-        self.env = {"GPU_COUNT": "0", "LD_PRELOAD": str(bench.folder / "fake_gpu.so")}
+        self.env = {"GPU_COUNT": "0", "LD_PRELOAD": str(workspace.folder / "fake_gpu.so")}
         self.cards = 0
         # Debian has the kernel's KFD header, but not the DRM header that it includes.
         write(self.root / "include/drm/drm.h", "#include <linux/types.h>\n")
@@ -45,7 +45,8 @@ class Machine:
             (self.root / folder).mkdir(parents=True)
         (self.root / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
         write(
-            self.root / "passwd", f"root:x:0:0::/root:/bin/sh\ngpu-owner:x:{USER}:{USER}::{bench.env['HOME']}:/bin/sh\n"
+            self.root / "passwd",
+            f"root:x:0:0::/root:/bin/sh\ngpu-owner:x:{USER}:{USER}::{workspace.env['HOME']}:/bin/sh\n",
         )
         self.set_members("gpu-owner")
 
@@ -141,15 +142,15 @@ class Machine:
         ]
         groups = f"--groups={','.join(map(str, self.groups))}" if self.groups else "--clear-groups"
         lines += [f'cd "$PWD"; exec setpriv --reuid={USER} --regid={USER} {groups} "$@"']
-        self.bench.folder.chmod(0o755)
+        self.workspace.folder.chmod(0o755)
         return ["unshare", "-m", "sh", "-ec", "\n".join(lines), "sh"]
 
     def run(self, *arguments, status=0, **env):
-        return self.bench.run(*arguments, status=status, env=self.env | env, under=self.entrance())
+        return self.workspace.run(*arguments, status=status, env=self.env | env, under=self.entrance())
 
     def doctor(self, *arguments, status=1, **env):
         """The findings by code, the first broken link first."""
-        report = self.bench.json("doctor", *arguments, status=status, env=self.env | env, under=self.entrance())
+        report = self.workspace.json("doctor", *arguments, status=status, env=self.env | env, under=self.entrance())
         assert all(
             finding["command"] and "666" not in finding["command"]
             for finding in report["findings"]

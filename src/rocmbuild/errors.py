@@ -4,22 +4,103 @@ import difflib
 import errno
 import re
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from pathlib import Path
+
+
+class Reason(str, Enum):
+    """Why a command failed. The values are stored in records and shown by `babs report`."""
+
+    ARTIFACT_GONE = "artifact-gone"
+    AWKWARD_PATH = "awkward-path"
+    BAD_ARCHIVE = "bad-archive"
+    BAD_KEY = "bad-key"
+    BAD_WHEEL = "bad-wheel"
+    BENCH_FAILED = "bench-failed"
+    BUG = "bug"
+    BUILD_FAILED = "build-failed"
+    CACHE_REFUSED = "cache-refused"
+    CACHE_UNREACHABLE = "cache-unreachable"
+    CLUSTER_UNREACHABLE = "cluster-unreachable"
+    CYCLE = "cycle"
+    DAMAGED_DOWNLOAD = "damaged-download"
+    DISK_FULL = "disk-full"
+    DOWNLOAD_FAILED = "download-failed"
+    DOWNLOAD_HASH_MISMATCH = "download-hash-mismatch"
+    FAILED = "failed"
+    FETCH_FAILED = "fetch-failed"
+    FILE_COLLISION = "file-collision"
+    FILE_EXISTS = "file-exists"
+    FOREIGN_CHECKOUT = "foreign-checkout"
+    GFX_UNSUPPORTED = "gfx-unsupported"
+    GIT_FAILED = "git-failed"
+    HOST_COMPILER_TOO_OLD = "host-compiler-too-old"
+    INSTALL_DEPS_FAILED = "install-deps-failed"
+    INVALID_FILE = "invalid-file"
+    LOCAL_WORK = "local-work"
+    MISSING_EXTRA = "missing-extra"
+    MISSING_HOST_PACKAGE = "missing-host-package"
+    MISSING_KERNELS = "missing-kernels"
+    NEWER_FORMAT = "newer-format"
+    NO_BASE_IMAGE = "no-base-image"
+    NO_CACHE = "no-cache"
+    NO_CHECKOUT = "no-checkout"
+    NO_COMMAND = "no-command"
+    NO_COMPILER = "no-compiler"
+    NO_FILE = "no-file"
+    NO_GPU = "no-gpu"
+    NO_HIP = "no-hip"
+    NO_LLVM = "no-llvm"
+    NO_LOG = "no-log"
+    NO_PREVIOUS_SDK = "no-previous-sdk"
+    NO_PYTHON = "no-python"
+    NO_PYTHON_PACKAGES = "no-python-packages"
+    NO_REF = "no-ref"
+    NO_REPOSITORY = "no-repository"
+    NO_SDK = "no-sdk"
+    NO_STAND_IN = "no-stand-in"
+    NO_SUBDIR = "no-subdir"
+    NO_TARGET = "no-target"
+    NO_TORCH = "no-torch"
+    NO_WORKER = "no-worker"
+    NO_WORKSPACE = "no-workspace"
+    NOT_RELOCATABLE = "not-relocatable"
+    NOTHING_SHARED = "nothing-shared"
+    OUT_OF_MEMORY = "out-of-memory"
+    PATCH_DOES_NOT_APPLY = "patch-does-not-apply"
+    PREFIX_CONFLICT = "prefix-conflict"
+    PREFIX_NOT_WRITABLE = "prefix-not-writable"
+    RECIPE_EXISTS = "recipe-exists"
+    SDK_DIFFERS = "sdk-differs"
+    SOURCE_CHANGING = "source-changing"
+    STAND_IN_REFUSED = "stand-in-refused"
+    STILL_NEEDED = "still-needed"
+    SYSTEM_ERROR = "system-error"
+    UNKNOWN_NAME = "unknown-name"
+    UNKNOWN_RELEASE = "unknown-release"
+    UPDATE_FAILED = "update-failed"
+    VENV_FAILED = "venv-failed"
+    WORKER_LOST = "worker-lost"
+    WRONG_CALL = "wrong-call"
+
+
+EXHAUSTED = (Reason.DISK_FULL, Reason.OUT_OF_MEMORY)
 
 
 class BabsError(Exception):
     exit_status = 1
     log: Path | None = None
+    cause: str | None = None  # what `explain` found in the log
 
-    def __init__(self, code: str, message: str, advice: str = "") -> None:
+    def __init__(self, reason: Reason, message: str, advice: str = "") -> None:
         super().__init__(message)
-        self.code = code
+        self.reason = reason
         self.message = message
         self.advice = advice
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker sends its errors back."""
-        return BabsError, (self.code, self.message), {**vars(self), "exit_status": self.exit_status}
+        return BabsError, (self.reason, self.message), {**vars(self), "exit_status": self.exit_status}
 
 
 class UsageError(BabsError):
@@ -37,10 +118,10 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     spelled = {choice.lower(): choice for choice in choices}
     if close := difflib.get_close_matches(word.lower(), spelled, n=1, cutoff=0.5):
         return f"Did you mean '{spelled[close[0]]}'?"
-    return f"Choose from: {some(sorted(spelled.values()), 12)}." if spelled else ""
+    return f"Choose from: {truncate_list(sorted(spelled.values()), 12)}." if spelled else ""
 
 
-def some(items: Sequence[str], most: int = 5) -> str:
+def truncate_list(items: Sequence[str], most: int = 5) -> str:
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
 
@@ -54,9 +135,9 @@ def from_os_error(error: OSError) -> BabsError:
     where = f"{error.filename}: " if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return disk_full(f"{where}{error.strerror}")
-    return BabsError("system-error", f"{where}{error.strerror or error}")
+    return BabsError(Reason.SYSTEM_ERROR, f"{where}{error.strerror or error}")
 
 
 def disk_full(message: str) -> BabsError:
     advice = "The disk is full. Free up space (`babs gc` and `babs clean` help), then run the command again."
-    return BabsError("disk-full", message, advice)
+    return BabsError(Reason.DISK_FULL, message, advice)

@@ -5,7 +5,7 @@ import shlex
 import sys
 from types import ModuleType
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.metadata import requirements
 
 
@@ -18,4 +18,4 @@ def extra_module(module: str, extra: str) -> ModuleType:
 
 def lacking_extra(extra: str) -> BabsError:
     command = shlex.join([sys.executable, "-m", "pip", "install", *requirements(extra)])
-    return BabsError("missing-extra", f"this needs the libraries of babs's `{extra}` extra", f"Run:\n  {command}")
+    return BabsError(Reason.MISSING_EXTRA, f"this needs the libraries of babs's `{extra}` extra", f"Run:\n  {command}")

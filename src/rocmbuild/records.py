@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rocmbuild.errors import UsageError
+from rocmbuild.errors import Reason, UsageError
 
 FORMAT = 1
 
@@ -31,7 +31,7 @@ def read_record(path: Path) -> Record:
 def require_format(found: int, path: Path) -> None:
     if found > FORMAT:
         raise UsageError(
-            "newer-format",
+            Reason.NEWER_FORMAT,
             f"{path} has format {found}, from a newer babs; this one reads format {FORMAT}",
             "Get the newer babs: `git pull` in its checkout, or upgrade it with pip.",
         )
@@ -41,15 +41,15 @@ def write_record(path: Path, record: Record) -> None:
     write_whole(path, json.dumps({"format": FORMAT, **record}, sort_keys=True).encode())
 
 
-def write_memo(path: Path, record: Record) -> None:
+def write_disposable(path: Path, record: Record) -> None:
     """For a record whose loss costs only time."""
     with contextlib.suppress(OSError):
         write_record(path, record)
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    with replacing(path) as temp:
+        temp.write_bytes(content)
 
 
 @contextlib.contextmanager
@@ -57,14 +57,14 @@ def replacing(path: Path) -> Iterator[Path]:
     """A draft to write. `path` has the old content or the new, whenever that is cut short."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")
+    temp = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")
     try:
-        yield draft
+        yield temp
         if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temp)
+        temp.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temp.unlink(missing_ok=True)
 
 
 def digest(value: Any) -> str:

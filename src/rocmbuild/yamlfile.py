@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import pydantic
 import yaml
 
-from rocmbuild.errors import UsageError, nearest
+from rocmbuild.errors import Reason, UsageError, nearest
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
@@ -72,7 +72,7 @@ class Document:
         place = problem["loc"] + getattr(cause, "place", ())
         message = str(cause or _PLAIN_WORDS.get(problem["type"], problem["msg"].replace("Input should", "should")))
         keys = ".".join(part for part in place if isinstance(part, str) and part != "[key]")
-        raise UsageError("invalid-file", f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
+        raise UsageError(Reason.INVALID_FILE, f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
 
 
 _PLAIN_WORDS = {
@@ -88,7 +88,7 @@ def read_document(path: Path) -> Document:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise UsageError("invalid-file", f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+        raise UsageError(Reason.INVALID_FILE, f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:
         _refuse_deep_nesting(path, content)
         root = yaml.compose(content, yaml.CBaseLoader)
@@ -97,15 +97,19 @@ def read_document(path: Path) -> Document:
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and may meet its own limit first
             raise _too_deep(path, line) from error
         problem = ", ".join(filter(None, [error.context, error.problem]))
-        raise UsageError("invalid-file", f"{path}:{line}: {problem}", _syntax_advice(content)) from error
+        raise UsageError(Reason.INVALID_FILE, f"{path}:{line}: {problem}", _syntax_advice(content)) from error
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
-        raise UsageError("invalid-file", f"{path}:{line}: {error.reason}", "Save the file as UTF-8 text.") from error
+        raise UsageError(
+            Reason.INVALID_FILE, f"{path}:{line}: {error.reason}", "Save the file as UTF-8 text."
+        ) from error
     data = _plain(root, (), path, document.lines) if root else ""
     if isinstance(data, dict):
         document.data = data
     elif data:
-        raise UsageError("invalid-file", f"{document.where()}: should be `key: value` pairs", _syntax_advice(content))
+        raise UsageError(
+            Reason.INVALID_FILE, f"{document.where()}: should be `key: value` pairs", _syntax_advice(content)
+        )
     return document
 
 
@@ -134,14 +138,14 @@ def _refuse_deep_nesting(path: Path, content: bytes) -> None:
 
 
 def _too_deep(path: Path, line: int) -> UsageError:
-    return UsageError("invalid-file", f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
+    return UsageError(Reason.INVALID_FILE, f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
 
 
 def _plain(node: yaml.Node, place: Place, path: Path, lines: dict[Place, str]) -> Any:
     here = lines.setdefault(place, f"{path}:{node.start_mark.line + 1}")
     if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
         limits = f"{MAX_VALUES:,} values and {MAX_DEPTH} levels"
-        raise UsageError("invalid-file", f"{here}: past the limit of {limits}, with aliases expanded")
+        raise UsageError(Reason.INVALID_FILE, f"{here}: past the limit of {limits}, with aliases expanded")
     if isinstance(node, yaml.ScalarNode):
         return "" if not node.style and node.value in ("~", "null") else node.value
     if isinstance(node, yaml.SequenceNode):
@@ -150,10 +154,10 @@ def _plain(node: yaml.Node, place: Place, path: Path, lines: dict[Place, str]) -
     for key, value in node.value:
         here = f"{path}:{key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
-            raise UsageError("invalid-file", f"{here}: a key should be a plain word")
+            raise UsageError(Reason.INVALID_FILE, f"{here}: a key should be a plain word")
         if key.value in mapping:
             raise UsageError(
-                "invalid-file", f"{here}: repeated key '{key.value}', first at {lines[(*place, key.value)]}"
+                Reason.INVALID_FILE, f"{here}: repeated key '{key.value}', first at {lines[(*place, key.value)]}"
             )
         lines[(*place, key.value)] = here
         mapping[key.value] = _plain(value, (*place, key.value), path, lines)

@@ -6,10 +6,10 @@ import shutil
 
 import platformdirs
 import pytest
-from workbench import Workbench
+from harness import Workspace
 
 
-class RealWorkbench(Workbench):
+class RealWorkspace(Workspace):
     """A new workspace with the given one's settings. It shares the user's store, so it compiles only what changes."""
 
     def __init__(self, folder, built):
@@ -19,8 +19,8 @@ class RealWorkbench(Workbench):
         shutil.copy(built / "babs.yaml", self.root)
 
     def compiled_by(self, *arguments, **options):
-        self.said = self.run(*arguments, **options)
-        return sorted(re.findall(r"^(\S+): built", self.said, re.MULTILINE))
+        self.output = self.run(*arguments, **options)
+        return sorted(re.findall(r"^(\S+): built", self.output, re.MULTILINE))
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +30,7 @@ def built(request):
 
 @pytest.fixture(scope="session")
 def new_workspace(built, tmp_path_factory):
-    return lambda: RealWorkbench(tmp_path_factory.mktemp("real"), built)
+    return lambda: RealWorkspace(tmp_path_factory.mktemp("real"), built)
 
 
 @pytest.fixture

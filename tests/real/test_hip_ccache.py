@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from workbench import write
+from harness import write
 
 CMAKE = """\
     cmake_minimum_required(VERSION 3.21)

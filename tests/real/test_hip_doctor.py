@@ -5,16 +5,16 @@ import re
 import subprocess
 
 import pytest
+from harness import write
 from machine import Machine, needs_root
-from workbench import write
 
 from rocmbuild.gpu.targets import known_targets, version_of
 
 
 @pytest.fixture
-def machine(bench, built):
-    bench.settings(prefix=str(built / "sdk"))
-    return Machine(bench, reach=[built / "sdk"])
+def machine(workspace, built):
+    workspace.settings(prefix=str(built / "sdk"))
+    return Machine(workspace, reach=[built / "sdk"])
 
 
 @needs_root
@@ -75,15 +75,15 @@ def test_the_runtime_knows_every_target_of_the_menu(machine, built, target, vers
     assert re.search(rf"amdgcn-amd-amdhsa--{target}\b", listing)
 
 
-def assert_kernels_agrees_with_llvm(bench, built, library):
+def assert_kernels_agrees_with_llvm(workspace, built, library):
     listing = subprocess.check_output([built / "sdk/llvm/bin/llvm-readobj", "--offloading", library], text=True)
     targets = sorted(set(re.findall(r"amdhsa--(gfx[\w:+-]+)", listing)))
-    found = {row["path"]: row["targets"] for row in bench.json("kernels", library)["libraries"]}
+    found = {row["path"]: row["targets"] for row in workspace.json("kernels", library)["libraries"]}
     assert targets and found[library.name] == targets
 
 
-def test_kernels_on_our_rocrand(bench, built):
-    assert_kernels_agrees_with_llvm(bench, built, built / "sdk/lib/librocrand.so")
+def test_kernels_on_our_rocrand(workspace, built):
+    assert_kernels_agrees_with_llvm(workspace, built, built / "sdk/lib/librocrand.so")
 
 
 @pytest.mark.parametrize("package", ["librocrand1", "librocblas4"])

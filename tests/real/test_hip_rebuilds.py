@@ -4,8 +4,8 @@ import re
 import shutil
 
 import pytest
+from harness import ROOT, git, write
 from machine import needs_root
-from workbench import ROOT, git, write
 
 SMI = "rocm_smi_lib"
 
@@ -36,8 +36,8 @@ def test_working_on_rocm_smi_lib(real):
 def test_the_runtimes_generated_code_is_up_to_date_once_it_is_made(real):
     """Or every edit of the ROCR runtime recompiles the files that include it."""
     make = "ninja amd_trap_handler_v2 amd_blit_shaders_v2"
-    said = real.run("shell", "rocr_runtime", "--", "bash", "-ec", f"babs_configure; {make}; {make} -n")
-    assert said.count("no work to do") == 1
+    output = real.run("shell", "rocr_runtime", "--", "bash", "-ec", f"babs_configure; {make}; {make} -n")
+    assert output.count("no work to do") == 1
 
 
 def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
@@ -72,8 +72,8 @@ def test_a_missing_header(real):
     layers = f"lowerdir=/usr/include,upperdir={real.folder}/top/upper,workdir={real.folder}/top/work"
     hide = f"mount --mkdir -t tmpfs none {real.folder}/top; mkdir {real.folder}/top/upper {real.folder}/top/work\n"
     hide += f"mount -t overlay -o {layers} none /usr/include; rm /usr/include/libdrm/drm.h"
-    said = real.run("rebuild", SMI, status=1, under=mounted(hide))
-    assert "libdrm/drm.h: No such file" in said and "libdrm-dev" in said
+    output = real.run("rebuild", SMI, status=1, under=mounted(hide))
+    assert "libdrm/drm.h: No such file" in output and "libdrm-dev" in output
 
 
 @needs_root
@@ -82,8 +82,8 @@ def test_a_full_disk(real):
     real.run("apply-patches")
     megabytes = sum(path.stat().st_size for path in real.source(SMI, "").rglob("*") if ".git" not in path.parts) >> 20
     small = f"mount --mkdir -t tmpfs -o size={megabytes + 3}m none {real.root}/builddir"
-    said = real.run("rebuild", SMI, status=1, under=mounted(small))
-    assert "No space left" in said and "The disk is full" in said
+    output = real.run("rebuild", SMI, status=1, under=mounted(small))
+    assert "No space left" in output and "The disk is full" in output
 
 
 @pytest.mark.parametrize(
@@ -101,5 +101,5 @@ def test_an_override_that_fails(real, option, advice):
 
 def test_a_bad_patch(real):
     write(real.root / "patches/hip/9-mine.patch", "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-not there\n+new\n")
-    said = real.run("build", status=1)
-    assert "9-mine.patch does not apply: hunk 1 of README.md" in said and "Update the patch" in said
+    output = real.run("build", status=1)
+    assert "9-mine.patch does not apply: hunk 1 of README.md" in output and "Update the patch" in output

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from workbench import write
+from harness import write
 
 from rocmbuild.gpu.targets import known_targets
 
@@ -111,8 +111,8 @@ def test_babs_accepts_the_features_that_the_compiler_does(built, run):
     for name, target in known_targets().items():
         for feature in ("sramecc", "xnack"):
             arch = f"--offload-arch={name}:{feature}+"
-            said = run(built / "sdk/llvm/bin/clang", "-###", "-xhip", "/dev/null", arch, check=False)
-            assert ("invalid target ID" not in said) == (feature in target.features), arch
+            output = run(built / "sdk/llvm/bin/clang", "-###", "-xhip", "/dev/null", arch, check=False)
+            assert ("invalid target ID" not in output) == (feature in target.features), arch
 
 
 def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
@@ -132,8 +132,8 @@ def test_the_examples_compile_and_say_that_there_is_no_gpu(built, run, example):
     import cmake
 
     env = {"PATH": f"{cmake.CMAKE_BIN_DIR}:/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
-    said = run(built / "sdk/docs/examples" / example / "run", env=env, check=False)
-    assert said.endswith("No usable GPU was found. `babs doctor` says why.\n") and "warning" not in said
+    output = run(built / "sdk/docs/examples" / example / "run", env=env, check=False)
+    assert output.endswith("No usable GPU was found. `babs doctor` says why.\n") and "warning" not in output
 
 
 def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
@@ -145,13 +145,13 @@ def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
         assert f"--{target}" in notes and f".wavefront_size: {size}" in notes
 
 
-def test_rocrand_holds_exactly_the_targets(sdk, run, tmp_path, bench):
+def test_rocrand_holds_exactly_the_targets(sdk, run, tmp_path, workspace):
     assert wavefronts_in(sdk / "lib/librocrand.so", sdk, run, tmp_path) == expected_wavefronts(sdk)
-    (library,) = json.loads(bench.run("kernels", sdk, "--json"))["libraries"]
+    (library,) = json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]
     assert library["targets"] == sorted(expected_wavefronts(sdk))
 
 
 def test_rocminfo_and_rocm_smi_start_with_no_environment(sdk, run):
     assert "ROCk module" in run(sdk / "bin/rocminfo", env={}, check=False)
-    said = run(sdk / "bin/rocm-smi", check=False)
-    assert re.search("Driver not initialized|ROCm System Management Interface", said), said
+    output = run(sdk / "bin/rocm-smi", check=False)
+    assert re.search("Driver not initialized|ROCm System Management Interface", output), output

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness import files_in, write
 from keys import new_key
 from machine import needs_root
 from s3 import s3_server
-from workbench import files_in, write
 
 from rocmbuild.host import apt, machine
 
@@ -33,7 +33,7 @@ def test_a_second_user_gets_the_sdk_from_s3(real, new_workspace):
         real.build("--push", env=env | {"BABS_SIGNING_KEY": str(real.folder / "key")})
         other = with_empty_store(new_workspace())
         assert other.build(env=env) == []
-    assert ": check\n" not in other.said and "not taken" not in other.said
+    assert ": check\n" not in other.output and "not taken" not in other.output
     assert files_in(other.sdk) == files_in(real.sdk)
 
 
@@ -120,5 +120,5 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
         and "latest" not in image
         and user == pod["spec"]["securityContext"]["runAsUser"] != 0
     )
-    said = inside(debian, container["command"], env, user, status=1)
-    assert said.index("[rocminfo-no-device]") < said.index(NO_GPU) and "library-does-not-load" not in said
+    output = inside(debian, container["command"], env, user, status=1)
+    assert output.index("[rocminfo-no-device]") < output.index(NO_GPU) and "library-does-not-load" not in output

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from workbench import ROOT
+from harness import ROOT
 
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])

@@ -13,8 +13,8 @@ def sdk(built):
     return built / "sdk"
 
 
-def test_every_library_with_gpu_code_holds_exactly_the_targets(sdk, bench):
-    held = {row["path"]: row["targets"] for row in json.loads(bench.run("kernels", sdk, "--json"))["libraries"]}
+def test_every_library_with_gpu_code_holds_exactly_the_targets(sdk, workspace):
+    held = {row["path"]: row["targets"] for row in json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]}
     assert any("librocblas" in path for path in held)
     assert held == dict.fromkeys(held, (sdk / ".info/gpu-targets").read_text().split())
 

@@ -8,7 +8,7 @@ import socket
 import subprocess
 
 import pytest
-from workbench import write
+from harness import write
 
 NO_GPU = {"PATH": "/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
 EXTENSION = """\
@@ -79,8 +79,8 @@ def test_torch_is_built_for_rocm_and_the_targets(sdk, targets, run):
     assert hip.startswith("6.4.") and architectures == targets
 
 
-def test_all_three_hold_exactly_the_targets(sdk, targets, bench):
-    held = {row["path"]: row["targets"] for row in json.loads(bench.run("kernels", sdk, "--json"))["libraries"]}
+def test_all_three_hold_exactly_the_targets(sdk, targets, workspace):
+    held = {row["path"]: row["targets"] for row in json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]}
     for library in ("libtorch_hip.so", "torchvision/_C.so", "fused_adam_op", "quantizer_op"):
         assert [found for path, found in held.items() if library in path] == [targets]
 
@@ -117,15 +117,15 @@ def test_torchrun_adds_up_across_two_processes(sdk, run, tmp_path):
     assert "total 3" in run(sdk / "bin/torchrun", "--nproc-per-node=2", *address, "add.py", GLOO_SOCKET_IFNAME="lo")
 
 
-def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, bench):
+def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, workspace):
     write(tmp_path / "demo.cu", EXTENSION)
     assert run(*sourced(sdk, "python", "-c", LOAD_EXTENSION)).endswith("[2.0, 2.0]")
-    (library,) = json.loads(bench.run("kernels", tmp_path / "demo.so", "--json"))["libraries"]
+    (library,) = json.loads(workspace.run("kernels", tmp_path / "demo.so", "--json"))["libraries"]
     assert library["targets"] == targets
 
 
-def test_transformers_in_a_venv_keeps_our_torch_and_generates(sdk, bench, run, tmp_path):
-    bench.run("-C", sdk.parent, "venv", tmp_path / "env")
+def test_transformers_in_a_venv_keeps_our_torch_and_generates(sdk, workspace, run, tmp_path):
+    workspace.run("-C", sdk.parent, "venv", tmp_path / "env")
     python = tmp_path / "env/bin/python"
     run(python, "-m", "pip", "install", "transformers[torch]==4.57.1", **os.environ)
     assert run(python, "-c", "import torch; print(torch.__file__)").startswith(str(sdk))

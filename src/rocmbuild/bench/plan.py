@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.errors import BabsError, Reason, UsageError
 
 MODES = ["training", "inference"]
 _ADDED = {
@@ -44,10 +44,12 @@ def groups_of(gpus: list[Gpu], chosen: int | None) -> list[tuple[Gpu, ...]]:
     """Each GPU alone, then those that are alike together."""
     if chosen is not None and gpus and chosen not in [gpu.index for gpu in gpus]:
         listed = ", ".join(f"{gpu.index} ({gpu.name})" for gpu in gpus)
-        raise UsageError("no-gpu", f"there is no GPU {chosen}", f"Choose from: {listed}.")
+        raise UsageError(Reason.NO_GPU, f"there is no GPU {chosen}", f"Choose from: {listed}.")
     usable = [gpu for gpu in gpus if gpu.built and chosen in (None, gpu.index)]
     if not usable:
-        raise BabsError("no-gpu", "torch finds no usable GPU", "`babs doctor` says why. `--device cpu` needs none.")
+        raise BabsError(
+            Reason.NO_GPU, "torch finds no usable GPU", "`babs doctor` says why. `--device cpu` needs none."
+        )
     alike: dict[tuple[str, str, int], list[Gpu]] = {}
     for gpu in usable:
         alike.setdefault((gpu.name, gpu.target, round(gpu.memory / 2**30)), []).append(gpu)

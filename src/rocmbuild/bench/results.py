@@ -10,7 +10,7 @@ from pathlib import Path
 import pydantic
 
 from rocmbuild.bench.plan import MODES, PRECISIONS, Case
-from rocmbuild.errors import UsageError
+from rocmbuild.errors import Reason, UsageError
 from rocmbuild.records import Record, read_record
 
 
@@ -68,7 +68,7 @@ def read_rows(path: Path) -> list[Row]:
     try:
         return [Row(**row) for row in read_record(path)["results"]]
     except (KeyError, TypeError, ValueError) as error:
-        raise UsageError("invalid-file", f"{path} is not a JSON file that `babs bench` wrote") from error
+        raise UsageError(Reason.INVALID_FILE, f"{path} is not a JSON file that `babs bench` wrote") from error
 
 
 def as_csv(series: dict[str, list[Row]]) -> bytes:
@@ -107,7 +107,7 @@ def compare(series: dict[str, list[Row]]) -> Comparison:
     everything = {key for rows in keyed for key in rows}
     shared = everything.intersection(*keyed)
     if not shared:
-        raise UsageError("nothing-shared", "these runs have no model in common at the same precision and mode")
+        raise UsageError(Reason.NOTHING_SHARED, "these runs have no model in common at the same precision and mode")
     tables: dict[tuple[str, str], dict[str, list[Row]]] = {}
     for precision in PRECISIONS:
         for mode in MODES:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.records import Record
 
 
@@ -53,4 +53,4 @@ class Timer:
 
 
 def no_torch(message: str) -> BabsError:
-    return BabsError("no-torch", message, "Run `babs build pytorch`, or name another Python with --python.")
+    return BabsError(Reason.NO_TORCH, message, "Run `babs build pytorch`, or name another Python with --python.")

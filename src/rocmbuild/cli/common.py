@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
+from rocmbuild.babs_sh.files import recipe_names
 from rocmbuild.display.progress import Progress
 from rocmbuild.display.timeline import Timeline
-from rocmbuild.engine import garbage, installing
-from rocmbuild.engine.session import Session
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Event
-from rocmbuild.store.prefix import Manifest
-from rocmbuild.workspace.babs_sh import recipe_names
+from rocmbuild.execute.session import Session
+from rocmbuild.sdk import install as installing
+from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.store import gc as garbage
 from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace
 
@@ -56,7 +57,7 @@ def open_session(gfx: list[str] | None = None, prefix: Path | None = None, **fla
     return Session(Workspace.find(invocation.folder), flags, invocation.emit)
 
 
-def reading(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:
+def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:
     """For commands that only look. They never wait for a build."""
     session = open_session(gfx, prefix, **flags)
     installing.finish_interrupted(session)
@@ -64,7 +65,7 @@ def reading(gfx: list[str] | None = None, prefix: Path | None = None, **flags: A
 
 
 @contextlib.contextmanager
-def changing(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Iterator[Session]:
+def lock_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Iterator[Session]:
     """For commands that change the workspace, one at a time."""
     session = open_session(gfx, prefix, **flags)
     settings = _settings_text(session)
@@ -83,11 +84,11 @@ def _settings_text(session: Session) -> bytes:
 
 def installed(session: Session) -> Manifest:
     if not (manifest := session.prefix.manifest()).parts:
-        raise BabsError("no-sdk", f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
+        raise BabsError(Reason.NO_SDK, f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
     return manifest
 
 
-def typed(names: list[str] | None) -> list[str]:
+def parse_names(names: list[str] | None) -> list[str]:
     """Arguments as names; .binfo and .blist paths stand for the recipes that they name."""
     return [name for argument in names or [] for name in recipe_names(argument)]
 
@@ -96,7 +97,7 @@ def projects(session: Session, names: list[str] | None) -> list[str]:
     """Just the named recipes, or else the wanted ones. Where a profile and a recipe share a name, the recipe."""
     catalog = session.catalog
     chosen = []
-    for name in typed(names):
+    for name in parse_names(names):
         is_profile = catalog.profile(name) and not catalog.has(name)
         chosen += session.select([name]) if is_profile else [catalog.name(name)]
     return catalog.in_order(chosen) if names else session.wanted()

@@ -11,10 +11,18 @@ from typing import Annotated, NoReturn
 import typer
 
 from rocmbuild import metadata
-from rocmbuild.cli import babs_sh, benchmark, looking, one_project, phases, sdk, set_up, shipping, trouble
+from rocmbuild.babs_sh import flags as babs_sh
+from rocmbuild.cli import bench as benchmark
+from rocmbuild.cli import build as phases
+from rocmbuild.cli import config as set_up
+from rocmbuild.cli import develop as one_project
+from rocmbuild.cli import diagnose as trouble
+from rocmbuild.cli import export as shipping
+from rocmbuild.cli import query as looking
+from rocmbuild.cli import sdk
 from rocmbuild.cli.common import invocation
 from rocmbuild.display.screen import complain, say
-from rocmbuild.errors import BabsError, UsageError, from_os_error, nearest
+from rocmbuild.errors import BabsError, Reason, UsageError, from_os_error, nearest
 from rocmbuild.host.process import stopping
 
 COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
@@ -99,7 +107,7 @@ def _without_global_options(arguments: list[str]) -> list[str]:
             invocation.debug = True
         elif word.startswith("-C"):
             if not (folder := word[2:] or next(words, "")):
-                raise UsageError("wrong-call", "-C needs a folder")
+                raise UsageError(Reason.WRONG_CALL, "-C needs a folder")
             invocation.folder = Path(folder).expanduser()
         else:
             rest.append(word)
@@ -114,7 +122,9 @@ def _run(arguments: list[str]) -> int:
             return 0
         if line[0] not in known:
             raise UsageError(
-                "wrong-call", f"unknown command '{line[0]}'", nearest(line[0], [*known, *babs_sh.FLAGS, "--version"])
+                Reason.WRONG_CALL,
+                f"unknown command '{line[0]}'",
+                nearest(line[0], [*known, *babs_sh.FLAGS, "--version"]),
             )
         try:
             _app(only=line[0])(line, prog_name="babs")
@@ -164,5 +174,5 @@ def _as_problem(error: Exception) -> BabsError:
     if isinstance(error, OSError):
         return from_os_error(error)
     return BabsError(
-        "bug", f"babs failed unexpectedly: {error!r}", "Run it again with --debug, and report the traceback."
+        Reason.BUG, f"babs failed unexpectedly: {error!r}", "Run it again with --debug, and report the traceback."
     )

@@ -2,15 +2,15 @@
 
 from dataclasses import asdict
 
-from rocmbuild.catalog.recipe import Cost
 from rocmbuild.display.screen import as_json, duration, say, size
-from rocmbuild.engine import preflight
-from rocmbuild.engine.costs import cost_of, llvm_copies_mb, seconds_for
-from rocmbuild.engine.omissions import omissions
-from rocmbuild.engine.plan import Planned, plan
-from rocmbuild.engine.session import LLVM, Session
-from rocmbuild.errors import some
+from rocmbuild.errors import truncate_list
+from rocmbuild.execute import preflight
+from rocmbuild.execute.costs import cost_of, llvm_copies_mb, seconds_for
+from rocmbuild.execute.omissions import omissions
+from rocmbuild.execute.plan import Planned, plan
+from rocmbuild.execute.session import LLVM, Session
 from rocmbuild.host import machine
+from rocmbuild.model.recipe import Cost
 
 STATES = {
     "none": "up to date",
@@ -46,7 +46,7 @@ def show_plan(session: Session, names: list[str], removes: bool = True, json: bo
         say("Nothing to do: the SDK is up to date.")
         return
     for step in due:
-        say(f"{step.name}: {STATES[step.action]}: {some(step.reasons, 3)}")
+        say(f"{step.name}: {STATES[step.action]}: {truncate_list(step.reasons, 3)}")
     _show_estimate(session, [step.name for step in due if step.action in ("build", "maybe")])
     for note in notes_on(session, names) + preflight.cautions(session, names):
         say(note)

@@ -6,30 +6,41 @@ from typing import Annotated
 
 import typer
 
-from rocmbuild.catalog.recipe import fold
-from rocmbuild.cli import choices
-from rocmbuild.cli.common import DryRun, Force, Json, PrefixFlag, changing, installed, open_session, reading, typed
+from rocmbuild.cli import selection as choices
+from rocmbuild.cli.common import (
+    DryRun,
+    Force,
+    Json,
+    PrefixFlag,
+    installed,
+    lock_workspace,
+    open_session,
+    open_workspace,
+    parse_names,
+)
+from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.display.screen import as_json, finding_text, say, size
-from rocmbuild.engine import garbage, installing
-from rocmbuild.engine.session import Session
-from rocmbuild.errors import BabsError, UsageError, some
-from rocmbuild.health.torch import check_torch
-from rocmbuild.host.process import become
-from rocmbuild.store.generated import sdk_environment
-from rocmbuild.store.prefix import Manifest
-from rocmbuild.store.venv import make_venv
+from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.execute.session import Session
+from rocmbuild.host.process import exec_
+from rocmbuild.model.recipe import normalize_name
+from rocmbuild.sdk import install as installing
+from rocmbuild.sdk.generated import sdk_environment
+from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.sdk.venv import make_venv
+from rocmbuild.store import gc as garbage
 
 
 def _environment(session: Session) -> dict[str, str]:
     installed(session)
     if not (session.prefix.root / "bin/env_rocm.sh").exists():
-        raise BabsError("no-sdk", f"{session.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
+        raise BabsError(Reason.NO_SDK, f"{session.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
     return sdk_environment(session.prefix.root)
 
 
 def env(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Print the SDK's environment, for `eval "$(babs env)"`."""
-    session = reading(prefix=prefix)
+    session = open_workspace(prefix=prefix)
     values = _environment(session)
     ours = {name: values[name] for name in sdk_environment(session.prefix.root, {})}
     if json:
@@ -42,11 +53,11 @@ def run(
     command: Annotated[list[str], typer.Argument(help="After `--`: the command.")], prefix: PrefixFlag = None
 ) -> None:
     """Run a command with the SDK's environment."""
-    environment = _environment(reading(prefix=prefix))
+    environment = _environment(open_workspace(prefix=prefix))
     try:
-        become(command, environment)
+        exec_(command, environment)
     except FileNotFoundError as error:
-        raise UsageError("no-command", f"'{command[0]}' is not in the SDK or on PATH") from error
+        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH") from error
 
 
 def venv(
@@ -54,7 +65,7 @@ def venv(
     prefix: PrefixFlag = None,
 ) -> None:
     """Make a virtual environment that sees the SDK's Python packages, and in which pip keeps them."""
-    session = reading(prefix=prefix)
+    session = open_workspace(prefix=prefix)
     installed(session)
     make_venv(folder.absolute(), session.prefix.root)
     for finding in check_torch(session.prefix.root, folder.absolute() / "bin/python3"):
@@ -64,7 +75,7 @@ def venv(
 
 def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Compare the SDK's files with its manifest."""
-    session = reading(prefix=prefix)
+    session = open_workspace(prefix=prefix)
     manifest = installed(session)
     differences = session.prefix.differences(manifest, reread=True)
     problems = [
@@ -73,18 +84,18 @@ def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
         for path in part["files"]
         if path in differences
     ]
-    strangers = session.prefix.strangers()
+    unowned_files = session.prefix.unowned_files()
     if json:
-        as_json({"ok": not problems, "files": len(manifest.files), "problems": problems, "unowned": strangers})
+        as_json({"ok": not problems, "files": len(manifest.files), "problems": problems, "unowned": unowned_files})
     else:
         for problem in problems:
             say("{problem}: {path} (of {recipe})".format(**problem))
-        if strangers:
-            say(f"Not babs's, and left alone: {some(strangers)}")
+        if unowned_files:
+            say(f"Not babs's, and left alone: {truncate_list(unowned_files)}")
         say(f"{len(manifest.files) - len(differences)} of {len(manifest.files)} files match the manifest.")
     if problems:
         advice = "`babs build` restores missing files; with --force it sets changed ones aside and restores them too."
-        raise BabsError("sdk-differs", "the SDK differs from its manifest", advice)
+        raise BabsError(Reason.SDK_DIFFERS, "the SDK differs from its manifest", advice)
 
 
 def uninstall(
@@ -93,14 +104,16 @@ def uninstall(
     force: Annotated[bool, typer.Option("--force", help="Remove what depends on them too.")] = False,
 ) -> None:
     """Remove recipes' files from the SDK, and stop wanting them."""
-    with changing(prefix=prefix) as session:
+    with lock_workspace(prefix=prefix) as session:
         manifest = session.prefix.manifest()
-        spelling = {fold(name): name for name in manifest.recipes}
-        doomed = [spelling.get(fold(name)) or session.catalog.name(name) for name in typed(names)]
+        spelling = {normalize_name(name): name for name in manifest.recipes}
+        doomed = [spelling.get(normalize_name(name)) or session.catalog.name(name) for name in parse_names(names)]
         dependents = manifest.dependents(doomed)
         if dependents and not force:
             advice = f"Name them too, or run `babs uninstall --force {shlex.join(doomed)}`, which removes them as well."
-            raise BabsError("still-needed", f"these depend on {', '.join(doomed)}: {', '.join(dependents)}", advice)
+            raise BabsError(
+                Reason.STILL_NEEDED, f"these depend on {', '.join(doomed)}: {', '.join(dependents)}", advice
+            )
         doomed += dependents
         choices.unwant(session, doomed)
         removed = [name for name in doomed if name in manifest.parts]
@@ -112,9 +125,9 @@ def uninstall(
 
 def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:
     """Return to the SDK as it was before the last install."""
-    with changing(prefix=prefix) as session:
+    with lock_workspace(prefix=prefix) as session:
         if not (previous := installing.previous(session)).parts:
-            raise BabsError("no-previous-sdk", f"there is no earlier SDK for {session.prefix.root}")
+            raise BabsError(Reason.NO_PREVIOUS_SDK, f"there is no earlier SDK for {session.prefix.root}")
         changed = installing.install(session, previous, force)
     say(f"Rolled back ({changed} files changed). `babs rollback` again, or `babs build`, goes forward.")
 

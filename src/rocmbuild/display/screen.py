@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from rocmbuild.diagnose.finding import Finding
 from rocmbuild.errors import BabsError
-from rocmbuild.health.finding import Finding
 
 
 def is_terminal() -> bool:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rocmbuild.errors import UsageError, nearest
+from rocmbuild.errors import Reason, UsageError, nearest
 from rocmbuild.host import apt, machine
 from rocmbuild.host.process import SYSTEM_PATH, output_of
 from rocmbuild.yamlfile import read_data
@@ -67,7 +67,7 @@ def command_for(distribution: str, names: list[str]) -> str:
     """The command for another distribution, which cannot be asked what it offers."""
     if not (tool := _manager_of({distribution.lower()})):
         known = [name for facts in _facts()["managers"].values() for name in facts["distributions"]]
-        raise UsageError("unknown-name", f"unknown distribution '{distribution}'", nearest(distribution, known))
+        raise UsageError(Reason.UNKNOWN_NAME, f"unknown distribution '{distribution}'", nearest(distribution, known))
     return _command(tool, names, _facts()["managers"][tool]["llvm"][0]["packages"].split(), "sudo ")
 
 

@@ -103,7 +103,7 @@ def _pass_on_niceness(leader: int) -> None:
             Path(f"/proc/{leader}/autogroup").write_text(str(niceness))
 
 
-def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+def exec_(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
     """Replaces babs with a command."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that would be inherited
     os.execvpe(command[0], list(command), env)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.host.process import SYSTEM_PATH, output_of
 from rocmbuild.records import digest
 
@@ -42,13 +42,17 @@ def find_compiler(setting: str | None) -> Compiler | None:
     found = shutil.which(setting) if setting else shutil.which("cc", path=SYSTEM_PATH)
     if not found:
         if setting:
-            raise UsageError("no-compiler", f"host_compiler: '{setting}' was not found", "Install it, or name another.")
+            raise UsageError(
+                Reason.NO_COMPILER, f"host_compiler: '{setting}' was not found", "Install it, or name another."
+            )
         return None
     cc = Path(found).absolute()
     cxx = cc.with_name(re.sub(r"(gcc|clang|cc)(?!.*(cc|clang))", lambda word: _CXX_OF[word[1]], cc.name))
     if not cxx.exists():
         if setting:
-            raise UsageError("no-compiler", f"host_compiler: {cc} has no {cxx.name} beside it", "Install that too.")
+            raise UsageError(
+                Reason.NO_COMPILER, f"host_compiler: {cc} has no {cxx.name} beside it", "Install that too."
+            )
         return None
     banner = output_of(cc, "--version").partition("\n")[0]
     family = "clang" if "clang" in banner else "gcc"
@@ -76,7 +80,7 @@ def find_python(setting: str | None, versions: str = "") -> Python:
             if supported.contains(f"{major}.{minor}"):
                 return Python(Path(path), f"{major}.{minor}", abi)
     raise BabsError(
-        "no-python",
+        Reason.NO_PYTHON,
         f"{f'{setting} is not a' if setting else 'the host has no'} Python that the wanted recipes support "
         f"({supported})",
         "Install one, and name it with `python:` in babs.yaml.",

@@ -3,8 +3,8 @@
 import tarfile
 from pathlib import Path
 
-from rocmbuild.catalog.recipe import Archive
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
+from rocmbuild.model.recipe import Archive
 from rocmbuild.sources.git import Git, nul_separated
 from rocmbuild.store.packing import unpack
 from rocmbuild.store.tree import remove, scan, walk
@@ -19,7 +19,9 @@ def find_by_hash(folder: Path, sha256: str) -> Path | None:
 
 def hash_mismatch(archive: Archive) -> BabsError:
     message = f"the archive of {archive.package} {archive.version} does not have the recipe's SHA-256, {archive.sha256}"
-    return BabsError("download-hash-mismatch", message, "Check the recipe's `sha256`, then run `babs fetch` again.")
+    return BabsError(
+        Reason.DOWNLOAD_HASH_MISMATCH, message, "Check the recipe's `sha256`, then run `babs fetch` again."
+    )
 
 
 def unpacked_root(archive: Path) -> Path:
@@ -29,7 +31,7 @@ def unpacked_root(archive: Path) -> Path:
         with tarfile.open(archive, "r|*") as members:
             unpack(members, unpacked)
     except (tarfile.TarError, EOFError) as error:
-        raise BabsError("bad-archive", f"{archive.name}: {error}") from error
+        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name}: {error}") from error
     top = list(unpacked.iterdir())
     return top[0] if len(top) == 1 and _is_folder(top[0]) else unpacked
 
@@ -39,9 +41,9 @@ def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:
     top = unpacked_root(archive).resolve()
     content, place = (top / subdir).resolve(), root / folder
     if not (content.is_dir() and content.is_relative_to(top)):
-        raise BabsError("bad-archive", f"{archive.name} has no folder {subdir}")
+        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} has no folder {subdir}")
     if root.resolve() not in place.resolve().parents:
-        raise BabsError("bad-archive", f"'{folder}', named under `fill`, is not a folder inside the source")
+        raise BabsError(Reason.BAD_ARCHIVE, f"'{folder}', named under `fill`, is not a folder inside the source")
     remove(place)
     place.parent.mkdir(parents=True, exist_ok=True)
     content.rename(place)

@@ -10,7 +10,7 @@ import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.sources import worktree
@@ -125,16 +125,16 @@ class Checkout:
             aside = self.folder.with_name(f"{self.name}.saved-{time.strftime('%Y%m%d-%H%M%S')}")
             if not force:
                 advice = f"Move it away, or run `babs checkout --force {self.name}`, which renames it."
-                raise BabsError("foreign-checkout", f"{self.folder} was not made by babs", advice)
+                raise BabsError(Reason.FOREIGN_CHECKOUT, f"{self.folder} was not made by babs", advice)
             self.folder.rename(aside)
             self._emit(Notice(f"{self.name}: what was in {self.folder} is kept in {aside}."))
         self._emit(Started(self.name, "checkout"))
-        remove(draft := self.folder.with_name(f".{self.name}.draft"))
-        git = Git.init(draft)
+        remove(temp := self.folder.with_name(f".{self.name}.draft"))
+        git = Git.init(temp)
         self._take(git, repository)
         git("reset", "--quiet", "--hard", base)
-        write_record(draft / ".git/babs.json", {"applied": asdict(Applied(base))})
-        draft.rename(self.folder)
+        write_record(temp / ".git/babs.json", {"applied": asdict(Applied(base))})
+        temp.rename(self.folder)
 
     def _take(self, git: Git, repository: Path) -> None:
         for lock in (git.folder / ".git").glob("shallow.lock"):
@@ -144,13 +144,13 @@ class Checkout:
         except GitError as error:
             remove(repository)
             message = f"the downloaded source was damaged, and has been thrown away ({error.complaint})"
-            raise BabsError("damaged-download", message, "Run the command again.") from error
+            raise BabsError(Reason.DAMAGED_DOWNLOAD, message, "Run the command again.") from error
 
     def _move(self, old: Applied, new: Applied, force: bool, untouched: bool) -> None:
         git = self.git
         if any((self.folder / ".git" / name).exists() for name in ("rebase-merge", "rebase-apply", "MERGE_HEAD")):
             raise BabsError(
-                "local-work", f"git is in the middle of a rebase or merge in {self.folder}", "Finish it first."
+                Reason.LOCAL_WORK, f"git is in the middle of a rebase or merge in {self.folder}", "Finish it first."
             )
         head = git("rev-parse", "HEAD")
         # An ignored file counts too where the move would overwrite it.
@@ -178,7 +178,7 @@ class Checkout:
 
     def _refusal(self, reason: str) -> BabsError:
         return BabsError(
-            "local-work",
+            Reason.LOCAL_WORK,
             f"{self.folder} was left as it is: {reason}",
             f"`babs apply-patches --force {shlex.quote(self.name)}` keeps your work on a branch and starts afresh.",
         )

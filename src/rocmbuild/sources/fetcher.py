@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rocmbuild.catalog.recipe import Recipe, Source, StandIn
-from rocmbuild.errors import BabsError
+from rocmbuild.cache import sources as shelved
+from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
+from rocmbuild.model.recipe import Recipe, Source, StandIn
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.sources import archives, pypi, shelved, upstream
+from rocmbuild.sources import archives, pypi, upstream
 from rocmbuild.sources.debian import Debian
 from rocmbuild.sources.git import Git
 from rocmbuild.sources.transfer import Transfer, Unavailable
 from rocmbuild.store.artifacts import Store, publish
-from rocmbuild.store.shelf import Shelf
 from rocmbuild.workspace.paths import Workspace
 
 STAND_IN = "stand-in"
@@ -47,8 +48,8 @@ class Fetcher:
         workspace: Workspace,
         store: Store,
         origins: list[str],
-        mirror: Shelf | None,
-        cache: Shelf | None,
+        mirror: BinaryCache | None,
+        cache: BinaryCache | None,
         emit: Emit,
     ) -> None:
         self._workspace = workspace
@@ -78,12 +79,12 @@ class Fetcher:
         transfer.log.unlink(missing_ok=True)
         reasons = [f"git: not among the origins ({', '.join(origins)})"] if url and "git" not in origins else []
         for origin in origins:
-            if commit := self._from_shelf(self._mirror, name, recipe, origin):
+            if commit := self._from_cache(self._mirror, name, recipe, origin):
                 return self._note(name, Fetched(self._pin(recipe, origin), origin, commit, by_choice, origin == "git"))
         reasons += [f"mirror: it is not in {self._mirror.place}"] if self._mirror else []
         for origin in origins:
             try:
-                commit = self._from_shelf(self._cache, name, recipe, origin)
+                commit = self._from_cache(self._cache, name, recipe, origin)
                 commit, can_move = (commit, False) if commit else self._from(origin, recipe, url, transfer)
             except Unavailable as refusal:
                 reasons.append(f"{origin}: {refusal.message}")
@@ -95,7 +96,7 @@ class Fetcher:
                     )
                 return self._note(name, Fetched(self._pin(recipe, origin), origin, commit, by_choice, can_move))
         raise BabsError(
-            "download-failed",
+            Reason.DOWNLOAD_FAILED,
             "no origin serves its source" + "".join(f"\n  {reason}" for reason in reasons),
             f"Check the network or proxy and the `origins` setting, then run `babs fetch {name}`. Log: {transfer.log}",
         )
@@ -105,20 +106,20 @@ class Fetcher:
         self._records[name] = asdict(found)
         return found
 
-    def _from_shelf(self, shelf: Shelf | None, name: str, recipe: Recipe, origin: str) -> str | None:
-        return shelved.take_source(shelf, self._store, name, origin, self._pin(recipe, origin)) if shelf else None
+    def _from_cache(self, cache: BinaryCache | None, name: str, recipe: Recipe, origin: str) -> str | None:
+        return shelved.pull_source(cache, self._store, name, origin, self._pin(recipe, origin)) if cache else None
 
     def wheel_folder(self, requirement: str, python: Python) -> Path:
         return self._store.root / "wheels" / digest([requirement, python.abi])
 
     def fetch_wheel(self, name: str, requirement: str, python: Python) -> None:
-        folder, shelves = self.wheel_folder(requirement, python), filter(None, (self._mirror, self._cache))
+        folder, caches = self.wheel_folder(requirement, python), filter(None, (self._mirror, self._cache))
         if not folder.exists() and not any(
-            shelved.take_wheel(each, self._store, requirement, folder) for each in shelves
+            shelved.pull_wheel(each, self._store, requirement, folder) for each in caches
         ):
             self._emit(Started(name, "fetch"))
-            with self._store.draft_of(folder) as draft:
-                pypi.wheel(requirement, python, draft, self._transfer(name))
+            with self._store.temp_for(folder) as temp:
+                pypi.wheel(requirement, python, temp, self._transfer(name))
 
     def _transfer(self, name: str) -> Transfer:
         return Transfer(name, self._workspace.log(name, "fetch"), self._emit)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, disk_full
+from rocmbuild.errors import BabsError, Reason, disk_full
 
 _SETTINGS = "core.hooksPath=/dev/null core.autocrlf=false core.fsmonitor=false commit.gpgSign=false gc.auto=0"
 COMMAND = ["git", *(word for setting in [*_SETTINGS.split(), "maintenance.auto=false"] for word in ("-c", setting))]
@@ -23,7 +23,7 @@ _EDITOR_FILES = "*~\n.*.sw?\n.#*\n\\#*#\n/.cache/\n/.idea/\n/.vscode/\n__pycache
 
 class GitError(BabsError):
     def __init__(self, folder: Path, verb: str, complaint: str) -> None:
-        super().__init__("git-failed", f"git {verb} failed in {folder}: {complaint}")
+        super().__init__(Reason.GIT_FAILED, f"git {verb} failed in {folder}: {complaint}")
         self.complaint = complaint
 
 

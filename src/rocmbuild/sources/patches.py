@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.records import digest
 from rocmbuild.sources.git import Git, GitError
 
@@ -92,7 +92,7 @@ def _failure(patch: Patch, complaint: str, name: str) -> BabsError:
         number = hunks.index(failed[2]) + 1 if failed[2] in hunks else 1
         detail = f"hunk {number} of {failed[1]}, at line {failed[2]}, does not match the source"
     return BabsError(
-        "patch-does-not-apply",
+        Reason.PATCH_DOES_NOT_APPLY,
         f"{patch.path} does not apply: {detail}",
         f"Update the patch for the pinned source in src_projects/{name}, "
         f"or switch it off with an empty patches/{name}/{patch.path.name}.",

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from rocmbuild.catalog.recipe import Archive
 from rocmbuild.host.tools import Python
+from rocmbuild.model.recipe import Archive
 from rocmbuild.sources.archives import find_by_hash, hash_mismatch
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
 

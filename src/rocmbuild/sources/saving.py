@@ -4,7 +4,7 @@ import itertools
 import re
 from pathlib import Path
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.records import write_whole
 from rocmbuild.sources import worktree
 from rocmbuild.sources.checkout import Applied, Checkout
@@ -18,7 +18,7 @@ def save_patches(checkout: Checkout, folder: Path) -> list[Path]:
     head, files = git("rev-parse", "HEAD"), worktree.snapshot(git)
     if not git.is_ancestor(applied.base, head):
         raise BabsError(
-            "local-work", f"HEAD in {checkout.folder} does not build on the pinned source", "Rebase it first."
+            Reason.LOCAL_WORK, f"HEAD in {checkout.folder} does not build on the pinned source", "Rebase it first."
         )
     if files != git.tree_of(head):
         head = git.commit(files, [head], "Local changes")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, disk_full
+from rocmbuild.errors import BabsError, Reason, disk_full
 from rocmbuild.events import Emit, Progressed, Started
 from rocmbuild.host.process import run_logged, stopping, tail
 
@@ -25,7 +25,7 @@ class Unavailable(BabsError):
     """An origin cannot serve this source now, so the next one may."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__("download-failed", reason)
+        super().__init__(Reason.DOWNLOAD_FAILED, reason)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from rocmbuild.catalog.recipe import Source
-from rocmbuild.errors import BabsError, nearest
+from rocmbuild.errors import BabsError, Reason, nearest
 from rocmbuild.host.process import output_of
+from rocmbuild.model.recipe import Source
 from rocmbuild.sources.archives import commit_folder
 from rocmbuild.sources.git import COMMAND, ENV, Git, GitError
 from rocmbuild.sources.transfer import Transfer, complaint_in
@@ -60,7 +60,7 @@ def fetch(source: Source, url: str, git: Git, transfer: Transfer, only_local: bo
         if source.submodules and not said:
             said = download("submodule", "update", "--init", "--recursive", "--depth=1", "--progress", "--jobs=4")
         if said:
-            raise BabsError("fetch-failed", f"{url}: {complaint_in(said)}", f"The whole log is {transfer.log}.")
+            raise BabsError(Reason.FETCH_FAILED, f"{url}: {complaint_in(said)}", f"The whole log is {transfer.log}.")
         # One commit of what is on disk, so that patches and edits reach into submodules like anywhere else.
         remove(git.folder / ".git")
         commit = commit_folder(git.folder, Git.init(git.folder), f"{source.git} at {ref} ({commit})")
@@ -69,14 +69,14 @@ def fetch(source: Source, url: str, git: Git, transfer: Transfer, only_local: bo
 
 def _refusal(git: Git, url: str, ref: str, said: str) -> BabsError:
     if "couldn't find remote ref" not in said and "not our ref" not in said:
-        return BabsError("no-repository", f"cannot fetch {url}: {complaint_in(said)}", "Check `source.git`.")
+        return BabsError(Reason.NO_REPOSITORY, f"cannot fetch {url}: {complaint_in(said)}", "Check `source.git`.")
     try:
         refs = [
             line.split("/", 2)[2] for line in git("ls-remote", "--refs", "--tags", "--heads", "origin").splitlines()
         ]
     except GitError:
         refs = []
-    return BabsError("no-ref", f"{url} has no tag, branch or commit '{ref}'", nearest(ref, refs))
+    return BabsError(Reason.NO_REF, f"{url} has no tag, branch or commit '{ref}'", nearest(ref, refs))
 
 
 def keep_only(git: Git, commit: str) -> Path:

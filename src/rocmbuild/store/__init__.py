@@ -1,1 +1,1 @@
-"""Trees of files: artifacts and the installed SDK."""
+"""The local store of artifacts and sources."""

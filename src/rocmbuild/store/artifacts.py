@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from rocmbuild.errors import BabsError
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.elf import exports
 from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.store.tree import FOLDER, Tree, parents, place, remove, scan
@@ -32,9 +32,9 @@ class Artifact:
         ]
         if not libraries:
             return self.id
-        if not (record := read_record(memo := self.root.parent / "interface.json")):
+        if not (record := read_record(stat_cache := self.root.parent / "interface.json")):
             seen = {path: found for path in libraries if (found := exports(self.root / path)) is not None}
-            write_record(memo, record := {"interface": digest({**self.files, **seen})})
+            write_record(stat_cache, record := {"interface": digest({**self.files, **seen})})
         return str(record["interface"])
 
 
@@ -63,11 +63,11 @@ class Store:
         if known := self.get(artifact_id := digest(files)):
             return known
         folder = self.root / "artifacts" / artifact_id
-        with self.draft_of(folder) as draft:
-            (draft / "files").mkdir()
+        with self.temp_for(folder) as temp:
+            (temp / "files").mkdir()
             for path, entry in files.items():
-                place(staged / path, draft / "files" / path, entry)
-            write_record(draft / "manifest.json", {"files": files})
+                place(staged / path, temp / "files" / path, entry)
+            write_record(temp / "manifest.json", {"files": files})
             if folder.exists() and not self.get(artifact_id):
                 remove(folder)
         return Artifact(artifact_id, folder / "files", files)
@@ -85,18 +85,18 @@ class Store:
             yield Path(folder)
 
     @contextlib.contextmanager
-    def draft_of(self, folder: Path) -> Iterator[Path]:
+    def temp_for(self, folder: Path) -> Iterator[Path]:
         """An empty folder that becomes `folder` once it is whole, unless another run got there first."""
         with self.scratch() as scratch:
-            (draft := scratch / "draft").mkdir()
-            yield draft
-            publish(draft, folder)
+            (temp := scratch / "draft").mkdir()
+            yield temp
+            publish(temp, folder)
 
 
-def publish(draft: Path, folder: Path) -> None:
+def publish(temp: Path, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        draft.rename(folder)
+        temp.rename(folder)
     except OSError:
         if not folder.exists():
             raise
@@ -125,4 +125,4 @@ def owners(trees: Iterable[tuple[str, Tree]]) -> dict[str, str]:
 
 def _collision(path: str, first: str, second: str) -> BabsError:
     advice = "Every file has one owner. Have one of them leave it out, for example with `rm` under `finish:`."
-    return BabsError("file-collision", f"{first} and {second} both install {path}", advice)
+    return BabsError(Reason.FILE_COLLISION, f"{first} and {second} both install {path}", advice)

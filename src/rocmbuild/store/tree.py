@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rocmbuild.records import read_record, write_memo
+from rocmbuild.records import read_record, write_disposable
 
 Tree = dict[str, str]
 FOLDER = "folder"
@@ -32,14 +32,14 @@ def walk(root: Path, below: str = "") -> Iterator[str]:
             yield below + entry.name
 
 
-def scan(root: Path, paths: Iterable[str] | None = None, memo: Path | None = None) -> Tree:
+def scan(root: Path, paths: Iterable[str] | None = None, stat_cache: Path | None = None) -> Tree:
     """Describes `paths`, or everything, under `root`. What is missing or lies behind a link is left out.
 
     `memo` saves reading files again. It goes by inode and change time, which no editor can set back.
     """
     if not root.is_dir():
         return {}
-    known = read_record(memo).get("files", {}) if memo else {}
+    known = read_record(stat_cache).get("files", {}) if stat_cache else {}
     tree, seen, real_folders = {}, {}, {"": True}
     settled = time.time_ns() - SETTLED_NS
 
@@ -57,8 +57,8 @@ def scan(root: Path, paths: Iterable[str] | None = None, memo: Path | None = Non
                 tree[path] = entry if stamp == old_stamp else _describe(root / path, status.st_mode)
                 if status.st_ctime_ns < settled:
                     seen[path] = [stamp, tree[path]]
-    if memo and seen != known:
-        write_memo(memo, {"files": seen})
+    if stat_cache and seen != known:
+        write_disposable(stat_cache, {"files": seen})
     return tree
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-from rocmbuild.errors import UsageError
+from rocmbuild.errors import Reason, UsageError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries recipes/ and patches/ inside the package; a checkout has them at its top.
@@ -24,7 +24,7 @@ class Workspace:
     def find(cls, given: Path | None) -> "Workspace":
         if given:
             if given.exists() and not given.is_dir():
-                raise UsageError("no-workspace", f"-C {given}: not a folder")
+                raise UsageError(Reason.NO_WORKSPACE, f"-C {given}: not a folder")
             return cls(given.resolve())
         here = Path.cwd()
         return cls(next((folder for folder in (here, *here.parents) if (folder / "babs.yaml").is_file()), here))

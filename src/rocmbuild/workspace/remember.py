@@ -4,8 +4,8 @@ import re
 
 import yaml
 
+from rocmbuild.babs_sh.files import read_text
 from rocmbuild.records import FORMAT, write_whole
-from rocmbuild.workspace.babs_sh import read_text
 from rocmbuild.workspace.paths import Workspace
 
 _HEADER = f"# Settings for babs. A flag beats a BABS_* variable, which beats this file.\nformat: {FORMAT}\n"

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, PositiveInt
 
+from rocmbuild.babs_sh import files as babs_sh
 from rocmbuild.errors import nearest
 from rocmbuild.events import Emit
 from rocmbuild.gpu.targets import parse_targets
 from rocmbuild.records import require_format
-from rocmbuild.workspace import babs_sh
 from rocmbuild.workspace.paths import Workspace
 from rocmbuild.yamlfile import Document, Model, read_document
 

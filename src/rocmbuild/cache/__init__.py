@@ -1,0 +1,1 @@
+"""The shared binary cache and the source mirror."""

@@ -1,0 +1,126 @@
+"""The format of a shared cache or mirror: signed entries, which name packed folders by their hash.
+
+KIND/NAME.json          {"format": 1, "entry": {...}, "signature": "HEX"}
+parcels/SHA256.tar.zst
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rocmbuild.cache.backends import Folder, Remote, Unreachable
+from rocmbuild.cache.signing import Keys
+from rocmbuild.errors import BabsError, Reason
+from rocmbuild.events import Emit, Notice
+from rocmbuild.records import Record, read_record, write_record
+from rocmbuild.store.artifacts import Store
+from rocmbuild.store.tree import sha256_of, walk
+
+
+class Refused(BabsError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(Reason.CACHE_REFUSED, reason)
+
+
+class BinaryCache:
+    def __init__(self, place: Folder | Remote, keys: Keys, store: Store, emit: Emit) -> None:
+        self.place = place
+        self.is_reachable = True
+        self.keys = keys
+        self._store = store
+        self._emit = emit
+        self._damaged: set[str] = set()
+
+    @contextlib.contextmanager
+    def tolerating(self, loss: str) -> Iterator[None]:
+        """Trouble with the shelf costs a warning, which starts with `loss`."""
+        try:
+            yield
+        except Unreachable as error:
+            if self.is_reachable:
+                self._emit(Notice(f"{error.message}. Going on without it."))
+            self.is_reachable = False
+        except (BabsError, OSError) as error:
+            self._emit(Notice(f"{loss} {self.place}: {error}. {getattr(error, 'advice', '')}".strip()))
+
+    def read(self, kind: str, name: str) -> Record:
+        """Empty if there is no such entry."""
+        with self._store.scratch() as scratch:
+            try:
+                self._reachable().get(f"{kind}/{name}.json", scratch / "entry")
+            except FileNotFoundError:
+                return {}
+            record = read_record(scratch / "entry")
+        if not isinstance(entry := record.get("entry"), dict):
+            raise Refused("its entry is damaged")
+        if not self.keys.accept(_message(kind, name, entry), str(record.get("signature"))):
+            raise Refused("no trusted key has signed it")
+        return entry
+
+    def write(self, kind: str, name: str, entry: Record) -> None:
+        with self._store.scratch() as scratch:
+            write_record(scratch / "entry", {"entry": entry, "signature": self.keys.sign(_message(kind, name, entry))})
+            self._reachable().put(scratch / "entry", f"{kind}/{name}.json")
+
+    def sound_entry(self, kind: str, name: str) -> Record:
+        """For a writer: empty unless the entry is there, trusted, and has its parcel."""
+        with contextlib.suppress(Refused):
+            entry = self.read(kind, name)
+            if "parcel" not in entry or self._holds(entry["parcel"]):
+                return entry
+        return {}
+
+    def upload(self, root: Path, paths: Iterable[str] | None = None) -> Record:
+        """Returns the parcel, which is what `download` takes."""
+        from rocmbuild.store.packing import pack
+
+        with self._store.scratch() as scratch:
+            with (file := scratch / "parcel").open("wb") as output:
+                pack({path: root / path for path in (walk(root) if paths is None else paths)}, output)
+            parcel = {"sha256": sha256_of(file), "size": file.stat().st_size}
+            if not self._holds(parcel):
+                self._reachable().put(file, _path_of(parcel))
+        return parcel
+
+    def download(self, parcel: Record, into: Path) -> None:
+        from rocmbuild.store.packing import UNREADABLE, unpack_zstd
+
+        with self._store.scratch() as scratch:
+            try:
+                self._reachable().get(_path_of(parcel), file := scratch / "parcel")
+                if sha256_of(file) != parcel["sha256"]:
+                    self._damaged.add(parcel["sha256"])
+                    raise Refused("it does not match its hash")
+                unpack_zstd(file, into)
+            except (FileNotFoundError, *UNREADABLE) as error:
+                raise Refused("its files are missing or damaged") from error
+
+    def _holds(self, parcel: Record) -> bool:
+        try:
+            return self.place.size(_path_of(parcel)) == parcel.get("size") and parcel["sha256"] not in self._damaged
+        except FileNotFoundError:
+            return False
+
+    def _reachable(self) -> Folder | Remote:
+        if not self.is_reachable:
+            raise Unreachable(self.place, "it did not answer before")
+        return self.place
+
+
+def field(entry: object, name: str, pattern: str) -> str:
+    """A field of an entry that nobody may have signed, and that is about to become part of a path."""
+    value = entry.get(name) if isinstance(entry, dict) else None
+    if not isinstance(value, str) or not re.fullmatch(pattern, value):
+        raise Refused("its entry is damaged")
+    return value
+
+
+def _path_of(parcel: Record) -> str:
+    return f"parcels/{field(parcel, 'sha256', '[0-9a-f]{64}')}.tar.zst"
+
+
+def _message(kind: str, name: str, entry: Record) -> bytes:
+    """The name is signed too, so that one entry cannot pass for another."""
+    return json.dumps([kind, name, entry], sort_keys=True).encode()

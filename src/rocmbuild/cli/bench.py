@@ -1,0 +1,136 @@
+"""bench and bench compare."""
+
+import contextlib
+import os
+import time
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rocmbuild import metadata
+from rocmbuild.cli.common import Json, PrefixFlag, open_workspace
+from rocmbuild.display.screen import as_json, say, table
+from rocmbuild.errors import BabsError, Reason, UsageError, nearest
+from rocmbuild.events import Notice
+from rocmbuild.records import write_record, write_whole
+from rocmbuild.sdk.generated import sdk_environment
+
+Csv = Annotated[Path | None, typer.Option(dir_okay=False, help="Also write the results to this CSV file.")]
+
+
+class Device(str, Enum):
+    gpu = "gpu"
+    cpu = "cpu"
+
+
+class ChartFormat(str, Enum):
+    png = "png"
+    svg = "svg"
+
+
+def bench(
+    context: typer.Context,
+    device: Annotated[Device, typer.Option(case_sensitive=False)] = Device.gpu,
+    gpu: Annotated[int | None, typer.Option(metavar="INDEX", help="Only this GPU.")] = None,
+    models: Annotated[
+        list[str] | None, typer.Option("--models", "--model", help="minimal, medium, full, or torchvision's names.")
+    ] = None,
+    precision: Annotated[list[str] | None, typer.Option(help="half, float or double; by default, all.")] = None,
+    mode: Annotated[list[str] | None, typer.Option(help="training or inference; by default, both.")] = None,
+    batch_size: Annotated[int, typer.Option(min=1, help="Images in a step, for each GPU.")] = 12,
+    image_size: Annotated[int, typer.Option(min=32)] = 224,
+    warm_up: Annotated[int, typer.Option(min=0, help="Steps before the timed ones.")] = 5,
+    steps: Annotated[int, typer.Option(min=2, help="Timed steps.")] = 20,
+    python: Annotated[str | None, typer.Option(help="A Python with torch; by default, the SDK's.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="The JSON file to write.")
+    ] = None,
+    csv: Csv = None,
+    prefix: PrefixFlag = None,
+    json: Json = False,
+) -> None:
+    """Time torchvision's models on made-up data. `bench compare` puts runs side by side."""
+    from rocmbuild.bench import plan, results
+    from rocmbuild.bench.timer import Timer, no_torch
+
+    if context.invoked_subcommand:
+        return
+    precisions, modes = _among(precision, plan.PRECISIONS), _among(mode, plan.MODES)
+    if device == Device.cpu and gpu is not None:
+        raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
+    session = open_workspace(prefix=prefix)
+    output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
+    if output.exists():
+        raise BabsError(Reason.FILE_EXISTS, f"{output} exists", "Name another file with --output.")
+    if not python and not any(session.prefix.root.glob("lib/python*/site-packages/torch")):
+        raise no_torch(f"the SDK in {session.prefix.root} has no PyTorch")
+    env = os.environ if python else sdk_environment(session.prefix.root)
+    with contextlib.closing(Timer(python or session.prefix.root / "bin/python3", env)) as timer:
+        gpus = [plan.Gpu(**facts) for facts in timer.description["gpus"] if device == Device.gpu]
+        for each in (each for each in gpus if not each.built):
+            session.emit(Notice(f"GPU {each.index} ({each.name}) is left out: torch has no code for {each.target}."))
+        groups: list[tuple[plan.Gpu, ...]] = plan.groups_of(gpus, gpu) if device == Device.gpu else [()]
+        cases = list(plan.cases(groups, precisions, modes, _words(models)))
+        _among([case.model for case in cases], timer.description.pop("models"))
+        settings = {"batch_size": batch_size, "image_size": image_size, "warm_up": warm_up, "steps": steps}
+        run = {**timer.description, "babs": metadata.version(), "date": time.strftime("%Y-%m-%d"), "settings": settings}
+        rows: list[results.Row] = []
+        for number, case in enumerate(cases, 1):
+            answer = timer.time({**vars(case), **settings, "gpus": [each.index for each in case.gpus]})
+            rows.append(row := results.row_of(case, settings, answer))
+            write_record(output, run := {**run, "results": [each.model_dump() for each in rows]})
+            if csv:
+                write_whole(csv, results.as_csv({output.stem: rows}))
+            line = f"[{number}/{len(cases)}] {row.device}, {row.model}, {row.precision}, {row.mode}: {row.figure}"
+            typer.echo(line + (f" ({row.error})" if row.status == "failed" else ""), err=json)
+    if json:
+        as_json(run)
+    else:
+        say(f"Wrote {output}. `babs bench compare {output} OTHER.json` draws charts.")
+    if failed := sum(row.status == "failed" for row in rows):
+        raise BabsError(Reason.BENCH_FAILED, f"{failed} of {len(rows)} cases failed", "`babs doctor` checks the GPU.")
+
+
+def _words(given: list[str] | None) -> list[str]:
+    return [word for text in given or [] for word in text.lower().replace(",", " ").split()]
+
+
+def _among(given: list[str] | None, known: list[str]) -> list[str]:
+    for word in _words(given):
+        if word not in known:
+            raise UsageError(Reason.UNKNOWN_NAME, f"'{word}' is not known", nearest(word, known))
+    return list(dict.fromkeys(_words(given))) or known
+
+
+def compare(
+    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="Files that `bench` wrote.")],
+    charts: Annotated[Path, typer.Option(file_okay=False, help="The folder for the charts.")] = Path("bench-charts"),
+    chart_format: Annotated[ChartFormat, typer.Option("--format", case_sensitive=False)] = ChartFormat.png,
+    csv: Csv = None,
+    json: Json = False,
+) -> None:
+    """Print runs side by side, and draw a chart for each precision and mode."""
+    from rocmbuild.bench import results
+    from rocmbuild.bench.charts import draw
+
+    series = results.series_in(files)
+    if csv:
+        write_whole(csv, results.as_csv(series))
+    comparison = results.compare(series)
+    if json:
+        cases = [
+            [row.model_dump() for row in rows] for models in comparison.tables.values() for rows in models.values()
+        ]
+        drawn = list(draw(comparison, charts, chart_format.value))
+        as_json({"runs": comparison.labels, "cases": cases, "notes": comparison.notes, "charts": drawn})
+        return
+    for (precision, mode), models in comparison.tables.items():
+        heading = [f"{mode}, {precision}", *comparison.labels]
+        table(heading, [[model, *(row.figure for row in rows)] for model, rows in models.items()])
+        say()
+    for note in comparison.notes:
+        say(note)
+    for path in draw(comparison, charts, chart_format.value):
+        say(f"Wrote {path}")

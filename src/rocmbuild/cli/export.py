@@ -1,0 +1,51 @@
+"""export."""
+
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rocmbuild.cli.common import Json, PrefixFlag, installed, lock_workspace
+from rocmbuild.display.screen import as_json, say, size
+from rocmbuild.errors import Reason, UsageError
+from rocmbuild.events import Notice
+from rocmbuild.sources.fetcher import STAND_IN
+
+
+def export(
+    file: Annotated[Path | None, typer.Argument(dir_okay=False, help="A .tar.zst or .tar.gz to write.")] = None,
+    container: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Write a Containerfile, its context and a pod in this folder.")
+    ] = None,
+    prefix: PrefixFlag = None,
+    json: Json = False,
+) -> None:
+    """Pack the SDK for another host, with a bill of materials and what that host needs."""
+    from rocmbuild.sdk.archive import SUFFIXES, write_archive
+    from rocmbuild.sdk.container import write_context
+
+    if bool(file) == bool(container):
+        raise UsageError(Reason.WRONG_CALL, "`export` takes a file, or --container and a folder")
+    if file and not file.name.endswith(SUFFIXES):
+        raise UsageError(Reason.WRONG_CALL, f"{file} should end in .tar.zst or .tar.gz")
+    with lock_workspace(prefix=prefix) as session:
+        manifest = installed(session)
+        if stand_ins := [name for name, part in manifest.recipes.items() if part["origin"] == STAND_IN]:
+            session.emit(Notice(f"It holds stand-ins, which were not built from source: {', '.join(stand_ins)}."))
+        if file:
+            needs = write_archive(session, manifest, file)
+            facts, text = (
+                {"file": file, **asdict(needs)},
+                f"Wrote {file} ({size(file.stat().st_size)}).\n\n{needs.as_text()}",
+            )
+        else:
+            assert container
+            image, folder = write_context(session, manifest, container), shlex.quote(str(container))
+            facts = {"folder": container, "image": image}
+            text = f"Wrote {container}. Next:\n  podman build -t {image} {folder}\n  kubectl apply -f {folder}/pod.yaml"
+    if json:
+        as_json(facts)
+    else:
+        say(text.rstrip())

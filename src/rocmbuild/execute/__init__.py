@@ -1,0 +1,1 @@
+"""Builds a graph, on this host or on a cluster."""

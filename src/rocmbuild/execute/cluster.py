@@ -1,0 +1,137 @@
+"""Builds on the workers of a Dask cluster. Keys, checks and the install stay on this host."""
+
+import asyncio
+import contextlib
+import logging
+import uuid
+import zlib
+from typing import Any, cast
+
+from distributed import Client, KilledWorker
+
+from rocmbuild.build.job import Job
+from rocmbuild.cache.results import pull_artifact
+from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
+from rocmbuild.events import Notice
+from rocmbuild.execute import worker
+from rocmbuild.execute.local import PHASES, Built, LocalExecutor
+from rocmbuild.execute.results import Result
+from rocmbuild.execute.session import HOST, LLVM, Session
+from rocmbuild.execute.worker_pool import Worker, WorkerPool
+from rocmbuild.host.process import stopping
+from rocmbuild.model.recipe import Cost
+from rocmbuild.records import Record, write_whole
+from rocmbuild.store.artifacts import Artifact
+from rocmbuild.store.tree import remove
+
+_MOST_LOST_WORKERS = 3
+
+
+class ClusterExecutor(LocalExecutor):
+    def __init__(self, session: Session, address: str, names: list[str]) -> None:
+        if not session.cache:
+            advice = "Set `cache:` in babs.yaml to a folder or URL that every worker can read and write."
+            raise UsageError(
+                Reason.NO_CACHE, "--cluster needs a shared cache, which the artifacts pass through", advice
+            )
+        super().__init__(session.workspace, session.store, session.jobs, session.emit)
+        self.width = 256
+        self._cache = session.cache
+        self._needs = _needs_of(session, names)
+        self._client = _connect(address)
+        self._workers = WorkerPool(self._client, self._needs, session.emit)
+        self._parcels: dict[str, Record] = {}
+        self._away: set[str] = set()
+        self._topic = f"babs-{uuid.uuid4().hex}"
+        self._client.subscribe_topic(self._topic, self._forward)
+
+    def close(self) -> None:
+        self._client.close()
+        super().close()
+
+    def build(self, job: Job, clean: bool, cost: Cost, priority: float) -> Built:
+        if job.name == LLVM and self._needs.llvm:  # only a link to this host's
+            return super().build(job, clean, cost, priority)
+        order = worker.BuildRequest(
+            job=job,
+            clean=clean,
+            cost=cost,
+            needs=self._needs,
+            cache=self._cache.place,
+            source=self._cache.upload(job.sources.folder, job.sources.files),
+            dependencies={name: self._parcel_of(part) for name, part in job.dependencies.items()},
+            wheels={pin: self._cache.upload(folder) for pin, folder in job.wheels.items()},
+            topic=self._topic,
+        )
+        for _ in range(_MOST_LOST_WORKERS):
+            with self._workers.lend(job.name, cost, priority) as lent:
+                if report := self._send(order, lent):
+                    return self._receive(job.name, report, lent)
+            self._emit(Notice(f"The worker {lent.name} was lost; {job.name} runs again on another."))
+        raise BabsError(
+            Reason.WORKER_LOST, f"{_MOST_LOST_WORKERS} workers were lost while they built it", "See their logs."
+        )
+
+    def _parcel_of(self, artifact: Artifact) -> Record:
+        if artifact.id not in self._parcels:
+            self._parcels[artifact.id] = self._cache.upload(artifact.root, artifact.files)
+        return self._parcels[artifact.id]
+
+    def _send(self, order: worker.BuildRequest, lent: Worker) -> worker.Report | None:
+        """None if the worker is lost."""
+        self._away.add(order.job.name)
+        future = self._client.submit(worker.carry_out, order, lent.cores, workers=[lent.address], pure=False)
+        try:
+            while lent.address in self._workers.present():
+                if stopping.is_set():
+                    raise Stopped
+                with contextlib.suppress(TimeoutError, asyncio.TimeoutError):
+                    return cast(worker.Report, future.result(timeout=0.5))
+        except KilledWorker:
+            pass
+        finally:
+            self._away.discard(order.job.name)
+            future.release()
+        return None
+
+    def _receive(self, name: str, report: worker.Report, lent: Worker) -> Built:
+        for phase in PHASES[1:]:
+            remove(log := self._workspace.log(name, phase))
+            if phase in report.logs:
+                write_whole(log, zlib.decompress(report.logs[phase]))
+        outcome = report.outcome
+        if isinstance(outcome, BabsError):
+            outcome.message = f"on {lent.name}: {outcome.message.replace(report.log_folder, str(log.parent))}"
+            outcome.log = log.with_name(outcome.log.name) if outcome.log else None
+        if isinstance(outcome, Exception):
+            raise outcome
+        self._parcels[outcome.artifact_id] = outcome.parcel
+        artifact = pull_artifact(self._cache, self._store, outcome.artifact_id, outcome.parcel)
+        return Built(Result(artifact, outcome.host_needs), outcome.cost)
+
+    def _forward(self, logged: tuple[float, Any]) -> None:
+        recipe, kind, *fields = logged[1]
+        if recipe in self._away or kind == Notice.__name__:  # an event may arrive after its result
+            self._emit(worker.FORWARDED[kind](*fields))
+
+
+def _needs_of(session: Session, names: list[str]) -> worker.Needs:
+    python = session.python_for(names)
+    host_llvm = session.host_llvm if LLVM in names and session.origin(LLVM) == HOST else None
+    return worker.Needs(
+        compiler=str(session.compiler.cc) if session.settings.host_compiler else None,
+        python=str(python.path) if python else None,
+        llvm=host_llvm.root if host_llvm else None,
+        packages=sorted({package for name in names for package in session.recipe(name).host_packages}),
+    )
+
+
+def _connect(address: str) -> Client:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except Exception as error:  # a refusal, a wrong address or missing TLS settings
+        advice = "Start `dask scheduler` there. A tls:// address needs Dask's TLS settings here too."
+        raise BabsError(
+            Reason.CLUSTER_UNREACHABLE, f"cannot reach a Dask scheduler at {address}: {error}", advice
+        ) from error

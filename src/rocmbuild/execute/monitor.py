@@ -1,0 +1,44 @@
+"""Watches a build's processes: fits the pool to the memory that is left, and replaces lost tokens."""
+
+import threading
+from collections import deque
+
+from rocmbuild.events import Emit, Notice, Sampled
+from rocmbuild.execute.jobserver import Jobserver
+from rocmbuild.host import machine
+from rocmbuild.host.load import sample_children
+
+_SECONDS = 0.5
+_SAMPLES_TO_BE_SURE = 4
+
+
+class Monitor(threading.Thread):
+    def __init__(self, pool: Jobserver, emit: Emit) -> None:
+        super().__init__(daemon=True)
+        self.finished = threading.Event()
+        self._pool = pool
+        self._emit = emit
+        self._idle_tokens: deque[int] = deque([0], _SAMPLES_TO_BE_SURE)
+        self._reserve = min(machine.memory() // 6, 2 * machine.GIB)
+
+    def run(self) -> None:
+        while not self.finished.wait(_SECONDS):
+            load = sample_children()
+            self._emit(Sampled(load.cpu_seconds, load.memory))
+            self._fit_to_memory(machine.free_memory())
+            self._find_lost_tokens(load.side_jobs)
+
+    def _fit_to_memory(self, free: int) -> None:
+        pool = self._pool
+        if free < self._reserve and pool.ceiling > 1:
+            self._emit(Notice("Memory is running low, so fewer jobs run until there is more."))
+            pool.set_ceiling(min(pool.ceiling, pool.in_use()) - 1)
+        elif free > 2 * self._reserve and pool.ceiling < pool.size:
+            pool.set_ceiling(pool.ceiling + 1)
+
+    def _find_lost_tokens(self, side_jobs: int) -> None:
+        """Every token that a tool has taken has a process that works on it."""
+        self._idle_tokens.append(self._pool.with_tools() - side_jobs)
+        if (lost := min(self._idle_tokens)) > 0:
+            self._pool.replace_lost(lost)
+            self._idle_tokens.append(0)

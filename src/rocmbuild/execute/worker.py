@@ -1,0 +1,166 @@
+"""What runs on a Dask worker: one recipe's build at a time, in a workspace of the worker's own."""
+
+import contextlib
+import platform
+import threading
+import zlib
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+
+from distributed import get_worker
+
+from rocmbuild import metadata
+from rocmbuild.build.folders import SourceChanged
+from rocmbuild.build.job import Job
+from rocmbuild.build.steps import REVISIONS
+from rocmbuild.cache.backends import Folder, Remote
+from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.cache.results import pull_artifact
+from rocmbuild.cache.signing import Keys
+from rocmbuild.errors import BabsError, Stopped, from_os_error
+from rocmbuild.events import Emit, Event, Notice, Progressed, Started
+from rocmbuild.execute.local import PHASES, LocalExecutor
+from rocmbuild.host import llvm, machine, packages, tools
+from rocmbuild.host.process import stopping, tail
+from rocmbuild.model.recipe import Cost
+from rocmbuild.records import Record
+from rocmbuild.store.artifacts import Store
+from rocmbuild.store.source_tree import SourceTree
+from rocmbuild.store.tree import remove
+from rocmbuild.workspace.lock import exclusive
+from rocmbuild.workspace.paths import Workspace, cache_folder
+
+FORWARDED = {kind.__name__: kind for kind in (Started, Progressed, Notice)}
+_MOST_LOG_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a build uses of its host."""
+
+    compiler: str | None
+    python: str | None
+    llvm: Path | None
+    packages: list[str]
+
+    def as_found_here(self) -> dict[str, str]:
+        """A host that answers the same gives the same keys, and can build them."""
+        compiler, found_llvm = tools.find_compiler(self.compiler), llvm.llvm_in(self.llvm) if self.llvm else None
+        return {
+            "babs": f"{metadata.version()} {REVISIONS}",
+            "distribution": f"{machine.distribution()} {platform.machine()}",
+            "compiler": compiler.identity if compiler else "none",
+            "Python": tools.find_python(self.python).abi if self.python else "none",
+            "LLVM": found_llvm.series if found_llvm and not found_llvm.missing else "none",
+            "list of missing packages": " ".join(packages.missing(self.packages)) or "empty",
+        }
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """The parcels come with their hashes, so a worker needs no keys."""
+
+    job: Job
+    clean: bool
+    cost: Cost
+    needs: Needs
+    cache: Folder | Remote
+    source: Record
+    dependencies: dict[str, Record]
+    wheels: dict[str, Record]
+    topic: str
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    artifact_id: str
+    parcel: Record
+    host_needs: list[str]
+    cost: Cost | None
+
+
+@dataclass(frozen=True)
+class Report:
+    outcome: BuildResult | Exception
+    logs: dict[str, bytes]
+    log_folder: str
+
+
+def describe(needs: Needs) -> tuple[dict[str, str], int, int]:
+    return needs.as_found_here(), machine.cores(), machine.memory()
+
+
+def carry_out(order: BuildRequest, cores: int) -> Report:
+    worker, name = get_worker(), order.job.name
+    workspace = Workspace(Path(worker.local_directory).resolve() / "babs")
+
+    def emit(event: Event) -> None:
+        if type(event).__name__ in FORWARDED:
+            worker.log_event(order.topic, [name, type(event).__name__, *astuple(event)])
+
+    outcome: BuildResult | Exception
+    with exclusive(workspace, emit), _stopped_when_cancelled():
+        remove(workspace.log(name, "").parent)
+        try:
+            outcome = _build(order, workspace, cores, emit)
+        except (BabsError, SourceChanged, Stopped) as error:
+            outcome = error
+        except OSError as error:
+            outcome = from_os_error(error)
+        logs = {phase: workspace.log(name, phase) for phase in PHASES}
+        packed = {phase: zlib.compress(tail(log, _MOST_LOG_BYTES)) for phase, log in logs.items() if log.exists()}
+    return Report(outcome, packed, str(workspace.log(name, "").parent))
+
+
+def _build(order: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> BuildResult:
+    store, job = Store(cache_folder()), order.job
+    cache = BinaryCache(order.cache, Keys([], None), store, emit)
+    with store.scratch() as scratch, contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as runner:
+        wheels = {pin: scratch / f"wheel-{index}" for index, pin in enumerate(order.wheels)}
+        for parcel, folder in [
+            (order.source, scratch / "source"),
+            *zip(order.wheels.values(), wheels.values(), strict=True),
+        ]:
+            cache.download(parcel, folder)
+        compiler = tools.find_compiler(order.needs.compiler)
+        assert compiler
+        here = replace(
+            job,
+            root=workspace.builddir(job.name),
+            sources=SourceTree(scratch / "source", scratch / "memo.json"),
+            dependencies={
+                name: pull_artifact(cache, store, part.id, order.dependencies[name])
+                for name, part in job.dependencies.items()
+            },
+            compiler=compiler,
+            python=tools.find_python(order.needs.python) if job.python else None,
+            wheels=wheels,
+            jobs=cores,
+        )
+        if here.sources.id != job.sources.id:
+            raise SourceChanged
+        built = runner.build(here, order.clean, order.cost, priority=0)
+    artifact = built.result.artifact
+    return BuildResult(artifact.id, cache.upload(artifact.root, artifact.files), built.result.host_needs, built.cost)
+
+
+@contextlib.contextmanager
+def _stopped_when_cancelled() -> Iterator[None]:
+    """Dask cannot stop a running task. It only marks one that nobody waits for any more."""
+    worker, over = get_worker(), threading.Event()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def watch() -> None:
+        while not over.wait(0.3):
+            if task.state == "cancelled":
+                stopping.set()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+        stopping.clear()

@@ -1,0 +1,1 @@
+"""The data that the other packages share: recipes, nodes and the graph."""

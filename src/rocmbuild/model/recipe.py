@@ -1,0 +1,251 @@
+"""The recipe format. docs/recipes.md describes each key."""
+
+import re
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from rocmbuild.errors import nearest
+from rocmbuild.gpu.targets import processor
+from rocmbuild.yamlfile import Model, Place, WrongAt
+
+VARIABLES = ["SOURCE_DIR", "BUILD_DIR", "ROCM_PATH", "INSTALL_DIR", "GPU_TARGETS", "JOBS", "ROCM_VERSION"]
+VARIABLE = re.compile(r"\$\{([^}]*)\}")
+NAME = r"[A-Za-z0-9][\w.+-]*"
+EVIDENCE = ("untested", "configured", "built")
+
+
+@cache
+def normalize_name(name: str) -> str:
+    """Names match without regard to case, `-` or `_`."""
+    return re.sub(r"[-_]", "", name.lower())
+
+
+def switch_of(optional: str) -> str:
+    """The variable that says whether an optional dependency is there."""
+    return "WITH_" + re.sub(r"\W", "_", optional).upper()
+
+
+def _like(pattern: str, what: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"'{text}' is not {what}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _inside(text: str) -> str:
+    path = PurePosixPath(text)
+    if path.is_absolute() or ".." in path.parts:
+        raise ValueError(f"'{text}' should be a relative path that stays inside its folder")
+    return str(path)
+
+
+def _pinned(text: str) -> str:
+    if [specifier.operator for specifier in Requirement(text).specifier] != ["=="]:
+        raise ValueError(f"'{text}' should be pinned, like name==1.2.3")
+    return text
+
+
+def _joined(separator: str) -> BeforeValidator:
+    def join(value: Any) -> Any:
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return separator.join(value) if is_list else value
+
+    return BeforeValidator(join)
+
+
+Word = Annotated[str, _like(r"[A-Za-z0-9][\w.+:~-]*", "a plain name or version")]
+Sha256 = Annotated[str, AfterValidator(str.lower), _like(r"[0-9a-f]{64}", "a SHA-256")]
+Inside = Annotated[str, AfterValidator(_inside)]
+Pinned = Annotated[str, AfterValidator(_pinned)]
+Script = Annotated[str, _joined("\n")]
+Option = Annotated[str, _joined(";")]
+OptionName = Annotated[str, _like(r"\w[\w.+:-]*", "an option's name; leave out -D and =")]
+
+
+class Archive(Model):
+    """A release archive that can serve in place of a git ref."""
+
+    package: Word
+    version: Word
+    sha256: Sha256
+    ref: str | None = None
+
+    def equals(self, ref: str | None) -> bool:
+        if self.ref or not ref:
+            return ref in (self.ref, None)
+        return _numbers(ref) == _numbers(self.version.split("+")[0])
+
+    @property
+    def identity(self) -> str:
+        return self.sha256
+
+
+def _numbers(text: str) -> str:
+    """`6.4` of both `rocm-6.4.0` and `6.4`."""
+    return re.sub(r"^\D*|(\.0)+$", "", text)
+
+
+class DebianArchive(Archive):
+    suite: Word
+
+
+class Filling(DebianArchive):
+    subdir: Inside = "."
+
+
+class DebianSource(DebianArchive):
+    fill: dict[Inside, Filling] = {}  # the folders that Debian took out, such as submodules
+
+    @property
+    def identity(self) -> str:
+        parts = [f"{folder}={part.sha256}/{part.subdir}" for folder, part in sorted(self.fill.items())]
+        return " ".join([self.sha256, *parts])
+
+
+class Source(Model):
+    git: Annotated[str, _like(r"[^-].*", "a URL or path")] | None = None
+    ref: Annotated[str, _like(r"[^-\s:+][^\s:]*", "a tag, branch or commit")] | None = None
+    subdir: Inside = "."
+    only: list[Inside] = []
+    unused: list[Inside] = []
+    submodules: bool = False
+    debian: DebianSource | None = None
+    pypi: Archive | None = None
+
+    @model_validator(mode="after")
+    def _has_an_origin(self) -> "Source":
+        if not (self.git or self.debian or self.pypi):
+            raise ValueError("needs `git`, `debian` or `pypi`")
+        return self
+
+    @property
+    def version(self) -> str:
+        archive = self.debian or self.pypi
+        return self.ref or (archive.version if archive else "HEAD")
+
+
+class Steps(Model):
+    configure: Script = ""
+    build: Script = ""
+    install: Script = ""
+
+
+class Wheel(Model):
+    versions: Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))] = ""
+    requires: list[Pinned] = []
+    build: Script = ""
+
+
+class DebianBinary(Model):
+    package: Word
+    suite: Word
+    version: Word
+
+
+class StandIn(Model):
+    packages: list[DebianBinary] = []
+    host_packages: list[Word] = []
+    install: Script = ""
+    can_lack: list[str] = []  # the optional dependencies that it loads only when it needs them
+
+
+class Cost(Model):
+    """Measured for one target; see docs/stack.md."""
+
+    cpu_minutes: float = 0
+    memory_mb: int = 0
+    disk_mb: int = 0
+
+
+class Recipe(Model):
+    summary: str = ""
+    license: str = ""
+    source: Source | None = None
+    depends: list[str] = []
+    optional: dict[str, str] = {}
+    runs: list[str] = []
+    host_packages: list[Word] = []
+    run_packages: list[Word] = []
+    build_requires: list[Pinned] = []
+    gpu: bool = False
+    unsupported: dict[str, str] = {}
+    compiler: Literal["host", "sdk"] | None = None
+    network: bool = False
+    env: dict[Annotated[str, _like(r"[A-Za-z_]\w*", "a variable's name")], Option] = {}
+    prepare: Script = ""
+    cmake: dict[OptionName, Option] | None = None
+    python: Wheel | None = None
+    script: Steps | None = None
+    finish: Script = ""
+    kernels: list[Inside] = []
+    checks: list[str] = []
+    stand_in: StandIn | None = None
+    evidence: dict[
+        Literal["git", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
+    ] = {}
+    cost: Cost = Cost()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "Recipe":
+        kinds = [kind for kind in ("cmake", "python", "script") if getattr(self, kind) is not None]
+        if not self.source and "source" not in self.model_fields_set:
+            raise WrongAt(("source",), "is required")
+        if len(kinds) != 1:
+            raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
+        for key in ("kernels", "unsupported"):
+            if getattr(self, key) and not self.gpu:
+                raise WrongAt((key,), "needs `gpu: true`")
+        for key in ("cmake", "env"):
+            for option, value in (getattr(self, key) or {}).items():
+                self._check_variables((key, option), value)
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_have_no_source(cls, given: Any) -> Any:
+        return {**given, "source": None} if isinstance(given, dict) and given.get("source") == "none" else given
+
+    def _check_variables(self, place: Place, value: str) -> None:
+        known = [*VARIABLES, *map(switch_of, self.optional)]
+        for name in VARIABLE.findall(value):
+            if name not in known:
+                raise WrongAt(place, f"unknown variable ${{{name}}}. {nearest(name, known)}")
+            if name == "GPU_TARGETS" and not self.gpu:
+                raise WrongAt(place, "${GPU_TARGETS} needs `gpu: true`")
+
+    @property
+    def uses_python(self) -> bool:
+        return self.python is not None or bool(self.build_requires)
+
+    @property
+    def is_checked(self) -> bool:
+        return bool(self.checks or self.kernels)
+
+    @property
+    def best_evidence(self) -> str:
+        levels = [level for origin, level in self.evidence.items() if origin != "stand-in"]
+        return max(levels, key=EVIDENCE.index, default="untested")
+
+    def cannot_serve(self, target: str) -> str | None:
+        return next((why for pattern, why in self.unsupported.items() if fnmatch(processor(target), pattern)), None)
+
+    def as_stand_in(self) -> "Recipe":
+        """The recipe that lays out the stand-in's files. It keeps the dependencies and the checks."""
+        assert self.stand_in
+        kept = {key: getattr(self, key) for key in ("summary", "depends", "gpu", "unsupported", "kernels", "checks")}
+        script = Steps(install=self.stand_in.install)
+        return Recipe(source=None, host_packages=self.stand_in.host_packages, script=script, **kept)
+
+
+class Release(Model):
+    release: str
+    version: str | None = None
+    profiles: dict[str, Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]] = {}

@@ -1,0 +1,1 @@
+"""From recipes, settings and facts about the host to a graph."""

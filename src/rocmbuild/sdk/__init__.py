@@ -1,0 +1,1 @@
+"""The installed SDK: its prefix, exports and virtual environments."""

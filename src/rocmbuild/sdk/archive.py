@@ -1,0 +1,34 @@
+"""The installed SDK as one file."""
+
+import json
+from pathlib import Path
+
+from rocmbuild.errors import BabsError, Reason, truncate_list
+from rocmbuild.execute.session import Session
+from rocmbuild.records import replacing, write_record
+from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.sdk.requirements import Requirements, requirements_of
+from rocmbuild.sdk.sbom import bill_of_materials
+from rocmbuild.store.packing import pack
+from rocmbuild.store.tree import walk
+
+TOP = "rocm-sdk"
+SUFFIXES = (".tar.zst", ".tar.gz", ".tgz")
+
+
+def write_archive(session: Session, manifest: Manifest, file: Path) -> Requirements:
+    """Only the manifest's files go in, so the bill of materials is true of all of it."""
+    if differing := list(session.prefix.differences(manifest)):
+        advice = "`babs verify` lists them, and `babs build --force` restores them."
+        raise BabsError(
+            Reason.SDK_DIFFERS, f"the SDK's files were changed or removed: {truncate_list(differing)}", advice
+        )
+    requirements = requirements_of(session, manifest)
+    with session.store.scratch() as notes, replacing(file) as temp, temp.open("wb") as output:
+        (notes / "REQUIREMENTS.txt").write_text(requirements.as_text())
+        (notes / "sbom.spdx.json").write_text(json.dumps(bill_of_materials(manifest), indent=2))
+        write_record(notes / ".babs/manifest.json", vars(manifest))
+        members = {path: session.prefix.root / path for path in manifest.files}
+        members |= {path: notes / path for path in walk(notes)}
+        pack({f"{TOP}/{path}": found for path, found in members.items()}, output, as_gzip=file.suffix != ".zst")
+    return requirements

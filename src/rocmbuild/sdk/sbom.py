@@ -1,0 +1,72 @@
+"""An installed SDK's bill of materials, as SPDX 2.3."""
+
+import re
+import time
+import uuid
+
+from license_expression import get_spdx_licensing
+
+from rocmbuild import metadata
+from rocmbuild.records import Record, digest
+from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.store.packing import EPOCH
+
+_UNKNOWN = "NOASSERTION"
+_ORIGINS = {
+    "git": "Built from its git repository.",
+    "debian": "Built from Debian's source archive.",
+    "pypi": "Built from its source archive on PyPI.",
+    "stand-in": "A stand-in: taken ready-made, and not built from source.",
+    "host": "Not included: a link to the host's own.",
+    "recipe": "Written by its recipe.",
+}
+
+
+def bill_of_materials(manifest: Manifest) -> Record:
+    ids = {name: f"SPDXRef-{re.sub(r'[^A-Za-z0-9]', '-', name)}-{digest(name)[:4]}" for name in manifest.recipes}
+    parts = sorted(manifest.recipes.items())
+    edges = [("SPDXRef-DOCUMENT", "DESCRIBES", ids[name]) for name, _ in parts]
+    edges += [
+        (ids[name], "DEPENDS_ON", ids[other]) for name, part in parts for other in part["depends"] if other in ids
+    ]
+    return {
+        "spdxVersion": "SPDX-2.3",
+        "dataLicense": "CC0-1.0",
+        "SPDXID": "SPDXRef-DOCUMENT",
+        "name": " ".join(["ROCm SDK", *manifest.targets]),
+        "documentNamespace": uuid.UUID(digest(vars(manifest)), version=5).urn,
+        "creationInfo": {
+            "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(EPOCH)),
+            "creators": [f"Tool: babs-{metadata.version()}"],
+            "comment": "The date is fixed, so that the same SDK gives the same bytes.",
+        },
+        "packages": [_package(name, ids[name], part) for name, part in parts],
+        "relationships": [
+            {"spdxElementId": one, "relationshipType": kind, "relatedSpdxElement": other} for one, kind, other in edges
+        ],
+    }
+
+
+def _package(name: str, spdx_id: str, part: Record) -> Record:
+    source, licence = part["source"], part["license"]
+    is_spdx = bool(licence) and not get_spdx_licensing().validate(licence).errors
+    facts = [
+        f"{label}: {source[label]}" for label in ("git", "commit", "archive", "packages", "files") if label in source
+    ]
+    facts += [f"patch: {file} {patch_hash}" for file, patch_hash in source.get("patches", [])]
+    is_public = re.fullmatch(r"https?://[\w-]+(\.[\w-]+)*\.[a-z]{2,5}/[\w./~-]+", source.get("git", ""))
+    package = {
+        "name": name,
+        "SPDXID": spdx_id,
+        "versionInfo": part["version"],
+        "downloadLocation": f"git+{source['git']}@{part['version']}" if is_public else _UNKNOWN,
+        "filesAnalyzed": False,
+        "licenseDeclared": licence if is_spdx else _UNKNOWN,
+        "sourceInfo": "\n".join([_ORIGINS[part["origin"]], *facts]),
+        "comment": f"artifact: {part['artifact']}",
+    }
+    if licence and not is_spdx:
+        package["licenseComments"] = licence
+    if "sha256" in source:
+        package["checksums"] = [{"algorithm": "SHA256", "checksumValue": source["sha256"]}]
+    return package

@@ -1,1 +1,0 @@
-"""Taking an SDK or a build elsewhere: archives, containers and clusters."""

@@ -1,0 +1,106 @@
+"""A real Dask scheduler, and workers that each have a store of their own."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+from harness import files_in, wait_for, write
+
+
+class Cluster:
+    def __init__(self, workspace):
+        self.workspace, self.processes = workspace, {}
+        file = workspace.folder / "scheduler.json"
+        self.start(
+            "scheduler", "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file
+        )
+        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def start(self, name, kind, *arguments, under=()):
+        (folder := self.workspace.folder / name).mkdir()
+        command = [
+            *under,
+            sys.executable,
+            "-m",
+            f"distributed.cli.dask_{kind}",
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        env = self.workspace.env | {"XDG_CACHE_HOME": str(folder), "TMPDIR": str(folder)}
+        with (folder / "log").open("w") as log:
+            self.processes[name] = subprocess.Popen([*command, *arguments], env=env, stdout=log, stderr=log)
+
+    def add_workers(self, *names, under=()):
+        for name in names:
+            self.start(name, "worker", self.address, "--name", name, "--no-nanny", under=under)
+        for name in names:
+            wait_for(lambda name=name: "Registered to" in (self.workspace.folder / name / "log").read_text())
+
+
+@pytest.fixture
+def cluster(workspace):
+    workspace.settings(cache="../shared")
+    cluster = Cluster(workspace)
+    yield cluster
+    for process in cluster.processes.values():
+        process.kill()
+        process.wait()
+
+
+def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
+    workspace.diamond()
+    gate, places = write(workspace.folder / "gate", ""), workspace.folder / "places"
+    for name in ("left", "right"):
+        workspace.change(name, prepare=f'echo "$$ $PWD" >>{places}; while [ -e {gate} ]; do sleep 0.05; done')
+    workspace.change("app", checks='grep -q "right 1" "$ROCM_PATH/share/app"')
+    cluster.add_workers("one", "two")
+    with workspace.start("build", "--cluster", cluster.address) as build:
+        wait_for(lambda: places.exists() and len(places.read_text().splitlines()) == 2)
+        (doomed,) = (int(line.split()[0]) for line in places.read_text().splitlines() if "/one/" in line)
+        cluster.processes["one"].kill()
+        wait_for(lambda: not psutil.pid_exists(doomed) or psutil.Process(doomed).status() == "zombie")
+        gate.unlink()
+        output, _ = build.communicate()
+    assert build.returncode == 0 and "The worker one was lost" in output and "left: configure" in output, output
+    assert not (workspace.root / "builddir/left").exists()
+    local = workspace.second_workspace()
+    assert local.build() == ["app", "base", "left", "right"]
+    assert files_in(workspace.sdk) == files_in(local.sdk)
+    assert workspace.build() == []
+
+    workspace.change("right", prepare="echo 'x.c:1:1: error: mine'; false")
+    output = workspace.run("build", "--cluster", cluster.address, status=1)
+    assert "on two: configure failed: x.c:1:1: error: mine" in output and f"{workspace.root}/logs/right" in output
+    assert "error: mine" in workspace.run("log", "right")
+
+    workspace.change("right", prepare=f"echo $$ >{gate}; sleep 600")
+    with workspace.start("build", "--cluster", cluster.address) as build:
+        wait_for(lambda: gate.exists() and gate.read_text())
+        build.terminate()
+    wait_for(lambda: not psutil.pid_exists(int(gate.read_text())))
+
+
+def test_a_worker_with_another_compiler_is_named_and_left_out(workspace, cluster):
+    """The wrapper reports the version that its caller's environment names."""
+    for name in ("gcc", "g++"):
+        write(workspace.folder / "bin" / name, '#!/bin/sh\necho "gcc ${RELEASE-12.1}"\n').chmod(0o755)
+    workspace.project("base")
+    workspace.settings(build="base", host_compiler=str(workspace.folder / "bin/gcc"))
+    cluster.add_workers("odd", under=["env", "RELEASE=13.1"])
+    assert workspace.build("--cluster", cluster.address, status=1) == []
+    assert "The worker odd is left out: its compiler is gcc 13.1" in workspace.output
+
+
+def test_a_local_build_never_imports_dask(workspace):
+    workspace.project("base")
+    workspace.settings(cache="../shared")
+    command = [sys.executable, "-IXimporttime", "-m", "rocmbuild", "build", "base", "--push"]
+    imported = subprocess.run(
+        command, cwd=workspace.root, env=workspace.env, capture_output=True, text=True, check=True
+    ).stderr
+    assert " rocmbuild.execute.local" in imported
+    assert not any(f" {name}" in imported for name in ("dask", "distributed", "fsspec", "cryptography"))

@@ -1,0 +1,146 @@
+"""list, graph and deps, and what needs a terminal."""
+
+import subprocess
+import sys
+
+import pexpect
+import yaml
+from harness import BABS, ROOT, write
+
+DOWN = "\x1b[B"
+
+
+def on_a_terminal(workspace, *arguments):
+    env = workspace.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    return pexpect.spawn(
+        BABS[0],
+        [*BABS[1:], *arguments],
+        cwd=workspace.root,
+        env=env,
+        dimensions=(50, 120),
+        encoding="utf-8",
+        timeout=60,
+    )
+
+
+def status_of(child):
+    child.expect(pexpect.EOF)
+    child.close()
+    return child.exitstatus
+
+
+def test_the_bundled_graph_reaches_deepspeed(workspace):
+    recipes = {row["name"]: row for row in workspace.json("list")}
+    assert {row["evidence"] for row in recipes.values()} <= {"built", "configured", "untested"}
+    assert recipes["rocminfo"]["evidence"] == "untested"
+    assert recipes["rocRAND"]["wanted"] and not recipes["pytorch"]["wanted"]
+    assert {"DeepSpeed", "pytorch", "hip", "llvm"} <= workspace.json("graph", "deepspeed").keys()
+
+
+def test_graph_formats(workspace):
+    workspace.diamond()
+    assert workspace.run("graph") == "app\n├─ left\n│  └─ base\n└─ right\n   └─ base\n"
+    assert '  "app" -> "left";\n' in workspace.run("graph", "--format", "dot")
+    assert (
+        workspace.run("graph", "left", "--format", "mermaid") == 'graph TD\n  n0["base"]\n  n1["left"]\n  n1 --> n0\n'
+    )
+    workspace.change("base", depends="right")
+    assert "base -> right -> base" in workspace.run("graph", status=2).replace(
+        "right -> base -> right", "base -> right -> base"
+    )
+
+
+def test_deps_gives_one_command_for_each_distribution(workspace):
+    for distribution, words in {
+        "ubuntu": ("apt-get", "libnuma-dev"),
+        "fedora": ("dnf", "numactl-devel"),
+        "arch": ("pacman", "numactl"),
+    }.items():
+        (line,) = workspace.run("deps", "--for", distribution).splitlines()
+        assert set(words) <= set(line.split())
+    workspace.script("x", "true", host_packages=["c++", "no-such-package"])
+    assert workspace.json("deps", "x")["missing"] == ["no-such-package"]
+
+
+def test_building_llvm_is_announced_with_its_cost(workspace):
+    output = workspace.run("build", "llvm", "--toolchain", "source", status=1, env={"BABS_ORIGINS": "pypi"})
+    assert "will be built from source: about" in output and "ready-made" in output
+    assert "will be built from source: about" in workspace.run("build", "llvm", "--toolchain", "source", "--dry-run")
+    for command in ("build", "configure"):
+        assert "holds no LLVM 22" in workspace.run(command, "--toolchain", "/", status=2)
+    assert workspace.json("status", "rocm_core")
+
+
+def test_with_no_terminal_and_no_target_it_says_how_to_name_one(workspace):
+    workspace.project("lib", gpu=True)
+    assert "--gfx" in workspace.run("build", "lib", status=2)
+
+
+def test_the_menu(workspace):
+    workspace.settings(targets=["gfx1100"])
+    menu = on_a_terminal(workspace, "configure")
+    menu.expect("RDNA 3")
+    menu.expect("RX 7900 XTX")
+    menu.send(f"{DOWN} \r")
+    assert status_of(menu) == 0
+    assert yaml.safe_load((workspace.root / "babs.yaml").read_text())["targets"] == ["gfx1100", "gfx1101"]
+    menu = on_a_terminal(workspace, "configure")
+    menu.expect("RX 7900 XTX")
+    menu.sendintr()
+    assert status_of(menu) == 130
+
+
+def test_a_terminal_is_asked_before_a_stand_in(workspace):
+    workspace.recipe("demo", source={"git": "https://git.invalid/demo"}, script={}, stand_in={"install": "true"})
+    for answer, status in (("n", 1), ("y", 0)):
+        build = on_a_terminal(workspace, "build", "demo")
+        build.expect("Use stand-ins")
+        build.send(f"{answer}\r")
+        assert status_of(build) == status
+        assert workspace.sdk.exists() == (answer == "y")
+
+
+def test_the_live_display_shows_phase_progress_and_time_left(workspace):
+    gate = write(workspace.folder / "gate", "")
+    workspace.project("slow", then=f"echo '[3/40] compiling'; while [ -e {gate} ]; do sleep 0.05; done")
+    workspace.change("slow", cost={"cpu_minutes": 40})
+    build = on_a_terminal(workspace, "build", "slow", "--jobs", "1")
+    build.expect(r"slow.*build.*3/40")
+    build.expect("about 37m00s left")
+    gate.unlink()
+    build.expect("slow: built")
+    assert status_of(build) == 0
+
+
+def test_the_docs_table_is_what_the_recipes_say():
+    table = subprocess.check_output([sys.executable, ROOT / "docs/stack_table.py"], text=True)
+    assert table in (ROOT / "docs/stack.md").read_text()
+
+
+def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(workspace):
+    workspace.project("lib", gpu=True, kernels="lib/libx.so", cost={"cpu_minutes": 10, "disk_mb": 5})
+    estimate = ["build", "lib", "--dry-run", "--jobs", "1", "--gfx"]
+    assert "about 10m00s" in workspace.run(*estimate, "gfx1030")
+    assert "about 30m00s" in workspace.run(*estimate, "gfx1030,gfx1035,gfx1100")
+    workspace.project("app", ["lib"])
+    assert "never been measured: app." in workspace.run(*estimate, "gfx1030", "app")
+    workspace.change("app", cost={"cpu_minutes": 5})
+    assert "but not in the disk: app." in workspace.run(*estimate, "gfx1030", "app")
+
+
+def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(workspace):
+    workspace.script("first", "true", depends="llvm", cost={"cpu_minutes": 10, "disk_mb": 500})
+    workspace.script("second", "true", depends="first", cost={"cpu_minutes": 10, "disk_mb": 300})
+    estimate = ["build", "second", "--dry-run", "--jobs", "1"]
+    # The distribution's LLVM serves, whether or not it is installed yet.
+    assert "about 20m00s on 1 core, and 800 MB of disk" in workspace.run(*estimate)
+    assert "about 7h20m on 1 core, and 12.0 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
+
+
+def test_evidence_holds_only_for_the_source_that_it_came_from(workspace):
+    def evidence(**override):
+        workspace.settings(overrides={"rocRAND": override})
+        return next(row["evidence"] for row in workspace.json("list") if row["name"] == "rocRAND")
+
+    assert evidence(cmake={"BUILD_BENCHMARK": "ON"}) == "built"
+    assert evidence(source={"ref": "develop"}) == "untested"

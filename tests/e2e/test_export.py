@@ -1,0 +1,61 @@
+"""The SDK as one file, with its bill of materials."""
+
+import json
+import subprocess
+import tarfile
+
+import pytest
+from harness import files_in, git, patch_of, write
+
+from rocmbuild.store.packing import unpack_zstd
+
+
+@pytest.fixture
+def sdk(workspace):
+    workspace.project("base", license="Apache-2.0 WITH LLVM-exception", run_packages="make")
+    write(workspace.root / "patches/base/1.patch", patch_of("value.txt", "base 1", "patched"))
+    program = "mkdir bin empty; echo 'int main() {}' | cc -xc - -o bin/app; ln -s app bin/link"
+    stand_in = {"install": f'cd "$INSTALL_DIR"; {program}'}
+    workspace.recipe(
+        "app", source={"git": "https://git.invalid/a"}, depends="base", script={}, stand_in=stand_in, license="mine"
+    )
+    workspace.build("app")
+    return workspace
+
+
+def test_the_archive_holds_the_sdk_and_says_what_it_is_and_needs(sdk):
+    write(sdk.sdk / "private", "not ours")
+    needs = sdk.json("export", "sdk.tar.gz")
+    subprocess.run(["tar", "-xf", sdk.root / "sdk.tar.gz", "-C", sdk.folder], check=True)
+    there, here = files_in(root := sdk.folder / "rocm-sdk"), files_in(sdk.sdk)
+    assert there.keys() ^ here.keys() == {"private", "REQUIREMENTS.txt", "sbom.spdx.json"}
+    assert all(there[path] == here[path] for path in there.keys() & here.keys())
+    sdk.run("verify", "--prefix", root)
+    assert "make" in needs["packages"] and needs["host_files"][0].endswith("/libc.so.6")
+    assert f"The GNU C library, {needs['glibc']} or later" in (root / "REQUIREMENTS.txt").read_text()
+
+    app, base = json.loads((root / "sbom.spdx.json").read_text())["packages"]
+    assert app["sourceInfo"].startswith("A stand-in") and app["licenseDeclared"] == "NOASSERTION"
+    assert (base["versionInfo"], base["licenseDeclared"]) == ("v1", "Apache-2.0 WITH LLVM-exception")
+    assert f"commit: {git(sdk.folder / 'upstream/base', 'rev-parse', 'v1')}" in base["sourceInfo"]
+    assert "patch: 1.patch" in base["sourceInfo"]
+
+
+def test_the_same_inputs_give_the_same_bytes(sdk):
+    other = sdk.second_workspace()
+    other.build()
+    for suffix in ("gz", "zst"):
+        sdk.run("export", f"one.tar.{suffix}")
+        other.run("export", f"two.tar.{suffix}")
+        assert (sdk.root / f"one.tar.{suffix}").read_bytes() == (other.root / f"two.tar.{suffix}").read_bytes()
+    unpack_zstd(sdk.root / "one.tar.zst", sdk.folder / "out")
+    with tarfile.open(sdk.root / "one.tar.gz") as archive:
+        assert {*files_in(sdk.folder / "out"), "rocm-sdk/empty"} == {*archive.getnames()}
+
+
+def test_a_changed_sdk_or_a_wrong_call_writes_nothing(sdk):
+    assert ".tar.zst" in sdk.run("export", "sdk.zip", status=2)
+    assert "babs build hip" in sdk.run("export", "--container", "image", status=1)
+    write(sdk.sdk / "share/base", "changed")
+    assert "share/base" in sdk.run("export", "sdk.tar.gz", status=1)
+    assert not [*sdk.root.glob("*sdk.*"), *sdk.root.glob("image")]

@@ -1,0 +1,98 @@
+"""The SDK's Python, and people's own packages beside it. The torch here is a small package of that name."""
+
+import shutil
+import subprocess
+
+import pytest
+from harness import write
+
+from rocmbuild.host import tools
+from rocmbuild.host.process import output_of
+
+BACKEND = """\
+    import zipfile
+
+    def build_wheel(folder, config_settings=None, metadata_directory=None):
+        info, name = "torch-0.9+rocm.dist-info", "torch-0.9+rocm-py3-none-any.whl"
+        with zipfile.ZipFile(f"{folder}/{name}", "w") as wheel:
+            wheel.writestr("torch.py", "KIND = 'ours'\\ndef run(): import model; print(KIND, model.NAME)")
+            wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\\nName: torch\\nVersion: 0.9+rocm\\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
+            wheel.writestr(f"{info}/entry_points.txt", "[console_scripts]\\ntorchrun = torch:run\\n")
+            wheel.writestr(f"{info}/RECORD", "")
+        return name
+"""
+
+
+@pytest.fixture
+def with_torch(workspace):
+    project = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    workspace.upstream("torch", {"pyproject.toml": project, "backend.py": BACKEND})
+    workspace.recipe("torch", python={}, build_requires="model==1")
+    workspace.settings(prefix="the sdk's place")
+    workspace.serving_wheel("torch", "KIND = 'for CUDA'")
+    workspace.env |= workspace.serving_wheel("model", "NAME = 'small'")
+    workspace.build("torch")
+    del workspace.env["PIP_CONFIG_FILE"]  # which would switch the environment's own pip.conf off
+    return workspace
+
+
+def test_pip_keeps_our_torch_and_doctor_gives_the_way_back_from_another(with_torch):
+    workspace, venv = with_torch, with_torch.folder / "my env"
+    env = workspace.env | {"PATH": f"{venv}/bin:{workspace.env['PATH']}"}
+
+    def run(*command):
+        done = subprocess.run(command, env=env, text=True, capture_output=True)
+        return done.stdout + done.stderr
+
+    def foreign():
+        findings = workspace.json("doctor", status=None, env=env)["findings"]
+        return [finding for finding in findings if finding["code"] == "foreign-torch"]
+
+    assert "warning" not in workspace.run("venv", venv)
+    run("pip", "install", "--upgrade", "model", "torch")
+    assert run("torchrun") == "ours small\n"
+    scripts = [venv / "bin/activate", workspace.root / "the sdk's place/bin/env_rocm.sh"]
+    for order in (scripts, scripts[::-1]):
+        assert run("bash", "-c", 'source "$0"; source "$1"; command -v python', *order) == f"{venv}/bin/python\n"
+    assert "conflict" in run("pip", "install", "torch>=1")
+    assert run("python", "-c", "import os; print(os.environ['ROCM_HOME'])").endswith("the sdk's place\n")
+    assert foreign() == []
+
+    run("env", "PIP_CONFIG_FILE=/dev/null", "pip", "install", "--upgrade", "torch")
+    (finding,) = foreign()
+    assert "torch 1, which is not the SDK's 0.9+rocm" in finding["seen"]
+    assert finding["command"] in workspace.run("venv", venv)
+    way_back = finding["command"].replace("uninstall", "uninstall --yes").replace("babs venv", "true")
+    assert "babs venv" in finding["command"] and "Successfully" in run("sh", "-c", way_back)
+    assert run("torchrun") == "ours small\n"
+
+
+def test_a_folder_with_other_files_is_left_alone_and_a_moved_sdk_is_followed(with_torch):
+    workspace, venv = with_torch, with_torch.folder / "env"
+    write(workspace.folder / "thesis/chapter.txt", "mine")
+    assert "is not a virtual environment" in workspace.run("venv", workspace.folder / "thesis", status=2)
+    assert [path.name for path in (workspace.folder / "thesis").iterdir()] == ["chapter.txt"]
+
+    subprocess.run([workspace.root / "the sdk's place/bin/python", "-m", "venv", "--without-pip", venv], check=True)
+    write(venv / "pip.conf", "[global]\ntimeout = 7\n")
+    workspace.run("venv", venv)
+    moved = (workspace.root / "the sdk's place").rename(workspace.folder / "moved")
+    workspace.run("venv", venv, "--prefix", moved)
+    assert output_of(venv / "bin/python", "-c", "import torch; print(torch.__file__)").startswith(str(moved))
+    settings = (venv / "pip.conf").read_text()
+    assert "timeout = 7" in settings and settings.count("rocm-constraints") == 1
+
+
+def test_an_sdk_with_no_python_packages_has_no_venv(diamond):
+    assert "babs build pytorch" in diamond.run("venv", "env", status=1)
+
+
+@pytest.mark.skipif(not shutil.which("apt-get"), reason="it expects Debian's package names")
+def test_deps_names_a_python_that_serves(workspace):
+    absent = next(version for version in tools.PYTHONS if not output_of(f"python{version}", "--version"))
+    workspace.upstream("fussy", {})
+    workspace.recipe("fussy", python={"versions": f"=={absent}"}, host_packages="python-headers")
+    assert f"python{absent}-dev" in workspace.run("deps", "fussy", status=None)
+    assert f"python{absent}-dev" in workspace.run("build", "fussy", status=1)
+    assert not (workspace.root / "builddir").exists()

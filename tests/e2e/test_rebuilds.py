@@ -1,0 +1,211 @@
+"""What is an input and what is not, and kept build folders."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import git, patch_of, write
+
+CMAKE = """\
+    cmake_minimum_required(VERSION 3.20)
+    project(demo C)
+    option(LOUD "" OFF)
+    file(GLOB sources *.c)
+    add_executable(demo ${sources})
+    target_include_directories(demo PRIVATE first second)
+    target_compile_definitions(demo PRIVATE LOUD=$<BOOL:${LOUD}>)
+    install(TARGETS demo)
+"""
+MAIN = '#include <stdio.h>\n#include <n.h>\nint other(void);\nint main() { printf("%d %d %d", N, other(), LOUD); }\n'
+
+
+def edit_unnoticeably(path, text):
+    before = path.stat()
+    path.write_text(text)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+
+
+def test_an_edit_with_the_same_size_and_time_counts_and_going_back_compiles_nothing(diamond):
+    edit_unnoticeably(diamond.source("app"), "app 2\n")
+    assert diamond.build() == ["app"]
+    edit_unnoticeably(diamond.source("app"), "app 1\n")
+    assert diamond.build() == []
+    assert diamond.installed("app").startswith("app 1")
+
+
+def test_the_same_output_stops_the_rebuild(diamond):
+    write(diamond.source("base", "new.txt"), "unused\n")
+    assert diamond.build() == ["base"]
+
+
+def test_words_about_a_recipe_are_no_inputs(diamond):
+    diamond.change("base", summary="new words", license="MIT", checks=['test -e "$ROCM_PATH/share/base"'])
+    with (diamond.root / "recipes/base.yaml").open("a") as recipe:
+        recipe.write("# a comment\n")
+    write(diamond.source("base", ".value.txt.swp"), "an editor's file")
+    shutil.rmtree(diamond.root / "builddir")
+    assert diamond.build() == []
+    assert "base: check" in diamond.output
+
+
+def test_the_host_compiler_is_an_input(workspace):
+    workspace.project("base")
+    workspace.build("base")
+    for name, real in (("my-gcc", "cc"), ("my-g++", "c++")):
+        write(workspace.folder / name, f'#!/bin/sh\nexec /usr/bin/{real} -O1 "$@"\n').chmod(0o755)
+    workspace.settings(host_compiler="../my-gcc")
+    assert "host compiler changed" in workspace.run("why", "base")
+    assert workspace.build() == ["base"]
+
+
+def test_rebuild_compiles_only_that_recipe(diamond):
+    assert diamond.compiled_by("rebuild", "base") == ["base"]
+
+
+def test_rebuild_installs_what_it_built(workspace):
+    workspace.script("clock", "date +%N >now")
+    workspace.build("clock")
+    first = (workspace.sdk / "now").read_text()
+    workspace.run("rebuild", "clock")
+    second = (workspace.sdk / "now").read_text()
+    workspace.build()
+    assert first != second == (workspace.sdk / "now").read_text()
+
+
+def test_a_file_edited_during_its_build_is_built_again(workspace):
+    workspace.project("base", then=f'echo late >"{workspace.source("base")}"')
+    assert workspace.build("base") == ["base", "base"]
+    assert workspace.installed("base") == "late\n"
+
+
+def test_why_and_dry_run_name_the_file_the_option_and_the_patch(diamond):
+    write(diamond.source("base"), "edited\n")
+    diamond.change("left", env={"FLAVOUR": "mint"})
+    write(diamond.root / "patches/right/fix.patch", patch_of("value.txt", "right 1", "x"))
+    assert "file value.txt changed" in diamond.run("why", "BASE")
+    plan = {
+        step["name"]: (step["action"], step["reasons"][:2])
+        for step in diamond.json("build", "--dry-run", "--gfx", "gfx906")
+    }
+    assert plan == {
+        "base": ("build", ["file value.txt changed"]),
+        "left": ("build", ["targets changed: gfx1100 -> gfx906", "variable FLAVOUR is new: mint"]),
+        "right": ("build", ["patch fix.patch is new"]),
+        "app": ("maybe", ["dependency base is due to be built", "dependency left is due to be built"]),
+    }
+    assert "gfx906" not in (diamond.root / "babs.yaml").read_text()
+    assert diamond.source("right").read_text() == "right 1\n"
+
+
+@pytest.fixture
+def build(workspace):
+    """Builds the demo, and gives what it prints and the files that were compiled."""
+    files = {
+        "CMakeLists.txt": CMAKE,
+        "main.c": MAIN,
+        "other.c": "int other(void) { return 1; }\n",
+        "second/n.h": "#define N 1\n",
+    }
+    workspace.upstream("demo", files)
+    workspace.recipe("demo", cmake={})
+
+    def build():
+        workspace.build("demo")
+        objects = re.findall(r"Building C object .*/(\w+)\.c\.o", (workspace.root / "logs/demo/build.log").read_text())
+        return subprocess.check_output(workspace.sdk / "bin/demo", text=True), sorted(objects)
+
+    return build
+
+
+def test_a_kept_cmake_folder_gives_what_a_clean_one_would(workspace, build):
+    assert build() == ("1 1 0", ["main", "other"])
+    edit_unnoticeably(workspace.source("demo", "second/n.h"), "#define N 2\n")
+    assert build() == ("2 1 0", ["main"])
+    write(workspace.source("demo", "first/n.h"), "#define N 3\n")
+    assert build()[0] == "3 1 0"
+    workspace.change("demo", cmake={"LOUD": "ON"})
+    assert build()[0] == "3 1 1"
+    workspace.change("demo", cmake={})
+    write(workspace.source("demo", "other.c"), "int other(void) { return 2; }\n")
+    assert build()[0] == "3 2 0"
+    write(workspace.source("demo", "CMakeLists.txt"), CMAKE.replace("OFF", "ON"))
+    assert build()[0] == "3 2 1"
+
+
+def test_a_file_that_prepare_edits_is_new_only_when_the_outcome_is(workspace, build):
+    workspace.change("demo", prepare='sed -i s/1/7/ "$SOURCE_DIR/second/n.h"')
+    assert build() == ("7 1 0", ["main", "other"])
+    write(workspace.source("demo", "other.c"), "int other(void) { return 2; }\n")
+    assert build() == ("7 2 0", ["other"])
+    edit_unnoticeably(workspace.source("demo", "second/n.h"), "#define N 2\n")
+    assert build() == ("2 2 0", ["main"])
+    write(workspace.source("demo", "second/n.h"), "#define N  1\n")
+    assert build() == ("7 2 0", ["main"])
+
+
+def test_an_artifact_is_rebuilt_when_a_host_file_that_it_needs_is_gone(workspace):
+    old, chosen = write(workspace.folder / "old", ""), write(workspace.folder / "chosen", "old")
+    workspace.script("base", f'echo base >>"{workspace.build_log}"; ln -s "{workspace.folder}/$(cat "{chosen}")" link')
+    workspace.build("base")
+    old.rename(workspace.folder / "new")
+    chosen.write_text("new")
+    assert workspace.build() == ["base"]
+    assert (workspace.sdk / "link").readlink().name == "new"
+
+
+def test_a_build_sees_only_what_it_declares_and_never_writes_in_the_checkout(diamond):
+    look = 'ls "$ROCM_PATH/share" >seen; echo "${GPU_TARGETS-unset}" >>seen; touch "$SOURCE_DIR/litter"\n'
+    diamond.change(
+        "right", script={"build": look + '! git -C "$SOURCE_DIR" status', "install": 'cp seen "$INSTALL_DIR"'}
+    )
+    git(diamond.root, "init")
+    diamond.settings(build=["left", "right"])
+    diamond.build()
+    assert (diamond.sdk / "seen").read_text() == "base\nunset\n"
+    assert git(diamond.source("right", ""), "status", "--porcelain", "--ignored") == ""
+
+
+def test_a_build_has_no_network_unless_it_asks(workspace):
+    if subprocess.run(["unshare", "-Urn", "true"]).returncode:
+        pytest.skip("this user may not make namespaces")
+    for name, network in (("closed", False), ("open", True)):
+        workspace.script(name, f"readlink /proc/self/ns/net >{name}", network=network)
+    workspace.build("closed", "open")
+    own = os.readlink("/proc/self/ns/net") + "\n"  # noqa: PTH115
+    assert (workspace.sdk / "open").read_text() == own != (workspace.sdk / "closed").read_text()
+
+
+def test_the_key_of_a_recipe_is_stable(workspace):
+    """A change here rebuilds every user's SDK, so it has to be meant."""
+    workspace.upstream("base", {"a": "a\n"})
+    workspace.recipe("base", gpu=True, env={"X": "${JOBS}"}, script={"build": "true"})
+    workspace.build("base", "--gfx", "gfx1100")
+    inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
+    assert inputs.pop("host") and inputs.pop("host compiler")
+    assert inputs == {
+        "builder": "script 1",
+        "file a": "file:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7",
+        "release": "6.4.3",
+        "script build": "true",
+        "subdir": ".",
+        "targets": "gfx1100",
+        "variable X": "${JOBS}",
+    }
+
+
+def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):
+    workspace.project("big", then='test ! -e "$SOURCE_DIR/tests/case" || echo with tests >"$INSTALL_DIR/tests"')
+    workspace.upstream("big", {"tests/case": "1", "tests.txt": "1"}, tag="v2")
+    source = {"git": "../upstream/big", "ref": "v2"}
+    workspace.change("big", source=source | {"unused": "tests"})
+    assert workspace.build("big") == ["big"] and not (workspace.sdk / "tests").exists()
+    (workspace.root / "src_projects/big/tests/case").write_text("2")
+    assert workspace.build() == []
+    write(workspace.root / "src_projects/big/tests.txt", "2")
+    assert workspace.build() == ["big"]
+    workspace.change("big", source=source)
+    assert workspace.build() == ["big"] and (workspace.sdk / "tests").exists()
