@@ -3,7 +3,6 @@
 import re
 from fnmatch import fnmatch
 from functools import cache
-from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from packaging.requirements import Requirement
@@ -12,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
+from rocmbuild.model.source import DebianBinary, Inside, Source, Word, matching
 from rocmbuild.yamlfile import Model, Place, WrongAt
 
 VARIABLES = ["SOURCE_DIR", "BUILD_DIR", "ROCM_PATH", "INSTALL_DIR", "GPU_TARGETS", "JOBS", "ROCM_VERSION"]
@@ -31,22 +31,6 @@ def switch_of(optional: str) -> str:
     return "WITH_" + re.sub(r"\W", "_", optional).upper()
 
 
-def _like(pattern: str, what: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"'{text}' is not {what}")
-        return text
-
-    return AfterValidator(check)
-
-
-def _inside(text: str) -> str:
-    path = PurePosixPath(text)
-    if path.is_absolute() or ".." in path.parts:
-        raise ValueError(f"'{text}' should be a relative path that stays inside its folder")
-    return str(path)
-
-
 def _pinned(text: str) -> str:
     if [specifier.operator for specifier in Requirement(text).specifier] != ["=="]:
         raise ValueError(f"'{text}' should be pinned, like name==1.2.3")
@@ -61,75 +45,10 @@ def _joined(separator: str) -> BeforeValidator:
     return BeforeValidator(join)
 
 
-Word = Annotated[str, _like(r"[A-Za-z0-9][\w.+:~-]*", "a plain name or version")]
-Sha256 = Annotated[str, AfterValidator(str.lower), _like(r"[0-9a-f]{64}", "a SHA-256")]
-Inside = Annotated[str, AfterValidator(_inside)]
 Pinned = Annotated[str, AfterValidator(_pinned)]
 Script = Annotated[str, _joined("\n")]
 Option = Annotated[str, _joined(";")]
-OptionName = Annotated[str, _like(r"\w[\w.+:-]*", "an option's name; leave out -D and =")]
-
-
-class Archive(Model):
-    """A release archive that can serve in place of a git ref."""
-
-    package: Word
-    version: Word
-    sha256: Sha256
-    ref: str | None = None
-
-    def equals(self, ref: str | None) -> bool:
-        if self.ref or not ref:
-            return ref in (self.ref, None)
-        return _numbers(ref) == _numbers(self.version.split("+")[0])
-
-    @property
-    def identity(self) -> str:
-        return self.sha256
-
-
-def _numbers(text: str) -> str:
-    """`6.4` of both `rocm-6.4.0` and `6.4`."""
-    return re.sub(r"^\D*|(\.0)+$", "", text)
-
-
-class DebianArchive(Archive):
-    suite: Word
-
-
-class Filling(DebianArchive):
-    subdir: Inside = "."
-
-
-class DebianSource(DebianArchive):
-    fill: dict[Inside, Filling] = {}  # the folders that Debian took out, such as submodules
-
-    @property
-    def identity(self) -> str:
-        parts = [f"{folder}={part.sha256}/{part.subdir}" for folder, part in sorted(self.fill.items())]
-        return " ".join([self.sha256, *parts])
-
-
-class Source(Model):
-    git: Annotated[str, _like(r"[^-].*", "a URL or path")] | None = None
-    ref: Annotated[str, _like(r"[^-\s:+][^\s:]*", "a tag, branch or commit")] | None = None
-    subdir: Inside = "."
-    only: list[Inside] = []
-    unused: list[Inside] = []
-    submodules: bool = False
-    debian: DebianSource | None = None
-    pypi: Archive | None = None
-
-    @model_validator(mode="after")
-    def _has_an_origin(self) -> "Source":
-        if not (self.git or self.debian or self.pypi):
-            raise ValueError("needs `git`, `debian` or `pypi`")
-        return self
-
-    @property
-    def version(self) -> str:
-        archive = self.debian or self.pypi
-        return self.ref or (archive.version if archive else "HEAD")
+OptionName = Annotated[str, matching(r"\w[\w.+:-]*", "an option's name; leave out -D and =")]
 
 
 class Steps(Model):
@@ -142,12 +61,6 @@ class Wheel(Model):
     versions: Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))] = ""
     requires: list[Pinned] = []
     build: Script = ""
-
-
-class DebianBinary(Model):
-    package: Word
-    suite: Word
-    version: Word
 
 
 class StandIn(Model):
@@ -179,7 +92,7 @@ class Recipe(Model):
     unsupported: dict[str, str] = {}
     compiler: Literal["host", "sdk"] | None = None
     network: bool = False
-    env: dict[Annotated[str, _like(r"[A-Za-z_]\w*", "a variable's name")], Option] = {}
+    env: dict[Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")], Option] = {}
     prepare: Script = ""
     cmake: dict[OptionName, Option] | None = None
     python: Wheel | None = None

@@ -4,7 +4,7 @@ import tarfile
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
-from rocmbuild.model.recipe import Archive
+from rocmbuild.model.source import Archive
 from rocmbuild.sources.git import Git, nul_separated
 from rocmbuild.store.packing import unpack
 from rocmbuild.store.tree import remove, scan, walk

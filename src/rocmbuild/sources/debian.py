@@ -8,7 +8,7 @@ from packaging.version import Version
 from rocmbuild.host import machine
 from rocmbuild.host.apt import debian_mirror
 from rocmbuild.host.process import output_of
-from rocmbuild.model.recipe import DebianArchive, DebianBinary
+from rocmbuild.model.source import DebianArchive, DebianBinary
 from rocmbuild.sources.archives import find_by_hash, hash_mismatch
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
 from rocmbuild.workspace.lock import locked

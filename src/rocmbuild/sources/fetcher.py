@@ -9,7 +9,8 @@ from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
-from rocmbuild.model.recipe import Recipe, Source, StandIn
+from rocmbuild.model.recipe import Recipe, StandIn
+from rocmbuild.model.source import Source
 from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.sources import archives, pypi, upstream
 from rocmbuild.sources.debian import Debian

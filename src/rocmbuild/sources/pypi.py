@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from rocmbuild.host.tools import Python
-from rocmbuild.model.recipe import Archive
+from rocmbuild.model.source import Archive
 from rocmbuild.sources.archives import find_by_hash, hash_mismatch
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
 

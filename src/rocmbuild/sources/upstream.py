@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, nearest
 from rocmbuild.host.process import output_of
-from rocmbuild.model.recipe import Source
+from rocmbuild.model.source import Source
 from rocmbuild.sources.archives import commit_folder
 from rocmbuild.sources.git import COMMAND, ENV, Git, GitError
 from rocmbuild.sources.transfer import Transfer, complaint_in
