@@ -7,12 +7,12 @@ depends: [rocminfo]  # it refuses to start without rocm_agent_enumerator
 host_packages: [msgpack]
 gpu: true
 unsupported:
-  gfx90c: &untuned this Tensile has no kernels for it
+  gfx90[2c]: &untuned this Tensile has no kernels for it
   gfx950: *untuned
-  gfx1011: *untuned
+  gfx101[13]: *untuned
   gfx103[1-6]: *untuned
   gfx1103: *untuned
-  gfx1152: *untuned
+  gfx115[23]: *untuned
 script:
   install: |
     mkdir "$INSTALL_DIR/share"

@@ -9,10 +9,10 @@ build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
 gpu: true
 unsupported:
   gfx803: &old it has no kernels for a GPU without matrix instructions
-  gfx90[06c]: *old
+  gfx90[026c]: *old
   gfx10*: *old
   gfx950: &new this release has no kernels for it
-  gfx1152: *new
+  gfx115[23]: *new
 env:
   PYTHONPATH: ${SOURCE_DIR}/tensilelite
 prepare: |

@@ -5,6 +5,7 @@ GCN 4:
   gfx803: {products: "RX 460-590, R9 Fury", pci: 67df 67ef 7300}
 Vega:
   gfx900: {products: "RX Vega 56, RX Vega 64, MI25", gc: 9.0.1, pci: 6860 687f, features: xnack}
+  gfx902: {products: "Ryzen 2000 APU, Ryzen 3000 APU", gc: 9.1.0 9.2.2, pci: 15dd 15d8, integrated: yes, features: xnack}
   gfx906: {products: "Radeon VII, MI50, MI60", gc: 9.4.0, pci: 66a0 66a1 66af, features: sramecc xnack}
   gfx90c: {products: "Ryzen 4000, Ryzen 5000", gc: 9.3.0, pci: 1636 1638 164c 15e7, integrated: yes, features: xnack}
 CDNA:
@@ -16,6 +17,7 @@ RDNA 1:
   gfx1010: {products: "RX 5600, RX 5700", gc: 10.1.10, pci: 731f 7310, features: xnack}
   gfx1011: {products: Pro V520, gc: 10.1.2, pci: 7360 7362, features: xnack}
   gfx1012: {products: "RX 5300, RX 5500", gc: 10.1.1, pci: 7340 7341, features: xnack}
+  gfx1013: {products: BC-250, gc: 10.1.3 10.1.4, pci: 13fe, integrated: yes, features: xnack}
 RDNA 2:
   gfx1030: {products: "RX 6800, RX 6900, W6800", gc: 10.3.0, pci: 73bf 73af 73a5}
   gfx1031: {products: "RX 6700 XT, RX 6800M", gc: 10.3.2, pci: 73df}
@@ -33,6 +35,7 @@ RDNA 3.5:
   gfx1150: {products: "Strix Point, Radeon 890M", gc: 11.5.0, pci: 150e, integrated: yes}
   gfx1151: {products: "Strix Halo, Radeon 8060S", gc: 11.5.1, integrated: yes}
   gfx1152: {products: Radeon 840M, gc: 11.5.2, pci: 1114, integrated: yes}
+  gfx1153: {products: Radeon 820M, gc: 11.5.3, integrated: yes}
 RDNA 4:
   gfx1200: {products: RX 9060, gc: 12.0.0}
   gfx1201: {products: "RX 9070, AI PRO R9700", gc: 12.0.1, pci: 7550 7551}
