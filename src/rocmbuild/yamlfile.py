@@ -11,7 +11,7 @@ import yaml
 
 from rocmbuild.errors import Reason, UsageError, nearest
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 1_000_000  # of the file, and of its text with aliases expanded
 MAX_DEPTH = 32
 MAX_VALUES = 50_000  # with aliases expanded
 
@@ -103,7 +103,7 @@ def read_document(path: Path) -> Document:
         raise UsageError(
             Reason.INVALID_FILE, f"{path}:{line}: {error.reason}", "Save the file as UTF-8 text."
         ) from error
-    data = _plain(root, (), path, document.lines) if root else ""
+    data = _Expander(path, document.lines).expand(root, ()) if root else ""
     if isinstance(data, dict):
         document.data = data
     elif data:
@@ -141,26 +141,35 @@ def _too_deep(path: Path, line: int) -> UsageError:
     return UsageError(Reason.INVALID_FILE, f"{path}:{line}: nested deeper than the limit of {MAX_DEPTH}")
 
 
-def _plain(node: yaml.Node, place: Place, path: Path, lines: dict[Place, str]) -> Any:
-    here = lines.setdefault(place, f"{path}:{node.start_mark.line + 1}")
-    if len(lines) > MAX_VALUES or len(place) > MAX_DEPTH:
-        limits = f"{MAX_VALUES:,} values and {MAX_DEPTH} levels"
-        raise UsageError(Reason.INVALID_FILE, f"{here}: past the limit of {limits}, with aliases expanded")
-    if isinstance(node, yaml.ScalarNode):
-        return "" if not node.style and node.value in ("~", "null") else node.value
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, (*place, index), path, lines) for index, item in enumerate(node.value)]
-    mapping: dict[str, Any] = {}
-    for key, value in node.value:
-        here = f"{path}:{key.start_mark.line + 1}"
-        if not isinstance(key, yaml.ScalarNode):
-            raise UsageError(Reason.INVALID_FILE, f"{here}: a key should be a plain word")
-        if key.value in mapping:
-            raise UsageError(
-                Reason.INVALID_FILE, f"{here}: repeated key '{key.value}', first at {lines[(*place, key.value)]}"
-            )
-        lines[(*place, key.value)] = here
-        mapping[key.value] = _plain(value, (*place, key.value), path, lines)
-    if isinstance(mapping.get("<<"), dict):
-        return mapping.pop("<<") | mapping
-    return mapping
+@dataclass
+class _Expander:
+    """Turns YAML nodes into dicts, lists and text, within the limits, and notes the line of each."""
+
+    path: Path
+    lines: dict[Place, str]
+    characters: int = 0
+
+    def expand(self, node: yaml.Node, place: Place) -> Any:
+        here = self.lines.setdefault(place, f"{self.path}:{node.start_mark.line + 1}")
+        self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if len(self.lines) > MAX_VALUES or self.characters > MAX_BYTES or len(place) > MAX_DEPTH:
+            limits = f"{MAX_VALUES:,} values, {MAX_BYTES:,} characters and {MAX_DEPTH} levels"
+            raise UsageError(Reason.INVALID_FILE, f"{here}: past the limit of {limits}, with aliases expanded")
+        if isinstance(node, yaml.ScalarNode):
+            return "" if not node.style and node.value in ("~", "null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [self.expand(item, (*place, index)) for index, item in enumerate(node.value)]
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            here = f"{self.path}:{key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise UsageError(Reason.INVALID_FILE, f"{here}: a key should be a plain word")
+            if key.value in mapping:
+                first = self.lines[(*place, key.value)]
+                raise UsageError(Reason.INVALID_FILE, f"{here}: repeated key '{key.value}', first at {first}")
+            self.characters += len(key.value)
+            self.lines[(*place, key.value)] = here
+            mapping[key.value] = self.expand(value, (*place, key.value))
+        if isinstance(mapping.get("<<"), dict):
+            return mapping.pop("<<") | mapping
+        return mapping
