@@ -1,13 +1,18 @@
 """Recipes, settings and patches as people type and save them, and babs.sh's files."""
 
 import codecs
+import re
 import subprocess
 
 import pytest
 from harness import patch_of, write
 
+from rocmbuild.workspace.paths import Workspace
+from rocmbuild.workspace.remember import remember
+
 GOOD = "source: {git: x}\ncmake: {}\n"
 BOMB = "a: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"k{n}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))
+LONG_ALIASES = f"{GOOD}summary: &a {'x' * 100_000}\nchecks: "
 
 
 def from_windows(text):
@@ -37,6 +42,8 @@ def from_windows(text):
         ("summary: caf\xe9\n".encode("latin-1"), "Save the file as UTF-8"),
         pytest.param("a: " + "[" * 100_000, "nested deeper than the limit", id="deep"),
         pytest.param(BOMB, "with aliases expanded", id="aliases"),
+        pytest.param(LONG_ALIASES + "[" + "*a, " * 40_000 + "]", "with aliases expanded", id="long-values"),
+        pytest.param(LONG_ALIASES + "[" + "{*a : 1}, " * 20_000 + "]", "with aliases expanded", id="long-keys"),
         pytest.param("#" * 1_000_001, "larger than the limit", id="large"),
     ],
 )
@@ -69,9 +76,8 @@ def test_files_from_windows_give_the_same_build(workspace):
     write(workspace.root / "babs.yaml", from_windows("# mine\ntargets: GFX1100  # the card\nbuild: Base\njobs:\n"))
     assert workspace.build() == []
     workspace.run("configure", "--gfx", "gfx906")
-    assert (
-        workspace.root / "babs.yaml"
-    ).read_bytes() == b"# mine\r\ntargets: [gfx906]  # the card\r\nbuild: Base\r\njobs:\r\n"
+    saved = from_windows("# mine\ntargets: [gfx906] # the card\nbuild: Base\njobs:\n")
+    assert (workspace.root / "babs.yaml").read_bytes() == saved
 
 
 @pytest.mark.parametrize(
@@ -82,6 +88,7 @@ def test_files_from_windows_give_the_same_build(workspace):
         "jobs: 3",
         "{jobs: 3}\n",
         "targets:\njobs: 3\n",
+        "targets: | # old\n  gfx900\n  gfx906\n# end\njobs: 3\n",
         "targets:\n  - gfx900 # old\n  - gfx906\n# end\njobs: 3\n",
     ],
 )
@@ -91,6 +98,47 @@ def test_remembering_keeps_the_rest_of_the_file(workspace, text):
     assert workspace.json("status", "rocm_core")["targets"] == ["gfx90a:xnack-"]
     after = (workspace.root / "babs.yaml").read_text()
     assert all(kept in after for kept in ("# only this", "# old", "# end", "jobs: 3") if kept in text)
+
+
+OTHERS = """\
+release:\t6.10\t# tabs
+overrides:
+    hip: &same
+        cmake: {A: ON, B: 010, C: 1e3,
+                D: ~, E: 'x'}
+        prepare: |
+            echo\t# no comment
+    other: {<<: *same}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("prefix: old\n", "prefix: NEW\n"),
+        ("prefix:\told\t# tab\n", "prefix: NEW # tab\n"),
+        ("prefix:\n", "prefix: NEW\n"),
+        ("prefix: >-\n  a\n  b\n\n# next\n", "prefix: NEW\n\n# next\n"),
+        ("prefix: |+ # why\n  a\n", "prefix: NEW # why\n"),
+        ('"prefix": "a\n  b"\n', '"prefix": NEW\n'),
+        ("prefix:\n- a # one\n- b # two\n", "prefix: NEW # one\n# two\n"),
+        ("prefix: [a, # one\n  b]\n", "prefix: NEW # one\n"),
+    ],
+)
+def test_remembering_changes_only_the_lines_of_its_key(tmp_path, old, new):
+    for value, spelled in [("a: #b", "'a: #b'"), ("null", "'null'"), (["gfx90a:xnack-"], "[gfx90a:xnack-]"), (7, "7")]:
+        for layout in ("# top\n---\n{entry}{others}...\n# end\n", "{others}{entry}"):
+            file = write(tmp_path / "babs.yaml", layout.format(entry=old, others=OTHERS).encode())
+            remember(Workspace(tmp_path), "prefix", value)
+            saved = re.sub(r"(?<=\S) +#(?= tab\n| one)", " #", file.read_text())
+            assert saved == layout.format(entry=new.replace("NEW", spelled), others=OTHERS)
+
+
+def test_a_value_that_another_setting_refers_to_is_left_alone(workspace):
+    text = "targets: &cards [gfx900]\nexclude: []\noverrides: {hip: {summary: x, checks: *cards}}\n"
+    file = write(workspace.root / "babs.yaml", text)
+    assert "Set `targets` there yourself" in workspace.run("configure", "--gfx", "gfx906", status=2)
+    assert file.read_text() == text
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(workspace):
