@@ -1,83 +1,51 @@
-"""Where a shelf is: a folder, or anything that fsspec can reach."""
+"""What a cache or mirror needs of its storage, and the simplest such storage: a folder."""
 
-import contextlib
 import os
 import shutil
-from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-from rocmbuild.errors import BabsError, Reason, without_credentials
-from rocmbuild.extras import extra_module, lacking_extra
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.records import replacing
 
 
+class Backend(Protocol):
+    """Files by relative name. A missing one raises FileNotFoundError, and `str` shows no credentials."""
+
+    def get(self, name: str, local: Path) -> None: ...
+
+    def size(self, name: str) -> int: ...
+
+    def put(self, local: Path, name: str) -> None: ...
+
+
 class Unreachable(BabsError):
-    def __init__(self, place: object, reason: object) -> None:
-        super().__init__(Reason.CACHE_UNREACHABLE, without_credentials(f"{place} cannot be reached: {reason}"))
+    """The whole backend is of no use, for the rest of this run."""
+
+    def __init__(self, backend: Backend, reason: str) -> None:
+        super().__init__(Reason.CACHE_UNREACHABLE, f"{backend} cannot be reached: {reason}")
+
+
+class Forbidden(FileNotFoundError):
+    """A 403, which is also how S3 reports a missing key to a reader who may not list the bucket."""
 
 
 class Folder:
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self.root = root
 
     def __str__(self) -> str:
-        return str(self._root)
+        return str(self.root)
 
     def exists(self) -> bool:
-        return os.path.isdir(self._root)  # noqa: PTH112 (pathlib's raises where it may not look)
+        return os.path.isdir(self.root)  # noqa: PTH112 (pathlib's raises where it may not look)
 
     def get(self, name: str, local: Path) -> None:
-        shutil.copyfile(self._root / name, local)
+        shutil.copyfile(self.root / name, local)
 
     def size(self, name: str) -> int:
-        return (self._root / name).stat().st_size
+        return (self.root / name).stat().st_size
 
     def put(self, local: Path, name: str) -> None:
-        with replacing(self._root / name) as temp:
+        with replacing(self.root / name) as temp:
             shutil.copyfile(local, temp)
-
-
-class Remote:
-    def __init__(self, url: str) -> None:
-        self._url = url.rstrip("/")
-
-    def __str__(self) -> str:
-        return without_credentials(self._url)
-
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return Remote, (self._url,)  # a connection does not travel to a worker
-
-    def get(self, name: str, local: Path) -> None:
-        with self._reaching(name) as (system, path):
-            system.get_file(path, str(local))
-
-    def size(self, name: str) -> int:
-        with self._reaching(name) as (system, path):
-            return int(system.size(path))
-
-    def put(self, local: Path, name: str) -> None:
-        with self._reaching(name) as (system, path):
-            if self._url.startswith("http"):
-                system.put_file(str(local), path, method="put")
-            else:
-                system.put_file(str(local), path)
-
-    @cached_property
-    def _connection(self) -> tuple[Any, str]:
-        try:
-            system, root = extra_module("fsspec", "cache").url_to_fs(self._url, use_listings_cache=False)
-        except ImportError as error:
-            raise lacking_extra("cache") from error
-        return system, root
-
-    @contextlib.contextmanager
-    def _reaching(self, name: str) -> Iterator[tuple[Any, str]]:
-        try:
-            system, root = self._connection
-            yield system, f"{root}/{name}"
-        except (FileNotFoundError, BabsError):
-            raise
-        except Exception as error:  # each back end has its own kinds
-            raise Unreachable(self, error) from error

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rocmbuild.cache.backends import Folder, Remote, Unreachable
+from rocmbuild.cache.backends import Backend, Forbidden, Unreachable
 from rocmbuild.cache.signing import Keys
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice
@@ -25,13 +25,14 @@ class Refused(BabsError):
 
 
 class BinaryCache:
-    def __init__(self, place: Folder | Remote, keys: Keys, store: Store, emit: Emit) -> None:
+    def __init__(self, place: Backend, keys: Keys, store: Store, emit: Emit) -> None:
         self.place = place
         self.is_reachable = True
         self.keys = keys
         self._store = store
         self._emit = emit
         self._damaged: set[str] = set()
+        self._has_answered = False
 
     @contextlib.contextmanager
     def tolerating(self, loss: str) -> Iterator[None]:
@@ -50,8 +51,13 @@ class BinaryCache:
         with self._store.scratch() as scratch:
             try:
                 self._reachable().get(f"{kind}/{name}.json", scratch / "entry")
-            except FileNotFoundError:
+            except FileNotFoundError as error:
+                if isinstance(error, Forbidden) and not self._has_answered:
+                    self._has_answered = True
+                    advice = "S3 does so for what is missing, unless you may list the bucket; else check your rights."
+                    self._emit(Notice(f"The cache {self.place} denies access to an entry. {advice}"))
                 return {}
+            self._has_answered = True
             record = read_record(scratch / "entry")
         if not isinstance(entry := record.get("entry"), dict):
             raise Refused("its entry is damaged")
@@ -103,7 +109,7 @@ class BinaryCache:
         except FileNotFoundError:
             return False
 
-    def _reachable(self) -> Folder | Remote:
+    def _reachable(self) -> Backend:
         if not self.is_reachable:
             raise Unreachable(self.place, "it did not answer before")
         return self.place

@@ -14,7 +14,7 @@ from rocmbuild import metadata
 from rocmbuild.build.folders import SourceChanged
 from rocmbuild.build.job import Job
 from rocmbuild.build.steps import REVISIONS
-from rocmbuild.cache.backends import Folder, Remote
+from rocmbuild.cache.backends import Backend
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.results import pull_artifact
 from rocmbuild.cache.signing import Keys
@@ -65,7 +65,7 @@ class BuildRequest:
     clean: bool
     cost: Cost
     needs: Needs
-    cache: Folder | Remote
+    cache: Backend
     source: Record
     dependencies: dict[str, Record]
     wheels: dict[str, Record]

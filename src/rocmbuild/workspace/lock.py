@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from rocmbuild.errors import Stopped
+from rocmbuild.errors import Stopped, without_credentials
 from rocmbuild.events import Emit, Notice
 from rocmbuild.host.process import stopping, supervised
 from rocmbuild.records import digest, read_record, write_record
@@ -34,7 +34,8 @@ def locked(path: Path, what: str, emit: Emit) -> Iterator[None]:
     try:
         # On a full disk, `clean` and `gc` must still get the lock.
         with contextlib.suppress(OSError):
-            write_record(holder, {"pid": os.getpid(), "command": shlex.join(["babs", *sys.argv[1:]])})
+            command = shlex.join(["babs", *map(without_credentials, sys.argv[1:])])
+            write_record(holder, {"pid": os.getpid(), "command": command})
         yield
     finally:
         holder.unlink(missing_ok=True)
