@@ -10,6 +10,7 @@ packages:
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
   python-venv: {apt: python3-venv, dnf: python3, pacman: python}
+  sshd: {has: sbin/sshd, apt: openssh-server, dnf: openssh-server, pacman: openssh}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
   python3.9: {has: include/python3.9/Python.h, apt: python3.9-dev, dnf: python3.9-devel, pacman: python39}
@@ -40,7 +41,7 @@ packages:
 managers:
   apt:
     distributions: [debian, ubuntu]
-    install: apt-get update && apt-get install --yes --no-install-recommends
+    install: apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends
     installed: dpkg-query --show --showformat=${db:Status-Status}
     owner: dpkg-query --search
     in_image: >-

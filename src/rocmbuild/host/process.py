@@ -34,7 +34,7 @@ class Ended:
 
 
 def output_of(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
-    """What a quick question prints; empty if it fails or the program is missing."""
+    """A quick command's output; empty if it fails or the program is missing."""
     try:
         answer = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=env, check=False
@@ -53,7 +53,7 @@ def run_logged(
     pass_fds: Sequence[int] = (),
     on_end: Callable[[Ended], None] = lambda ended: None,
 ) -> Ended:
-    """Runs a command with its output appended to `log`. `on_end` hears of one that was stopped, too."""
+    """Runs a command with its output appended to `log`. `on_end` is also called for one that was stopped."""
     if stopping.is_set():
         raise Stopped
     log.parent.mkdir(parents=True, exist_ok=True)
@@ -132,8 +132,13 @@ def _signal_group(leader: int, number: int) -> None:
 
 @cache
 def without_network() -> list[str]:
-    """The words that start a command with no network; none where the kernel does not allow it."""
-    for words in (["unshare", "--net"], ["unshare", "--user", "--map-current-user", "--net"]):
+    """A command prefix that denies the network; empty where the kernel has neither namespaces nor seccomp."""
+    for words in (
+        ["unshare", "--net"],
+        ["unshare", "--user", "--map-current-user", "--net"],
+        # Ubuntu's AppArmor and most containers refuse namespaces.
+        [sys.executable, "-IS", str(Path(__file__).with_name("seccomp.py"))],
+    ):
         if output_of(*words, "echo", "ok", env={"PATH": SYSTEM_PATH}):
             return words
     return []
