@@ -1,0 +1,92 @@
+"""Finds each recipe's patch files. A patch that would be left out is an error."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from rocmbuild.errors import Reason, UsageError, nearest
+from rocmbuild.model.recipe import normalize_name
+from rocmbuild.workspace.paths import BUNDLED, Workspace
+
+SHIPPED = BUNDLED / "patches/shipped.txt"  # `python -m rocmbuild.resolve.patches` writes it
+_PATCH = re.compile(r"\.(patch|diff)(\.txt)?$", re.IGNORECASE)  # browsers add .txt
+_SET_ASIDE = re.compile(r"^[.#]|~$|\.(replaced|orig|rej|bak|old|off|disabled|md)$|:Zone\.Identifier$", re.IGNORECASE)
+_BABS_SH_FOLDER = re.compile(r"rocm-\d+(\.\d+)+")  # its patches are for its own pins
+_TO_KEEP_OUT = "To keep it out of the build, start its name with a dot."
+
+
+class Patches:
+    def __init__(self, workspace: Workspace, recipe_names: Iterable[str]) -> None:
+        self._layers = workspace.layers("patches")
+        self._recipes = {normalize_name(name): name for name in recipe_names}
+
+    def of(self, name: str) -> list[Path]:
+        """In the order of applying. A workspace's file replaces the bundled one of its name."""
+        folders = self._folders.get(normalize_name(name), [])
+        by_name = {path.name: path for folder in folders for path in _patches_in(folder)}
+        return [by_name[file] for file in sorted(by_name)]
+
+    def are_customised(self, name: str) -> bool:
+        """Whether any is the user's. That goes by content, since in a clone theirs lie among the bundled ones."""
+        return any(fingerprint(path) not in self._shipped for path in self.of(name))
+
+    @cached_property
+    def _shipped(self) -> list[str]:
+        return SHIPPED.read_text().splitlines() if SHIPPED.exists() else []
+
+    @cached_property
+    def _folders(self) -> dict[str, list[Path]]:
+        folders: dict[str, list[Path]] = {}
+        for path in (path for layer in self._layers for path in _entries(layer)):
+            if (name := normalize_name(path.name)) in self._recipes and path.is_dir():
+                folders.setdefault(name, []).append(path)
+            elif not _BABS_SH_FOLDER.fullmatch(path.name) and _holds_patch(path):
+                hint = nearest(path.name, self._recipes.values()) if path.is_dir() else "Move it into patches/NAME/."
+                raise _left_out(path, "is not the folder of a recipe", hint)
+        return folders
+
+
+def fingerprint(path: Path) -> str:
+    """A patch's line in the list of shipped ones. Its description does not count."""
+    diff = re.sub(rb"(?sm)\A.*?^(?=diff --git |--- )", b"", path.read_bytes())
+    return f"{hashlib.sha256(diff).hexdigest()[:16]} {path.parent.name}/{path.name}"
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not _SET_ASIDE.search(path.name)) if folder.is_dir() else []
+
+
+def _patches_in(folder: Path) -> list[Path]:
+    entries = _entries(folder)
+    patches = [path for path in entries if _PATCH.search(path.name) and not path.is_dir()]
+    for path in entries:
+        if path.name == "series" and path.is_file():
+            listed = re.findall(r"^[^#\s]+", path.read_text("utf-8-sig", "replace"), re.MULTILINE)
+            if listed != [patch.name for patch in patches]:
+                raise _left_out(path, "is not read: all patches apply, in name order", "Number them, and delete it.")
+        elif path not in patches and _holds_patch(path):
+            if path.is_dir():
+                raise _left_out(path, "is a subfolder, whose patches are not applied", f"Move them up into {folder}.")
+            raise _left_out(path, "looks like a patch, but is not named as one", "Save it as plain text, NAME.patch.")
+    return patches
+
+
+def _holds_patch(path: Path) -> bool:
+    if path.is_dir():
+        return any(map(_holds_patch, _entries(path)))
+    if re.search(r"\.(patch|diff)\b", path.name, re.IGNORECASE):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.search(rb"^(diff --git |@@ -\d)", file.read(1 << 20).replace(b"\0", b""), re.MULTILINE))
+
+
+def _left_out(path: Path, why: str, advice: str) -> UsageError:
+    return UsageError(Reason.INVALID_FILE, f"{path} {why}", f"{advice} {_TO_KEEP_OUT}")
+
+
+if __name__ == "__main__":
+    SHIPPED.write_text("".join(f"{fingerprint(path)}\n" for path in sorted(SHIPPED.parent.glob("*/*.patch"))))
