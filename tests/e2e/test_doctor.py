@@ -162,7 +162,7 @@ def test_the_troubleshooting_page_lists_every_code():
     health = ROOT / "src/rocmbuild/diagnose"
     sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/diagnose.py"])
     codes = re.findall(r'Finding\(\s*"([\w-]+)"', sources) + re.findall(
-        r"cause: ([\w-]+)", (health / "signatures.yaml").read_text()
+        r"cause: ([\w-]+)", "".join(path.read_text() for path in health.glob("signatures/*.yaml"))
     )
     page = (ROOT / "docs/troubleshooting.md").read_text()
     assert len(codes) > 50 and [code for code in codes if f"`{code}`" not in page] == []

@@ -1,63 +1,64 @@
-"""A log's first real error, its cause and the cure. What is known stands in signatures.yaml."""
+"""The error that ended a run, its cause and the cure. What is known stands in signatures/."""
 
-import re
 import signal
-from dataclasses import dataclass
-from functools import cache
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from rocmbuild.diagnose.log_reader import Hit, lines_matching
-from rocmbuild.yamlfile import read_data
+from rocmbuild.diagnose.causes import Explanation, diagnose
+from rocmbuild.diagnose.log_reader import Kind, Line, notable_lines, shapes_of
+from rocmbuild.diagnose.signatures import causes
 
 _KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL)
-_TAG = re.compile(r"^(\[[\w.: -]+\] ?|#\d+ [\d.]+ |\d{4}-\d\d-\d\dT\S+ )+")  # what a super-build or CI puts first
+_FATAL = (Kind.LASTING, Kind.FATAL)
+_WENT_ON = 3  # this many lines of ordinary output after an error show that the program outlived it
+_MOST = 12  # lines of one kind that are diagnosed, so that a flood of them costs no time
 
 
-@dataclass(frozen=True)
-class Explanation:
-    first_error: str | None = None
-    cause: str | None = None
-    advice: str = ""
-    context: tuple[str, ...] = ()
+@dataclass
+class _Failure:
+    """Errors that follow one another with no ordinary output between them."""
 
-
-@cache
-def signatures() -> Any:
-    return read_data(Path(__file__).with_name("signatures.yaml"))
-
-
-@cache
-def _any_of(*kinds: str) -> Any:
-    import re2
-
-    known = {
-        **signatures(),
-        "alone": [pattern for cause in signatures()["causes"] for pattern in cause.get("alone", [])],
-    }
-    options = re2.Options()
-    options.never_capture = options.never_nl = True
-    options.encoding = re2.Options.Encoding.LATIN1
-    options.max_mem = 24 << 20
-    return re2.compile(
-        b"(?m)" + "|".join(f"(?:{pattern})" for kind in kinds for pattern in known[kind]).encode(), options
-    )
-
-
-def _is(kind: str, line: str) -> bool:
-    return bool(_any_of(kind).search(line.encode()))
+    lines: list[Line] = field(default_factory=list)
+    is_fatal: bool = False
+    gap: int = 0  # lines of ordinary output since
+    was_survived: bool = False
 
 
 def explain(log: IO[bytes]) -> Explanation:
-    echo = None
-    for hit in lines_matching(log, _any_of("errors", "alone", "echoes")):
-        if _is("noise", _TAG.sub("", hit.line)) or _is_in_cmake_warning(hit) or _is_in_probe(hit):
-            continue
-        if _is("alone", hit.line) or not _is("echoes", hit.line):
-            return _diagnose(hit)
-        echo = echo or _diagnose(hit)
-    return echo or Explanation()
+    failure, echo = _Failure(), None
+    warnings: list[Line] = []
+    for line in notable_lines(log):
+        failure.gap += line.gap
+        if line.kind is Kind.ECHO:
+            echo = echo or line
+            if failure.lines and not failure.was_survived and (failure.is_fatal or failure.gap < _WENT_ON):
+                break  # the failure ended the run
+        elif line.kind is Kind.RECOVERY:
+            # After an echo, it is another job of a parallel build that goes on.
+            if not (echo and failure.is_fatal):
+                failure.was_survived, echo = True, None
+        elif line.kind is Kind.WARNING:
+            warnings = [*warnings[: _MOST - 1], line]
+        elif line.kind is not Kind.END:
+            if not failure.lines or failure.was_survived or (failure.gap >= _WENT_ON and not failure.is_fatal):
+                failure = _Failure()
+            if failure.gap < _WENT_ON and len(failure.lines) < _MOST:
+                failure.lines.append(line)
+                failure.is_fatal |= line.kind in _FATAL
+                failure.gap = 0
+
+    found = _most_telling(failure.lines) if failure.lines else None
+    if found and (echo or not failure.was_survived or any(each.kind is Kind.LASTING for each in failure.lines)):
+        return found
+    if echo:
+        return _vague_error_near(echo, after=_WENT_ON + 1) or diagnose(echo)
+    return (
+        next((warning for warning in map(diagnose, warnings) if warning.cause), None)
+        or (found and Explanation(advice=f"The program went on after this one: {found.first_error}"))
+        or _vague_error_near(line)
+        or Explanation()
+    )
 
 
 def explain_step(log: Path, status: int) -> Explanation:
@@ -65,53 +66,22 @@ def explain_step(log: Path, status: int) -> Explanation:
     with log.open("rb") as file:
         found = explain(file)
     if not found.cause and status in _KILLED:
-        killed = next(cause for cause in signatures()["causes"] if cause["cause"] == "out-of-memory")
+        killed = next(cause for cause in causes() if cause["cause"] == "out-of-memory")
         return Explanation(found.first_error or "it was killed", killed["cause"], killed["advice"])
-    return found
+    return found if found.first_error else Explanation()
 
 
-def _is_in_cmake_warning(hit: Hit) -> bool:
-    """CMake indents the text of a warning, which may well speak of errors."""
-    if not _TAG.sub("", hit.line).startswith("  "):
-        return False
-    heading = next((line for line in reversed(hit.before) if _TAG.sub("", line)[:1].strip()), "")
-    return bool(re.search(r"CMake (Deprecation )?Warning", heading))
+def _most_telling(lines: list[Line]) -> Explanation:
+    """The first line that has a known cause. What follows a compiler's first error is only its consequence."""
+    lasting = [line for line in lines if line.kind is Kind.LASTING]
+    ranked = [lines[0], *lasting] if lines[0].kind in _FATAL else [*lasting, *lines]
+    specific = next((line for line in lines if line.kind is not Kind.ERROR), lines[0])
+    return next((found for found in map(diagnose, ranked) if found.cause), None) or diagnose(specific)
 
 
-def _is_in_probe(hit: Hit) -> bool:
-    """CMake's account of a test compile is one paragraph, and most of them are meant to fail."""
-    paragraph = takewhile(str.strip, reversed(hit.before[-12:]))
-    return "CMake Error" not in hit.line and any(re.search(r"cmTC_|TryCompile-|CMakeTmp", line) for line in paragraph)
-
-
-def _diagnose(hit: Hit) -> Explanation:
-    first, whole = hit.line.strip(), hit.line
-    following = [_TAG.sub("", line) for line in hit.after[:60]]
-    if "CMake Error" in first or "terminate called" in first:
-        # The message itself is in the indented lines below.
-        body = list(takewhile(lambda line: not line[:1].strip(), following))
-        first = " ".join([first, *" ".join(takewhile(str.strip, body)).split()])
-        whole = " ".join([hit.line, *" ".join(body).split()])
-    near = "\n".join([*hit.before[-40:], hit.line, *following[:15]])
-    context = (*hit.before[-3:], hit.line, *hit.after[:8])
-    for cause in signatures()["causes"]:
-        if "near" in cause and not re.search(cause["near"], near):
-            continue
-        for pattern in (*cause.get("alone", []), *cause.get("error", [])):
-            for match in re.finditer(pattern, whole):
-                if advice := _advice(cause["advice"], match.groupdict()):
-                    return Explanation(first, cause["cause"], advice, context)
-    return Explanation(first, context=context)
-
-
-def _advice(template: str, found: dict[str, str]) -> str | None:
-    """None where the missing thing is in no package that babs knows."""
-    if "package" in found:
-        missed = re.sub(r"\.(h|hpp|so.*|pc)$", "", found["package"].lower().rstrip("."))
-        names = next(
-            (names for pattern, names in signatures()["packages"].items() if re.fullmatch(pattern, missed)), None
-        )
-        if not names:
-            return None
-        found = {"packages": "{} (Debian, Ubuntu), {} (Fedora) or {} (Arch)".format(*names.split())}
-    return template.format(**found)
+def _vague_error_near(line: Line, after: int = 0) -> Explanation | None:
+    before, text, following = line.around(_WENT_ON - 1, after)
+    for offset, each in enumerate([*before, text, *following], -len(before)):
+        if "vague" in (shapes := shapes_of(each)) and not shapes & {"noise", "echo", "kernel", "probe"}:
+            return diagnose(replace(line, index=line.index + offset))
+    return None

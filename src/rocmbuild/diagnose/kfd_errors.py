@@ -1,7 +1,6 @@
 """What each errno from opening /dev/kfd or a render node means. `doctor` and `explain` both go by this table."""
 
 import errno
-import os
 from dataclasses import dataclass
 
 
@@ -33,8 +32,3 @@ OPEN_ERRORS = {
     **dict.fromkeys((errno.ENOENT, errno.ENODEV, errno.ENXIO), _NO_DEVICE),
     **dict.fromkeys((errno.EINVAL, errno.EAGAIN, errno.EBUSY, errno.EIO, errno.EFAULT), _STUCK),
 }
-
-
-def open_error_in(line: str) -> OpenError | None:
-    """The meaning of the errno that a log's line words, as in "Unable to open /dev/kfd read-write: Bad address"."""
-    return next((error for number, error in OPEN_ERRORS.items() if os.strerror(number).lower() in line.lower()), None)
