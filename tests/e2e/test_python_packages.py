@@ -75,13 +75,13 @@ def test_a_folder_with_other_files_is_left_alone_and_a_moved_sdk_is_followed(wit
     assert [path.name for path in (workspace.folder / "thesis").iterdir()] == ["chapter.txt"]
 
     subprocess.run([workspace.root / "the sdk's place/bin/python", "-m", "venv", "--without-pip", venv], check=True)
-    write(venv / "pip.conf", "[global]\ntimeout = 7\n")
+    write(venv / "pip.conf", "[global]\n# slow here\ntimeout = 7\n")
     workspace.run("venv", venv)
     moved = (workspace.root / "the sdk's place").rename(workspace.folder / "moved")
     workspace.run("venv", venv, "--prefix", moved)
     assert output_of(venv / "bin/python", "-c", "import torch; print(torch.__file__)").startswith(str(moved))
     settings = (venv / "pip.conf").read_text()
-    assert "timeout = 7" in settings and settings.count("rocm-constraints") == 1
+    assert "# slow here\ntimeout = 7" in settings and settings.count("rocm-constraints") == 1
 
 
 def test_an_sdk_with_no_python_packages_has_no_venv(diamond):

@@ -1,6 +1,8 @@
-"""People's own virtual environments, which see the SDK's packages and keep them."""
+"""`babs venv`: virtual environments that import the SDK's Python packages, and in which pip does not replace them."""
 
 import configparser
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +11,7 @@ from packaging.utils import parse_wheel_filename
 
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.host import packages
+from rocmbuild.records import write_whole
 from rocmbuild.sdk.generated import RELATIVE_SHEBANG
 
 
@@ -35,7 +38,7 @@ def make_venv(folder: Path, sdk: Path) -> None:
     (own_site / "rocm-sdk.pth").write_text(f"{site}\nimport os; os.environ.setdefault('ROCM_HOME', {str(sdk)!a})\n")
     _constrain_pip(folder, sdk)
     for program in filter(_is_launcher, (sdk / "bin").iterdir()):  # each runs the Python that is beside it
-        if not (copy := folder / "bin" / program.name).exists() or _is_launcher(copy):
+        if not os.path.lexists(copy := folder / "bin" / program.name) or (_is_launcher(copy) and not copy.is_symlink()):
             shutil.copy(program, copy)
 
 
@@ -56,14 +59,22 @@ def _constrain_pip(folder: Path, sdk: Path) -> None:
     pins = [f"{name}=={version}" for name, version in own_wheels(sdk).items()]
     constraints = folder / "rocm-constraints.txt"
     constraints.write_text("\n".join([f"--find-links {(sdk / 'share/wheels').as_uri()}", *pins, ""]))
-    if constraints.as_uri() in (file.read_text() if (file := folder / "pip.conf").exists() else ""):
-        return
-    settings = configparser.RawConfigParser()
-    settings.read(file)
-    theirs = settings.get("install", "constraint", fallback="")
-    settings.read_dict({"install": {"constraint": f"{theirs} {constraints.as_uri()}".strip()}})
-    with file.open("w") as output:
-        settings.write(output)
+    settings = file.read_text() if (file := folder / "pip.conf").exists() else ""
+    if constraints.as_uri() not in settings:
+        write_whole(file, _with_constraint(settings, constraints.as_uri()).encode())
+
+
+def _with_constraint(settings: str, uri: str) -> str:
+    """Adds to pip.conf's text, because configparser would drop its owner's comments."""
+    parsed = configparser.RawConfigParser()
+    parsed.read_string(settings)
+    if parsed.has_option("install", "constraint"):
+        pattern = r"(?msi)^ *\[install\].*?^ *constraint *[=:]"
+        return re.sub(pattern, lambda found: f"{found[0]} {uri} ", settings, count=1)
+    line = f"constraint = {' '.join([*parsed.get('global', 'constraint', fallback='').split(), uri])}\n"
+    if parsed.has_section("install"):
+        return re.sub(r"(?m)^ *\[install\].*\n?", lambda found: f"{found[0].rstrip()}\n{line}", settings, count=1)
+    return f"{settings.rstrip()}\n\n[install]\n{line}".lstrip()
 
 
 def _is_launcher(program: Path) -> bool:
