@@ -19,7 +19,7 @@ Record = dict[str, Any]
 def read_record(path: Path) -> Record:
     """The record at `path`; empty if it is missing or damaged."""
     try:
-        record = json.loads(path.read_bytes())
+        record = json.loads(path.read_text("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     if not isinstance(record, dict) or not isinstance(found := record.pop("format", None), int):
@@ -54,7 +54,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write. `path` has the old content or the new, whenever that is cut short."""
+    """A temporary file to write, which then replaces `path` in one step."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temp = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")

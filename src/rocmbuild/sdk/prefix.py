@@ -1,5 +1,6 @@
 """The installed SDK: a manifest of who owns what, and installs that can be finished after a crash."""
 
+import contextlib
 import os
 import time
 from dataclasses import dataclass, field
@@ -8,9 +9,10 @@ from pathlib import Path
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store, owners
-from rocmbuild.store.tree import FOLDER, Tree, parents, place, remove, remove_and_prune, scan, walk
+from rocmbuild.store.tree import FOLDER, Tree, mismatches, parents, place, remove, remove_and_prune, scan, walk
 
 GENERATED = "(babs)"  # owns the files that no recipe does
+_GENERATED_FILE = ".info/gpu-targets"  # in every SDK
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,17 @@ class Manifest:
     targets: list[str] = field(default_factory=list)
     # By name: artifact, files, origin, version, depends, targets, host_needs, run_packages, license and source.
     parts: dict[str, Record] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, record: object) -> "Manifest":
+        """Empty if the record is no manifest."""
+        match record:
+            case {"targets": list(targets), "parts": dict(parts)} if all(
+                isinstance(part, dict) and "artifact" in part and isinstance(part.get("files"), dict)
+                for part in parts.values()
+            ):
+                return cls(targets, parts)
+        return cls()
 
     @property
     def recipes(self) -> dict[str, Record]:
@@ -38,23 +51,35 @@ class Manifest:
 @dataclass
 class Outcome:
     changed: int = 0
-    left: list[str] = field(default_factory=list)  # ours no longer, but changed by someone
+    left: list[str] = field(default_factory=list)  # no longer wanted, but kept because someone changed them
     saved_in: Path | None = None
+    was_damaged: bool = False
 
 
 class Prefix:
     def __init__(self, root: Path, stat_cache: Path) -> None:
         self.root = root
         self.state = root / ".babs"
+        self._manifest_file, self._journal = self.state / "manifest.json", self.state / "journal.json"
         self._stat_cache = stat_cache
+        self._last_read: tuple[object, Manifest] = None, Manifest()
 
     def manifest(self) -> Manifest:
-        return Manifest(**read_record(self.state / "manifest.json"))
+        """Empty if nothing is installed, or if the prefix `is_damaged`."""
+        if (identity := _identity(self._manifest_file)) != self._last_read[0]:
+            self._last_read = identity, Manifest.of(read_record(self._manifest_file))
+        return self._last_read[1]
+
+    def is_damaged(self) -> bool:
+        """Whether babs has installed here, and its record of which files is lost."""
+        if self._journal.exists():
+            return not self.unfinished()
+        return not self.manifest().parts and (self._manifest_file.exists() or (self.root / _GENERATED_FILE).exists())
 
     def unfinished(self) -> Manifest | None:
         """What an install that was cut short was about to install."""
-        journal = read_record(self.state / "journal.json")
-        return Manifest(**journal["manifest"]) if journal else None
+        manifest = Manifest.of(read_record(self._journal).get("manifest"))
+        return manifest if manifest.parts else None
 
     def require_writable(self) -> None:
         existing = next(path for path in (self.state, *self.state.parents) if path.exists())
@@ -67,11 +92,8 @@ class Prefix:
 
     def differences(self, manifest: Manifest, reread: bool = False) -> dict[str, str]:
         """Each of the manifest's files that is `missing` or `changed`."""
-        files = manifest.files
-        found = scan(self.root, files, None if reread else self._stat_cache)
-        return {
-            path: "changed" if path in found else "missing" for path in sorted(files) if found.get(path) != files[path]
-        }
+        found = mismatches(self.root, manifest.files, None if reread else self._stat_cache)
+        return {path: "changed" if found[path] else "missing" for path in sorted(found)}
 
     def unowned_files(self) -> list[str]:
         """Files that have no owner."""
@@ -81,17 +103,25 @@ class Prefix:
 
     def install(self, new: Manifest, store: Store, force: bool = False, only_remove: bool = False) -> Outcome:
         """Makes the prefix hold exactly `new`, beside whatever people put there."""
-        owner = owners((name, part["files"]) for name, part in new.parts.items())
-        old, wanted = self.manifest(), new.files
-        journal = read_record(self.state / "journal.json")
-        ours = {*old.files.items(), *map(tuple, journal.get("ours", []))}
-        found = scan(self.root, {*wanted, *(path for path, _ in ours)}, self._stat_cache)
+        old, is_damaged, journal = self.manifest(), self.is_damaged(), read_record(self._journal)
+        differing = mismatches(self.root, listed := old.files, self._stat_cache)
+        if old == new and not (differing or journal or is_damaged):
+            return Outcome()
+        owner, wanted = owners((name, part["files"]) for name, part in new.parts.items()), new.files
+        # Beside the manifest's files, babs may have left those of an unfinished install or of a lost manifest.
+        strays = {*map(tuple, journal.get("ours", [])), *Manifest.of(journal.get("manifest")).files.items()}
+        guessed = self._files_from(store) - strays if is_damaged else set()
+        strays |= guessed
+        found = {path: entry for path in listed if (entry := differing.get(path, listed[path]))}
+        found |= scan(self.root, {*wanted, *(path for path, _ in strays)} - listed.keys())
         due = [path for path, entry in wanted.items() if found.get(path) != entry and not only_remove]
-        outdated = {path for path, entry in found.items() if (path, entry) in ours and wanted.get(path) != entry}
-        outcome = Outcome(len(outdated.union(due)))
-        if not outcome.changed and old == new and not journal:
-            return outcome
-        outcome.left = sorted(found.keys() - wanted.keys() - outdated)
+        outdated = {
+            path
+            for path, entry in found.items()
+            if wanted.get(path) != entry and (listed.get(path) == entry or (path, entry) in strays)
+        }
+        outcome = Outcome(len(outdated.union(due)), was_damaged=is_damaged)
+        outcome.left = [] if is_damaged else sorted(found.keys() - wanted.keys() - outdated)
         obstacles = self._obstacles(due, outdated)
         if obstacles and not force:
             raise BabsError(
@@ -106,9 +136,12 @@ class Prefix:
                 Reason.ARTIFACT_GONE, f"the store no longer holds {truncate_list(gone)}", "Run `babs build`."
             )
 
-        write_record(self.state / "journal.json", {"manifest": vars(new), "ours": sorted({*ours, *wanted.items()})})
-        if obstacles:
-            outcome.saved_in = self._set_aside(obstacles)
+        # What was only recognised by its content may be someone's own copy, so it is moved and not deleted.
+        doubtful = {path for path in outdated - wanted.keys() if (path, found[path]) in guessed}
+        ours = sorted((path, found[path]) for path in outdated)
+        write_record(self._journal, {"manifest": vars(new), "ours": ours})
+        if obstacles or doubtful:
+            outcome.saved_in = self._set_aside([*doubtful, *obstacles])
         for path in sorted(outdated, reverse=True):
             if path not in wanted or FOLDER in (wanted[path], found[path]):
                 self._uninstall(path)
@@ -118,14 +151,20 @@ class Prefix:
             self._put(source.root / path, self.root / path, wanted[path])
         for path in (path for path, entry in wanted.items() if entry == FOLDER):
             (self.root / path).mkdir(parents=True, exist_ok=True)  # pruning may have taken it
-        write_record(self.state / "manifest.json", vars(new))
+        write_record(self._manifest_file, vars(new))
+        self._last_read = _identity(self._manifest_file), new
         for leftover in self.state.glob(".*"):
             remove(leftover)
-        (self.state / "journal.json").unlink()
+        self._journal.unlink()
         return outcome
 
+    def _files_from(self, store: Store) -> set[tuple[str, str]]:
+        """The entries of every stored artifact whose paths exist here."""
+        entries = (item for tree in store.all_trees() for item in tree.items() if item[1] != FOLDER)
+        return {(path, entry) for path, entry in entries if os.path.lexists(self.root / path)}
+
     def _obstacles(self, due: list[str], outdated: set[str]) -> list[str]:
-        """What is not ours and stands where a due file, or one of its folders, has to go."""
+        """People's files that are where a due file, or one of its folders, has to go."""
         folders = {parent for path in due for parent in parents(path)}
         blocked = [path for path, entry in scan(self.root, folders).items() if entry != FOLDER]
         for path, entry in scan(self.root, due).items():
@@ -154,3 +193,11 @@ class Prefix:
         if target.is_dir() and not target.is_symlink():
             remove(target)  # only empty folders are left in it
         temp.replace(target)
+
+
+def _identity(file: Path) -> object:
+    """Changes when the file is replaced or written."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        status = file.stat()
+        return status.st_ino, status.st_ctime_ns, status.st_size
+    return None

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.elf import exports
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.store.tree import FOLDER, Tree, parents, place, remove, scan
+from rocmbuild.store.tree import FOLDER, Tree, mismatches, parents, place, remove, scan
 
 _SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
 
@@ -24,7 +25,7 @@ class Artifact:
 
     @cached_property
     def interface(self) -> str:
-        """Like `id`, but blind to the inside of shared libraries. The compiler's own count in full."""
+        """A hash like `id`, in which a shared library counts only by its exported symbols. LLVM's count in full."""
         libraries = [
             path
             for path, entry in self.files.items()
@@ -32,27 +33,31 @@ class Artifact:
         ]
         if not libraries:
             return self.id
-        if not (record := read_record(stat_cache := self.root.parent / "interface.json")):
+        if not (record := read_record(file := self.root.parent / "interface.json")):
             seen = {path: found for path in libraries if (found := exports(self.root / path)) is not None}
-            write_record(stat_cache, record := {"interface": digest({**self.files, **seen})})
+            write_record(file, record := {"interface": digest({**self.files, **seen})})
         return str(record["interface"])
 
 
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._trees: dict[str, Tree] = {}  # by artifact; an id stands for one tree for ever
 
     def get(self, artifact_id: str) -> Artifact | None:
         """The artifact, if it is there and undamaged."""
         folder = self.root / "artifacts" / artifact_id
-        files = read_record(folder / "manifest.json").get("files")
-        if (
-            files is None
-            or digest(files) != artifact_id
-            or scan(folder / "files", files, folder / "memo.json") != files
-        ):
+        if artifact_id not in self._trees or not (folder / "manifest.json").exists():
+            if digest(files := read_record(folder / "manifest.json").get("files")) != artifact_id:
+                return None
+            self._trees[artifact_id] = cast(Tree, files)
+        if mismatches(folder / "files", self._trees[artifact_id], folder / "memo.json"):
             return None
-        return Artifact(artifact_id, folder / "files", files)
+        return Artifact(artifact_id, folder / "files", self._trees[artifact_id])
+
+    def all_trees(self) -> Iterator[Tree]:
+        for manifest in self.root.glob("artifacts/*/manifest.json"):
+            yield read_record(manifest).get("files", {})
 
     def repository(self, commit: str) -> Path:
         """The bare git repository of a fetched source."""
@@ -70,6 +75,7 @@ class Store:
             write_record(temp / "manifest.json", {"files": files})
             if folder.exists() and not self.get(artifact_id):
                 remove(folder)
+        self._trees[artifact_id] = files
         return Artifact(artifact_id, folder / "files", files)
 
     def result(self, key: str) -> Record:

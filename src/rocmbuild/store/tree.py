@@ -35,47 +35,87 @@ def walk(root: Path, below: str = "") -> Iterator[str]:
 def scan(root: Path, paths: Iterable[str] | None = None, stat_cache: Path | None = None) -> Tree:
     """Describes `paths`, or everything, under `root`. What is missing or lies behind a link is left out.
 
-    `memo` saves reading files again. It goes by inode and change time, which no editor can set back.
+    `stat_cache` saves reading files again. It goes by inode and change time, which no editor can set back.
     """
     if not root.is_dir():
         return {}
     known = read_record(stat_cache).get("files", {}) if stat_cache else {}
-    tree, seen, real_folders = {}, {}, {"": True}
-    settled = time.time_ns() - SETTLED_NS
+    tree, seen, settled = {}, {}, time.time_ns() - SETTLED_NS
+    for path, status in _statuses(root, walk(root) if paths is None else paths):
+        old_stamp, entry = known.get(path, ("", ""))
+        if status and (entry := entry if _stamp(status) == old_stamp else _describe(f"{root}/{path}", status)):
+            tree[path] = entry
+            if stat_cache and status.st_ctime_ns < settled:
+                seen[path] = [_stamp(status), entry]
+    if stat_cache and seen != known:
+        write_disposable(stat_cache, {"files": seen})
+    return tree
+
+
+def mismatches(root: Path, expected: Tree, stat_cache: Path | None = None) -> dict[str, str | None]:
+    """What is really at each path that is not as expected; None where nothing is.
+
+    Much lighter than comparing a `scan`: this `stat_cache` holds only 8 bytes for each file that matched.
+    """
+    known = read_record(stat_cache).get("matched", "") if stat_cache else ""
+    trusted = {known[start : start + 16] for start in range(0, len(known), 16)}
+    found: dict[str, str | None] = {}
+    matched, is_stale, settled = [], False, time.time_ns() - SETTLED_NS
+    for path, status in _statuses(root, expected):
+        if not status:
+            found[path] = None
+            continue
+        fingerprint = hashlib.blake2b(os.fsencode(f"{_stamp(status)} {expected[path]}"), digest_size=8).hexdigest()
+        if fingerprint in trusted:
+            trusted.remove(fingerprint)
+            matched.append(fingerprint)
+        elif (entry := _describe(f"{root}/{path}", status)) != expected[path]:
+            found[path] = entry
+        elif status.st_ctime_ns < settled:
+            matched.append(fingerprint)
+            is_stale = True
+    if stat_cache and is_stale:
+        write_disposable(stat_cache, {"matched": "".join(matched)})
+    return found
+
+
+def _statuses(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result | None]]:
+    """Each path's `lstat`; None if it is missing or lies behind a link."""
+    top, real_folders = f"{root}/", {"": True}
 
     def is_real(folder: str) -> bool:
         if folder not in real_folders:
             real_folders[folder] = is_real(folder.rpartition("/")[0]) and not (root / folder).is_symlink()
         return real_folders[folder]
 
-    for path in walk(root) if paths is None else paths:
-        if is_real(path.rpartition("/")[0]):
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                status = os.lstat(f"{root}/{path}")
-                stamp = f"{status.st_ino} {status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}"
-                old_stamp, entry = known.get(path, ("", ""))
-                tree[path] = entry if stamp == old_stamp else _describe(root / path, status.st_mode)
-                if status.st_ctime_ns < settled:
-                    seen[path] = [stamp, tree[path]]
-    if stat_cache and seen != known:
-        write_disposable(stat_cache, {"files": seen})
-    return tree
+    for path in paths:
+        try:
+            yield path, os.lstat(top + path) if is_real(path.rpartition("/")[0]) else None
+        except (FileNotFoundError, NotADirectoryError):
+            yield path, None
 
 
-def _describe(path: Path, mode: int) -> str:
-    if stat.S_ISLNK(mode):
-        return f"link:{path.readlink()}"
-    if stat.S_ISDIR(mode):
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}"
+
+
+def _describe(path: str, status: os.stat_result) -> str | None:
+    """None if it has just gone."""
+    if stat.S_ISDIR(mode := status.st_mode):
         return FOLDER
-    if not stat.S_ISREG(mode):
-        return "special"
-    return f"{'program' if mode & stat.S_IXUSR else 'file'}:{sha256_of(path)}"
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISLNK(mode):
+            return f"link:{Path(path).readlink()}"
+        if not stat.S_ISREG(mode):
+            return "special"
+        return f"{'program' if mode & stat.S_IXUSR else 'file'}:{sha256_of(path)}"
+    return None
 
 
-def sha256_of(path: Path) -> str:
+def sha256_of(path: Path | str) -> str:
     content = hashlib.sha256()
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (making a Path takes longer than reading a small file)
+        while chunk := file.read(1 << 16):
             content.update(chunk)
     return content.hexdigest()
 
