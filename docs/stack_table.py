@@ -1,14 +1,14 @@
 """Prints the table of stack.md from the recipes. A test keeps the two alike."""
 
-from rocmbuild.resolve.catalog import Catalog
+from rocmbuild.model.settings import Settings
+from rocmbuild.resolve.loader import load_catalog
 from rocmbuild.workspace.paths import BUNDLED, Workspace
-from rocmbuild.yamlfile import Document
 
 HEADING = ["recipe", "version", "besides git", "evidence", "leaves out", "CPU min", "job MB", "disk MB"]
 
-catalog = Catalog(Workspace(BUNDLED), Document())
+catalog = load_catalog(Workspace(BUNDLED), Settings())
 rows = [HEADING, ["---"] * len(HEADING)]
-for name in sorted(catalog.recipes, key=lambda name: (catalog.files[name].parent.name, name.lower())):
+for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
     recipe = catalog.recipes[name]
     source = recipe.source
     origins = {"Debian": source and source.debian, "PyPI": source and source.pypi, "stand-in": recipe.stand_in}

@@ -8,6 +8,7 @@ source:
   subdir: vendor/llama.cpp
   pypi: {package: llama-cpp-python, version: 0.3.38, sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
 depends: [hipBLAS]
+runs: []
 gpu: true
 kernels: [lib/libggml-hip.so]
 cmake:

@@ -7,17 +7,13 @@ cmake:
   ROCM_VERSION: ${ROCM_VERSION}
 # Debian has no package of this release. Later projects read only these two files.
 stand_in:
+  files: {.: rocm_core}
   install: |
     IFS=. read -r major minor patch <<<"$ROCM_VERSION"
     mkdir -p "$INSTALL_DIR/.info" "$INSTALL_DIR/include/rocm-core"
     echo "$ROCM_VERSION-0" >"$INSTALL_DIR/.info/version"
-    cat >"$INSTALL_DIR/include/rocm-core/rocm_version.h" <<END
-    #pragma once
-    #define ROCM_VERSION_MAJOR $major
-    #define ROCM_VERSION_MINOR $minor
-    #define ROCM_VERSION_PATCH $patch
-    #define ROCM_BUILD_INFO "$ROCM_VERSION.0-0-babs"
-    END
+    sed "s/@MAJOR@/$major/; s/@MINOR@/$minor/; s/@PATCH@/$patch/" "$SOURCE_DIR/rocm_version.h.in" \
+      >"$INSTALL_DIR/include/rocm-core/rocm_version.h"
 checks:
   - grep -q "^$ROCM_VERSION" "$ROCM_PATH/.info/version"
   - grep -q ROCM_BUILD_INFO "$ROCM_PATH/include/rocm-core/rocm_version.h"

@@ -3,6 +3,7 @@
 summary: clang drivers that know where the SDK is
 license: MIT
 source: none
+files: {.: amdclang}
 depends: [llvm]
 run_packages: [c++]
 script:
@@ -16,23 +17,12 @@ script:
     ln -s ../llvm/bin/clang ../../bin/amdclang
     ln -s ../llvm/bin/clang++ ../../bin/amdclang++
 
-    cat >rocm.cfg <<'END'
-    --rocm-path="<CFGDIR>/../.."
-    --hip-path="<CFGDIR>/../.."
-    -isystem "<CFGDIR>/../../include"
-    END
-    gcc_dir=$(dirname "$("$CXX" -print-file-name=crtbegin.o)")
+    cp "$SOURCE_DIR/rocm.cfg" .
+    gcc_dir=$(realpath -s "$(dirname "$("$CXX" -print-file-name=crtbegin.o)")")
+    template=$(<"$SOURCE_DIR/driver.in")
+    template=${template//@GCC_DIR@/"$gcc_dir"}
     for driver in clang clang++; do
-      cat >$driver <<END
-    #!/bin/sh
-    self=\$(readlink -f -- "\$0")
-    sdk=\${self%/llvm/bin/*}
-    gcc_dir='$(realpath -s "$gcc_dir")'
-    case \${1-} in -cc1*) exec "\$sdk/lib/llvm/bin/$driver" "\$@" ;; esac
-    [ ! -e "\$gcc_dir/crtbegin.o" ] ||
-        set -- --start-no-unused-arguments --gcc-install-dir="\$gcc_dir" --end-no-unused-arguments "\$@"
-    exec "\$sdk/lib/llvm/bin/$driver" --config="\$sdk/llvm/bin/rocm.cfg" "\$@"
-    END
+      printf '%s\n' "${template//@DRIVER@/$driver}" >$driver
       chmod +x $driver
     done
 checks:

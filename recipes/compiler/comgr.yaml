@@ -13,8 +13,9 @@ cmake:
   COMGR_DISABLE_SPIRV: ON
   CMAKE_INSTALL_RPATH: [$ORIGIN, $ORIGIN/llvm/lib]
 checks:
-  - |
-    printf '#include <amd_comgr/amd_comgr.h>\nint main() { size_t n = 0; amd_comgr_get_isa_count(&n); return !n; }\n' >x.c
-    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lamd_comgr && ./a.out
+  - link: amd_comgr
+    c: |
+      #include <amd_comgr/amd_comgr.h>
+      int main() { size_t n = 0; amd_comgr_get_isa_count(&n); return !n; }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 2.5, memory_mb: 1810, disk_mb: 214}

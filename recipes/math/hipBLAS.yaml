@@ -4,6 +4,7 @@ source:
   git: https://github.com/ROCm/hipBLAS
   ref: rocm-6.4.4
 depends: [hipBLAS-common, rocBLAS]
+runs: []
 optional:
   rocSOLVER: it has no LU, QR or least-squares functions
 host_packages: [gfortran]
@@ -15,9 +16,9 @@ stand_in:
   install: from-debian-layout
   can_lack: [rocSOLVER]
 checks:
-  - |
-    cmake-check hipblas roc::hipblas <<'END'
-    #include <hipblas/hipblas.h>
-    int main() { return !hipblasStatusToString(HIPBLAS_STATUS_SUCCESS); }
-    END
+  - cmake_package: hipblas
+    link: roc::hipblas
+    cpp: |
+      #include <hipblas/hipblas.h>
+      int main() { return !hipblasStatusToString(HIPBLAS_STATUS_SUCCESS); }
 evidence: {git: untested, stand-in: built}

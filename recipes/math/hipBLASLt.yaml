@@ -34,11 +34,11 @@ cmake:
   Tensile_CPU_THREADS: ${JOBS}
   VIRTUALENV_BIN_DIR: ${BUILD_DIR}/../venv/bin
 checks:
-  - |
-    cmake-check hipblaslt roc::hipblaslt hip::host <<'END'
-    #include <hipblaslt/hipblaslt.h>
-    int main() { int version; return hipblasLtGetVersion(nullptr, &version) != HIPBLAS_STATUS_NOT_INITIALIZED; }
-    END
+  - cmake_package: hipblaslt
+    link: [roc::hipblaslt, hip::host]
+    cpp: |
+      #include <hipblaslt/hipblaslt.h>
+      int main() { int version; return hipblasLtGetVersion(nullptr, &version) != HIPBLAS_STATUS_NOT_INITIALIZED; }
   # Its kernels are files beside the library.
   - for target in ${GPU_TARGETS//;/ }; do ls "$ROCM_PATH"/lib/hipblaslt/library/TensileLibrary*"${target%%:*}"*; done
 evidence: {git: untested}

@@ -5,14 +5,15 @@ source:
   ref: rocm-6.4.3
   debian: {package: hipcub, suite: sid, version: 6.4.3, sha256: 1246f2d23665e4c4ec58a923d96b35cbfa4079adeda8bac47ba8fad3f85437bf}
 depends: [rocPRIM]
+runs: []
 compiler: sdk
 cmake: {}
 checks:
-  - |
-    cmake-check hipcub hip::hipcub hip::device <<'END'
-    #include <hipcub/block/block_reduce.hpp>
-    __global__ void sum(int *x) { *x = hipcub::BlockReduce<int, 64>().Sum(*x); }
-    int main() {}
-    END
+  - cmake_package: hipcub
+    link: [hip::hipcub, hip::device]
+    cpp: |
+      #include <hipcub/block/block_reduce.hpp>
+      __global__ void sum(int *x) { *x = hipcub::BlockReduce<int, 64>().Sum(*x); }
+      int main() {}
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.2, memory_mb: 140, disk_mb: 95}

@@ -4,6 +4,7 @@ source:
   git: https://github.com/ROCm/hipRAND
   ref: rocm-6.4.3
 depends: [rocRAND]
+runs: []
 compiler: sdk
 cmake:
   BUILD_TEST: OFF
@@ -14,10 +15,10 @@ stand_in:
     from-debian-layout
     patchelf --set-rpath '$ORIGIN' "$INSTALL_DIR"/lib/libhiprand.so.*.*  # safe, since it holds no GPU code
 checks:
-  - |
-    cmake-check hiprand hip::hiprand hip::host <<'END'
-    #include <hiprand/hiprand.h>
-    int main() { int version; return hiprandGetVersion(&version); }
-    END
+  - cmake_package: hiprand
+    link: [hip::hiprand, hip::host]
+    cpp: |
+      #include <hiprand/hiprand.h>
+      int main() { int version; return hiprandGetVersion(&version); }
   - env -i hiprand/check
 evidence: {git: untested, stand-in: built}

@@ -5,15 +5,16 @@ source:
   ref: rocm-6.4.1
   debian: {package: hipsolver, suite: sid, version: 6.4.1, sha256: 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e}
 depends: [hipBLAS-common, rocSOLVER]
+runs: []
 compiler: sdk
 cmake:
   BUILD_FORTRAN_BINDINGS: OFF
   BUILD_HIPSPARSE_TESTS: OFF
 checks:
-  - |
-    cmake-check hipsolver roc::hipsolver <<'END'
-    #include <hipsolver/hipsolver.h>
-    int main() { hipsolverSyevjInfo_t info; return hipsolverCreateSyevjInfo(&info); }
-    END
+  - cmake_package: hipsolver
+    link: roc::hipsolver
+    cpp: |
+      #include <hipsolver/hipsolver.h>
+      int main() { hipsolverSyevjInfo_t info; return hipsolverCreateSyevjInfo(&info); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.2, memory_mb: 170, disk_mb: 175}

@@ -5,16 +5,17 @@ source:
   ref: rocm-6.4.3
   debian: {package: hipsparse, suite: sid, version: 6.4.3, sha256: 0ac06136778a25e7d38c69d831d169b85ad370d0ae1cd45deb5f63a43797244e}
 depends: [rocSPARSE]
+runs: []
 host_packages: [gfortran]
 compiler: sdk
 cmake:
   BUILD_CLIENTS_BENCHMARKS: OFF
   BUILD_CLIENTS_SAMPLES: OFF
 checks:
-  - |
-    cmake-check hipsparse roc::hipsparse <<'END'
-    #include <hipsparse/hipsparse.h>
-    int main() { hipsparseMatDescr_t matrix; return hipsparseCreateMatDescr(&matrix); }
-    END
+  - cmake_package: hipsparse
+    link: roc::hipsparse
+    cpp: |
+      #include <hipsparse/hipsparse.h>
+      int main() { hipsparseMatDescr_t matrix; return hipsparseCreateMatDescr(&matrix); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.1, memory_mb: 160, disk_mb: 206}

@@ -5,6 +5,7 @@ source:
   ref: rocm-6.4.4
   debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1}
 depends: [hip, rocm_cmake, roctracer, Tensile]
+runs: []
 optional:
   Tensile: matrix products will be slow
 build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
@@ -20,10 +21,10 @@ cmake:
   Tensile_ROOT: ${ROCM_PATH}/share/Tensile
   Tensile_CPU_THREADS: ${JOBS}
 checks:
-  - |
-    cmake-check rocblas roc::rocblas <<'END'
-    #include <rocblas/rocblas.h>
-    int main() { size_t size; return rocblas_get_version_string_size(&size); }
-    END
+  - cmake_package: rocblas
+    link: roc::rocblas
+    cpp: |
+      #include <rocblas/rocblas.h>
+      int main() { size_t size; return rocblas_get_version_string_size(&size); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 55, memory_mb: 720, disk_mb: 1211}

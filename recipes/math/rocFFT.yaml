@@ -5,6 +5,7 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocfft, suite: sid, version: 6.4.3, sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e}
 depends: [hip, rocm_cmake]
+runs: []
 host_packages: [python3, sqlite]
 gpu: true
 kernels: [lib/librocfft.so]
@@ -13,10 +14,10 @@ cmake:
   ROCFFT_KERNEL_CACHE_ENABLE: OFF  # hipRTC compiles the transforms when they are first used
   USE_HIPRAND: OFF
 checks:
-  - |
-    cmake-check rocfft roc::rocfft <<'END'
-    #include <rocfft/rocfft.h>
-    int main() { char version[99]; return rocfft_get_version_string(version, 99); }
-    END
+  - cmake_package: rocfft
+    link: roc::rocfft
+    cpp: |
+      #include <rocfft/rocfft.h>
+      int main() { char version[99]; return rocfft_get_version_string(version, 99); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 8, memory_mb: 510, disk_mb: 145}

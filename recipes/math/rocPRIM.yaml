@@ -5,21 +5,23 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocprim, suite: sid, version: 6.4.3, sha256: b66feed30fe53aa8f2f8902604394c72f156b6517f8e5174d5b9d0b3dfcbb3c1}
 depends: [hip, rocm_cmake]
+runs: []
 compiler: sdk
 cmake:
   ONLY_INSTALL: ON
   GPU_TARGETS: gfx1100  # nothing is compiled, but with none named it spends half a minute trying each
 checks:
   # rocPRIM silently takes 64 where the wavefront size is undefined.
-  - |
-    GPU_TARGETS='gfx90a;gfx1030' cmake-check rocprim roc::rocprim_hip <<'END'
-    #include <rocprim/config.hpp>
-    #ifdef __gfx1030__
-    static_assert(ROCPRIM_WAVEFRONT_SIZE == 32);
-    #else
-    static_assert(ROCPRIM_WAVEFRONT_SIZE == 64);
-    #endif
-    int main() {}
-    END
+  - cmake_package: rocprim
+    link: roc::rocprim_hip
+    targets: [gfx90a, gfx1030]
+    cpp: |
+      #include <rocprim/config.hpp>
+      #ifdef __gfx1030__
+      static_assert(ROCPRIM_WAVEFRONT_SIZE == 32);
+      #else
+      static_assert(ROCPRIM_WAVEFRONT_SIZE == 64);
+      #endif
+      int main() {}
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 99}

@@ -5,22 +5,23 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocrand, suite: sid, version: 6.4.3, sha256: 6d174b679c1829e1740d8cb2a59bb43b7a34bd42e9234026860762ead90cccf9}
 depends: [hip, rocm_cmake]
+runs: []
 gpu: true
 kernels: [lib/librocrand.so]
 cmake:
   BUILD_TEST: OFF
 checks:
   # The header API also runs on the CPU, where Philox has a known first number.
-  - |
-    cmake-check rocrand roc::rocrand hip::device <<'END'
-    #include <rocrand/rocrand.h>
-    #include <rocrand/rocrand_philox4x32_10.h>
-    int main() {
-      int version;
-      rocrand_state_philox4x32_10 state;
-      rocrand_init(0, 0, 0, &state);
-      return rocrand_get_version(&version) || rocrand(&state) != 0x6627e8d5;
-    }
-    END
+  - cmake_package: rocrand
+    link: [roc::rocrand, hip::device]
+    cpp: |
+      #include <rocrand/rocrand.h>
+      #include <rocrand/rocrand_philox4x32_10.h>
+      int main() {
+        int version;
+        rocrand_state_philox4x32_10 state;
+        rocrand_init(0, 0, 0, &state);
+        return rocrand_get_version(&version) || rocrand(&state) != 0x6627e8d5;
+      }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 6.3, memory_mb: 310, disk_mb: 323}

@@ -5,16 +5,17 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocsolver, suite: sid, version: 6.4.3, sha256: 6c2c6019eaf49abb30fc54f09b3d755ebcfbbd30d9b71052aa13bb0cbc26d2bb}
 depends: [rocBLAS, rocPRIM]
+runs: []
 host_packages: [fmt]
 gpu: true
 kernels: [lib/librocsolver.so]
 cmake:
   BUILD_WITH_SPARSE: OFF  # it then loads rocSPARSE when a function needs it
 checks:
-  - |
-    cmake-check rocsolver roc::rocsolver <<'END'
-    #include <rocsolver/rocsolver.h>
-    int main() { size_t size; return rocsolver_get_version_string_size(&size); }
-    END
+  - cmake_package: rocsolver
+    link: roc::rocsolver
+    cpp: |
+      #include <rocsolver/rocsolver.h>
+      int main() { size_t size; return rocsolver_get_version_string_size(&size); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 126, memory_mb: 1020, disk_mb: 422}

@@ -5,15 +5,16 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocsparse, suite: sid, version: 6.4.3, sha256: fca59e70da33a046be36ea2fe83ba18ea8f0a5c9efd255e0427802ba3a134d0a}
 depends: [rocBLAS, rocPRIM]
+runs: []
 gpu: true
 kernels: [lib/librocsparse.so]
 cmake:
   BUILD_FORTRAN_CLIENTS: OFF
 checks:
-  - |
-    cmake-check rocsparse roc::rocsparse <<'END'
-    #include <rocsparse/rocsparse.h>
-    int main() { rocsparse_mat_descr matrix; return rocsparse_create_mat_descr(&matrix); }
-    END
+  - cmake_package: rocsparse
+    link: roc::rocsparse
+    cpp: |
+      #include <rocsparse/rocsparse.h>
+      int main() { rocsparse_mat_descr matrix; return rocsparse_create_mat_descr(&matrix); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 47, memory_mb: 850, disk_mb: 422}

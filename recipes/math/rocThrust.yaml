@@ -5,14 +5,15 @@ source:
   ref: rocm-6.4.4
   debian: {package: rocthrust, suite: sid, version: 6.4.4, sha256: 38c5dcb42878acff734bae37e7e05e4f02ade8b0e5aaedcb1b257d57b2bbda66}
 depends: [rocPRIM]
+runs: []
 compiler: sdk
 cmake: {}
 checks:
-  - |
-    cmake-check rocthrust roc::rocthrust hip::device <<'END'
-    #include <thrust/complex.h>
-    __global__ void root(thrust::complex<float> *x) { *x = thrust::sqrt(*x); }
-    int main() { return thrust::abs(thrust::complex<double>(3, 4)) != 5; }
-    END
+  - cmake_package: rocthrust
+    link: [roc::rocthrust, hip::device]
+    cpp: |
+      #include <thrust/complex.h>
+      __global__ void root(thrust::complex<float> *x) { *x = thrust::sqrt(*x); }
+      int main() { return thrust::abs(thrust::complex<double>(3, 4)) != 5; }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 106}

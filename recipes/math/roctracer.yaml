@@ -5,12 +5,14 @@ source:
   ref: rocm-6.4.1
   debian: {package: roctracer, suite: sid, version: 6.4.1, sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca}
 depends: [hip]
+runs: []
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
 cmake: {}
 checks:
   # It has no CMake package.
-  - |
-    printf '#include <roctracer/roctx.h>\nint main() { roctxRangePush("x"); return roctxRangePop(); }\n' >x.c
-    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lroctx64 -lroctracer64 && ./a.out
+  - link: [roctx64, roctracer64]
+    c: |
+      #include <roctracer/roctx.h>
+      int main() { roctxRangePush("x"); return roctxRangePop(); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 1, memory_mb: 400, disk_mb: 93}

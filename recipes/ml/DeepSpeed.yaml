@@ -26,10 +26,8 @@ python:
     [annotated-types==0.7.0, einops==0.8.1, hjson==3.1.0, msgpack==1.1.1, ninja==1.13.0, packaging==25.0, psutil==7.0.0,
      py-cpuinfo==9.0.0, pydantic==2.11.7, pydantic_core==2.33.2, tqdm==4.67.1, typing-inspection==0.4.1]
 checks:
-  - |
-    DS_ACCELERATOR=cuda python3 - <<'END'
-    from deepspeed.git_version_info import installed_ops
-    assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
-    END
+  - python: |
+      from deepspeed.git_version_info import installed_ops
+      assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
 evidence: {git: untested, pypi: built}
 cost: {cpu_minutes: 3.4, memory_mb: 1970, disk_mb: 2078}

@@ -4,6 +4,7 @@ source:
   git: https://github.com/ROCm/MIOpen
   ref: rocm-6.4.3
 depends: [half, rocBLAS, rocRAND]
+runs: []
 host_packages: [boost-filesystem, bzip2, libbz2, nlohmann-json, sqlite, zstd]
 gpu: true  # only for `unsupported`: it compiles its kernels when they are first used
 unsupported:
@@ -34,9 +35,9 @@ cmake:
   MIOPEN_OFFLOADBUNDLER_BIN:STRING: clang-offload-bundler
 # Debian's binary cannot stand in: it calls compilers at paths that a host lacks.
 checks:
-  - |
-    cmake-check miopen MIOpen <<'END'
-    #include <miopen/miopen.h>
-    int main() { miopenTensorDescriptor_t tensor; return miopenCreateTensorDescriptor(&tensor); }
-    END
+  - cmake_package: miopen
+    link: MIOpen
+    cpp: |
+      #include <miopen/miopen.h>
+      int main() { miopenTensorDescriptor_t tensor; return miopenCreateTensorDescriptor(&tensor); }
 evidence: {git: untested}

@@ -18,7 +18,8 @@ stand_in:
     cp "$SOURCE_DIR/usr/include/cpuinfo.h" "$INSTALL_DIR/include"
     cp -a "$SOURCE_DIR"/usr/lib/*/libcpuinfo.so* "$INSTALL_DIR/lib"
 checks:
-  - |
-    printf '#include <cpuinfo.h>\nint main() { return !cpuinfo_initialize(); }\n' >x.c
-    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lcpuinfo && ./a.out
+  - link: cpuinfo
+    c: |
+      #include <cpuinfo.h>
+      int main() { return !cpuinfo_initialize(); }
 evidence: {git: untested, stand-in: built}

@@ -6,7 +6,7 @@ source:
 script:
   install: install -D -m 644 -t "$INSTALL_DIR/include/half" "$SOURCE_DIR/include/half.hpp"
 checks:
-  - |
-    printf '#include <half/half.hpp>\nint main() { return half_float::half(2.0f) != 2.0f; }\n' >x.cpp
-    c++ x.cpp -I"$ROCM_PATH/include" && ./a.out
+  - cpp: |
+      #include <half/half.hpp>
+      int main() { return half_float::half(2.0f) != 2.0f; }
 evidence: {git: untested}

@@ -35,6 +35,7 @@ source:
       third_party/psimd:
         {package: psimd, suite: trixie, version: 0.0~git20200517.072586a, sha256: 32bbce81289866e3419e36cab6541bbddb6d45d3db10a7dcd2598dc9d0c8c6f4}
 depends: [cpuinfo, hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rocm_core, rocThrust, roctracer, sleef]
+runs: []
 optional:
   hipBLASLt: there are no 8-bit float products, and a linear layer adds its bias in a second step
   MIOpen: convolutions, batch normalisation and RNNs use PyTorch's own slower kernels
@@ -49,7 +50,6 @@ env:
   PYTORCH_BUILD_NUMBER: 1
   CMAKE_INSTALL_RPATH: $ORIGIN/../../../..  # from torch/lib to the SDK's lib
   CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF
-  HIP_CLANG_PATH: ${BUILD_DIR}/compiler
   BLAS: OpenBLAS
   BUILD_TEST: OFF
   USE_ROCM: ON
@@ -79,11 +79,6 @@ env:
   USE_MPI: OFF
   USE_TENSORPIPE: OFF
 prepare: |
-  # It calls hipcc outside CMake's rules, so its slowest files would bypass ccache.
-  install -D /dev/stdin compiler/clang++ <<'END'
-  #!/bin/sh
-  exec ${CMAKE_HIP_COMPILER_LAUNCHER:+"$CMAKE_HIP_COMPILER_LAUNCHER"} "$ROCM_PATH/llvm/bin/clang++" "$@"
-  END
   cd "$SOURCE_DIR"
   if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks these, and the second is never read
     mkdir -p third_party/{pybind11,opentelemetry-cpp/api/include}
@@ -99,11 +94,9 @@ python:
     [filelock==3.18.0, fsspec==2025.5.1, Jinja2==3.1.6, MarkupSafe==3.0.2, mpmath==1.3.0, networkx==3.4.2, numpy==2.2.6,
      setuptools==80.9.0, sympy==1.13.1, typing_extensions==4.15.0]
 checks:
-  - |
-    env -u LD_LIBRARY_PATH python3 - <<'END'
-    import torch
-    assert torch.version.hip and torch.distributed.is_available()
-    assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
-    END
+  - python: |
+      import torch
+      assert torch.version.hip and torch.distributed.is_available()
+      assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 360, memory_mb: 2350, disk_mb: 8272}

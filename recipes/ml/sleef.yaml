@@ -14,7 +14,8 @@ stand_in:
     cp "$SOURCE_DIR"/usr/include/*/sleef.h "$INSTALL_DIR/include"
     cp -a "$SOURCE_DIR"/usr/lib/*/libsleef.so* "$INSTALL_DIR/lib"
 checks:
-  - |
-    printf '#include <sleef.h>\nint main() { return Sleef_exp_u10(0) != 1; }\n' >x.c
-    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lsleef && ./a.out
+  - link: sleef
+    c: |
+      #include <sleef.h>
+      int main() { return Sleef_exp_u10(0) != 1; }
 evidence: {git: untested, stand-in: built}

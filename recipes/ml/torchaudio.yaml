@@ -18,11 +18,9 @@ env:
   USE_FFMPEG: OFF
 python: {}
 checks:
-  - |
-    env -u LD_LIBRARY_PATH python3 - <<'END'
-    import torch, torchaudio
-    halved = torchaudio.functional.lfilter(torch.ones(4), torch.tensor([1.0, 0]), torch.tensor([0.5, 0]))
-    assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE and halved.tolist() == [0.5] * 4
-    END
+  - python: |
+      import torch, torchaudio
+      halved = torchaudio.functional.lfilter(torch.ones(4), torch.tensor([1.0, 0]), torch.tensor([0.5, 0]))
+      assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE and halved.tolist() == [0.5] * 4
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 4.6, memory_mb: 1410, disk_mb: 1881}

@@ -22,12 +22,10 @@ env:
 python:
   requires: [pillow==11.3.0]
 checks:
-  - |
-    env -u LD_LIBRARY_PATH python3 - <<'END'
-    import torch, torchvision
-    assert torchvision.ops.nms(torch.tensor([[0.0, 0, 2, 2]] * 2), torch.tensor([1.0, 2]), 0.5).tolist() == [1]
-    image = torch.ones(3, 2, 2, dtype=torch.uint8)
-    assert torchvision.io.decode_png(torchvision.io.encode_png(image)).equal(image)
-    END
+  - python: |
+      import torch, torchvision
+      assert torchvision.ops.nms(torch.tensor([[0.0, 0, 2, 2]] * 2), torch.tensor([1.0, 2]), 0.5).tolist() == [1]
+      image = torch.ones(3, 2, 2, dtype=torch.uint8)
+      assert torchvision.io.decode_png(torchvision.io.encode_png(image)).equal(image)
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 9.8, memory_mb: 1440, disk_mb: 1936}

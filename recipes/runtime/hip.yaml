@@ -5,6 +5,7 @@ source:
   ref: rocm-6.4.3
   debian: {package: rocm-hipamd, suite: sid, version: 6.4.3, sha256: aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc}
 depends: [comgr, hip_headers, hipcc, rocm_core, rocr_runtime]
+runs: []
 host_packages: [libgl, libnuma, perl]
 run_packages: [make]  # for the examples
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
@@ -26,22 +27,21 @@ checks:
     for pair in gfx803=64 gfx90a=64 gfx1030=32 gfx1100=32 gfx1201=32; do
       hipcc --offload-device-only -fsyntax-only --offload-arch=${pair%=*} -DWAVE=${pair#*=} wave.hip
     done
-  - |
-    cat >rtc.cpp <<'END'
-    #include <hip/hiprtc.h>
-    #include <cstdio>
-    int main(int count, const char **words) {
-      hiprtcProgram program;
-      hiprtcCreateProgram(&program, "__global__ void k(float *x) { static_assert(warpSize == WAVE); *x = sinf(*x); }", "k", 0, 0, 0);
-      hiprtcResult result = hiprtcCompileProgram(program, count - 1, words + 1);
-      static char log[1 << 20];
-      hiprtcGetProgramLog(program, log);
-      std::puts(log);
-      return result;
-    }
-    END
-    c++ -D__HIP_PLATFORM_AMD__ rtc.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhiprtc
-    ./a.out --offload-arch=gfx90a -DWAVE=64
-    ./a.out --offload-arch=gfx1030 -DWAVE=32
+  - link: hiprtc
+    cpp: |
+      #define __HIP_PLATFORM_AMD__
+      #include <hip/hiprtc.h>
+      #include <cstdio>
+      bool compiles(const char *target, const char *wave) {
+        hiprtcProgram program;
+        hiprtcCreateProgram(&program, "__global__ void k(float *x) { static_assert(warpSize == WAVE); *x = sinf(*x); }", "k", 0, 0, 0);
+        const char *options[] = {target, wave};
+        hiprtcResult result = hiprtcCompileProgram(program, 2, options);
+        static char log[1 << 20];
+        hiprtcGetProgramLog(program, log);
+        std::puts(log);
+        return result == HIPRTC_SUCCESS;
+      }
+      int main() { return !compiles("--offload-arch=gfx90a", "-DWAVE=64") || !compiles("--offload-arch=gfx1030", "-DWAVE=32"); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 5.9, memory_mb: 620, disk_mb: 125}

@@ -8,8 +8,9 @@ host_packages: [libdrm, pkg-config, python3]
 run_packages: [python3]
 cmake: {}
 checks:
-  - |
-    printf '#include <rocm_smi/rocm_smi.h>\nint main() { rsmi_version_t v; return rsmi_version_get(&v); }\n' >x.cpp
-    c++ x.cpp -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lrocm_smi64 && ./a.out
+  - link: rocm_smi64
+    cpp: |
+      #include <rocm_smi/rocm_smi.h>
+      int main() { rsmi_version_t v; return rsmi_version_get(&v); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 1.7, memory_mb: 370, disk_mb: 16}

@@ -4,6 +4,7 @@ source:
   git: https://github.com/ROCm/rocminfo
   ref: rocm-6.4.3
 depends: [rocr_runtime]
+runs: []
 host_packages: [python3]
 run_packages: [python3]
 cmake:
@@ -11,16 +12,11 @@ cmake:
 stand_in:
   packages: [{package: rocminfo, suite: sid, version: 7.2.4}]
   # Debian's program has no run path, so a script names the SDK's libraries.
+  files: {launcher: rocminfo/launcher}
   install: |
     install -D -t "$INSTALL_DIR/bin" "$SOURCE_DIR/usr/bin/rocm_agent_enumerator"
     install -D -t "$INSTALL_DIR/libexec/rocminfo" "$SOURCE_DIR/usr/bin/rocminfo"
-    cat >"$INSTALL_DIR/bin/rocminfo" <<'END'
-    #!/bin/sh
-    self=$(readlink -f -- "$0")
-    export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${self%/bin/*}/lib"
-    exec "${self%/bin/*}/libexec/rocminfo/rocminfo" "$@"
-    END
-    chmod +x "$INSTALL_DIR/bin/rocminfo"
+    install "$SOURCE_DIR/launcher" "$INSTALL_DIR/bin/rocminfo"
 checks:
   # The loader lists the libraries and stops, so that no GPU is asked.
   - |

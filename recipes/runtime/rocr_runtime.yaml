@@ -11,8 +11,9 @@ cmake:
   BUILD_SHARED_LIBS: ON
   CMAKE_DISABLE_FIND_PACKAGE_rocprofiler-register: ON
 checks:
-  - |
-    printf '#include <hsa/hsa.h>\nint main() { const char *text; hsa_status_string(HSA_STATUS_ERROR, &text); }\n' >x.c
-    cc x.c -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" -lhsa-runtime64 && ./a.out
+  - link: hsa-runtime64
+    c: |
+      #include <hsa/hsa.h>
+      int main() { const char *text; hsa_status_string(HSA_STATUS_ERROR, &text); }
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 4.2, memory_mb: 450, disk_mb: 47}

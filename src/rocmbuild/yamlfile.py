@@ -61,7 +61,7 @@ class Document:
 
     def where(self, *place: str | int) -> str:
         """`file:line` of the nearest thing that was written."""
-        return next(self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines)
+        return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), "")
 
     def as_model(self, model: type[M]) -> M:
         try:

@@ -17,8 +17,8 @@ def chain(workspace):
     workspace.upstream("base", {"lib.c": SOURCE, "base.h": "", "soname": "libbase.so"})
     workspace.recipe("base", script={"install": INSTALL})
     counted = {name: f"echo {name} >>{workspace.build_log}" for name in ("user", "tool", "runner", "check")}
-    workspace.script("user", counted["user"], depends="base", checks=[counted["check"]])
-    workspace.script("tool", counted["tool"], depends="base")
+    workspace.script("user", counted["user"], depends="base", runs=[], checks=[counted["check"]])
+    workspace.script("tool", counted["tool"], depends="base", runs=[])
     workspace.script("runner", counted["runner"], depends="tool", runs="tool")
     workspace.build("user", "runner")
     return workspace
@@ -27,6 +27,19 @@ def chain(workspace):
 def test_only_checks_and_recipes_that_run_it_follow_a_change_inside(chain):
     write(chain.source("base", "lib.c"), SOURCE.replace("return 1", "return table[0] * 77"))
     assert chain.build() == ["check", "runner"]
+
+
+def test_a_recipe_that_does_not_say_what_it_runs_follows_every_change(workspace):
+    workspace.upstream("base", {"lib.c": SOURCE, "base.h": "", "soname": "libbase.so"})
+    workspace.recipe("base", script={"install": INSTALL})
+    main = "int answer(); int main() { return answer(); }"
+    tool = f"mkdir bin; echo '{main}' | cc -xc - -o bin/tool -L$ROCM_PATH/lib -lbase"
+    workspace.script("tool", tool, depends="base", runs=[])
+    workspace.script("generated", "tool || echo $? >answer", depends="tool")
+    workspace.build("generated")
+    write(workspace.source("base", "lib.c"), SOURCE.replace("return 1", "return 2"))
+    workspace.build()
+    assert (workspace.sdk / "answer").read_text() == "2\n"
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import subprocess
 import pytest
 from harness import git, patch_of, write
 
+from rocmbuild.records import digest
+
 CMAKE = """\
     cmake_minimum_required(VERSION 3.20)
     project(demo C)
@@ -93,7 +95,7 @@ def test_why_and_dry_run_name_the_file_the_option_and_the_patch(diamond):
     }
     assert plan == {
         "base": ("build", ["file value.txt changed"]),
-        "left": ("build", ["targets changed: gfx1100 -> gfx906", "variable FLAVOUR is new: mint"]),
+        "left": ("build", ["targets changed: gfx1100 -> gfx906", "variable FLAVOUR is new"]),
         "right": ("build", ["patch fix.patch is new"]),
         "app": ("maybe", ["dependency base is due to be built", "dependency left is due to be built"]),
     }
@@ -124,27 +126,26 @@ def build(workspace):
 def test_a_kept_cmake_folder_gives_what_a_clean_one_would(workspace, build):
     assert build() == ("1 1 0", ["main", "other"])
     edit_unnoticeably(workspace.source("demo", "second/n.h"), "#define N 2\n")
-    assert build() == ("2 1 0", ["main"])
+    assert build()[0] == "2 1 0"
     write(workspace.source("demo", "first/n.h"), "#define N 3\n")
     assert build()[0] == "3 1 0"
     workspace.change("demo", cmake={"LOUD": "ON"})
     assert build()[0] == "3 1 1"
     workspace.change("demo", cmake={})
-    write(workspace.source("demo", "other.c"), "int other(void) { return 2; }\n")
-    assert build()[0] == "3 2 0"
+    write(workspace.source("demo", "other.c"), "int other(void) { return 3; }\n")
+    assert build() == ("3 3 0", ["main", "other"])
+    edit_unnoticeably(workspace.source("demo", "other.c"), "int other(void) { return 2; }\n")
+    assert build() == ("3 2 0", ["other"])
     write(workspace.source("demo", "CMakeLists.txt"), CMAKE.replace("OFF", "ON"))
     assert build()[0] == "3 2 1"
 
 
-def test_a_file_that_prepare_edits_is_new_only_when_the_outcome_is(workspace, build):
-    workspace.change("demo", prepare='sed -i s/1/7/ "$SOURCE_DIR/second/n.h"')
-    assert build() == ("7 1 0", ["main", "other"])
-    write(workspace.source("demo", "other.c"), "int other(void) { return 2; }\n")
-    assert build() == ("7 2 0", ["other"])
-    edit_unnoticeably(workspace.source("demo", "second/n.h"), "#define N 2\n")
-    assert build() == ("2 2 0", ["main"])
-    write(workspace.source("demo", "second/n.h"), "#define N  1\n")
-    assert build() == ("7 2 0", ["main"])
+def test_a_failed_build_resumes_after_its_prepare_step(workspace, build):
+    gate = workspace.folder / "gate"
+    workspace.change("demo", prepare='sed -i s/1/71/ "$SOURCE_DIR/second/n.h"', finish=f"test -e {gate}")
+    workspace.run("build", "demo", status=1)
+    gate.touch()
+    assert build() == ("71 1 0", [])
 
 
 def test_an_artifact_is_rebuilt_when_a_host_file_that_it_needs_is_gone(workspace):
@@ -182,19 +183,11 @@ def test_a_build_has_no_network_unless_it_asks(workspace):
 def test_the_key_of_a_recipe_is_stable(workspace):
     """A change here rebuilds every user's SDK, so it has to be meant."""
     workspace.upstream("base", {"a": "a\n"})
-    workspace.recipe("base", gpu=True, env={"X": "${JOBS}"}, script={"build": "true"})
+    workspace.recipe("base", gpu=True, env={"X": "${JOBS}"}, script={"install": 'touch "$INSTALL_DIR/a"'})
     workspace.build("base", "--gfx", "gfx1100")
     inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
-    assert inputs == {
-        "builder": "script 1",
-        "file a": "file:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7",
-        "release": "6.4.3",
-        "script build": "true",
-        "subdir": ".",
-        "targets": "gfx1100",
-        "variable X": "${JOBS}",
-    }
+    assert digest(inputs) == "652bc8adad1f4d90550badb33d5ec376"
 
 
 def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):

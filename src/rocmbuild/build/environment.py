@@ -1,41 +1,61 @@
-"""The environment of a build. Nothing of the user's own gets in."""
-
-import shlex
-from pathlib import Path
+"""The commands and environment of a build. Nothing of the user's own environment gets in."""
 
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import SYSTEM_PATH
 from rocmbuild.host.tools import ccache_settings
-from rocmbuild.model.recipe import VARIABLE, switch_of
+from rocmbuild.model.node import COMPILER
+from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, VARIABLE
 from rocmbuild.records import digest
 
-RUN_PATHS = ["$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../../lib"]  # from lib, from bin, and from a folder in either
+# The phase under which each step is shown and logged.
+PHASE_OF = {
+    "prepare": "configure",
+    "configure": "configure",
+    "build": "build",
+    "wheel": "build",
+    "install": "install",
+    "finish": "install",
+}
 
 
-def variables(job: Job) -> dict[str, str]:
-    words = {
+def bash(script: str, title: str) -> list[str]:
+    return ["bash", "-o", "errexit", "-o", "pipefail", "-c", script, title]
+
+
+def command_of(job: Job, step: str) -> list[str]:
+    # DESTDIR turns the placeholder into the real INSTALL_DIR.
+    variables = _variables(job) | {"INSTALL_DIR": PLACEHOLDER_PREFIX}
+    options = [f"-D{name}={_expand(value, variables)}" for name, value in job.spec.options.items()]
+    return bash(job.spec.scripts[step], PHASE_OF[step]) + (options if step == "configure" else [])
+
+
+def _constants(job: Job) -> dict[str, str]:
+    """The variables that are the same in every workspace."""
+    targets = {"GPU_TARGETS": ";".join(job.spec.targets)} if job.spec.targets else {}
+    return {"ROCM_VERSION": job.spec.release, **job.spec.switches, **targets}
+
+
+def _variables(job: Job) -> dict[str, str]:
+    return {
         "SOURCE_DIR": str(job.source_dir),
         "BUILD_DIR": str(job.build_dir),
         "ROCM_PATH": str(job.rocm_path),
         "INSTALL_DIR": str(job.install_dir),
         "JOBS": str(job.jobs),
-        "ROCM_VERSION": job.rocm_version,
-        **{switch_of(name): "ON" if is_there else "OFF" for name, is_there in job.with_optional.items()},
+        **_constants(job),
     }
-    return words | ({"GPU_TARGETS": ";".join(job.targets)} if job.recipe.gpu else {})
 
 
-def expand(text: str, words: dict[str, str]) -> str:
-    return VARIABLE.sub(lambda variable: words[variable[1]], text)
+def _expand(text: str, variables: dict[str, str]) -> str:
+    return VARIABLE.sub(lambda variable: variables.get(variable[1], variable[0]), text)
 
 
 def environment(job: Job) -> dict[str, str]:
-    rocm, words = job.rocm_path, variables(job)
-    sdk_compilers = (rocm / "llvm/bin/clang", rocm / "llvm/bin/clang++")
-    cc, cxx = sdk_compilers if job.uses_sdk_compiler else (job.compiler.cc, job.compiler.cxx)
-    python = [f"{job.venv}/bin"] if job.python else []
+    rocm, variables = job.rocm_path, _variables(job)
+    cc, cxx = ("llvm/clang", "llvm/clang++") if job.spec.sdk_compiler else ("cc", "c++")
+    python = [f"{job.venv}/bin"] if job.spec.uses_python else []
     return {
-        **words,
+        **variables,
         "PATH": ":".join([*python, f"{rocm}/bin", str(job.tools), SYSTEM_PATH]),
         "HOME": str(job.root / "home"),
         "LC_ALL": "C.UTF-8",
@@ -44,8 +64,8 @@ def environment(job: Job) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONHASHSEED": "0",
         "GIT_CEILING_DIRECTORIES": str(job.root),
-        "CC": str(cc),
-        "CXX": str(cxx),
+        "CC": str(job.tools / cc),
+        "CXX": str(job.tools / cxx),
         "CMAKE_PREFIX_PATH": f"{rocm}:{rocm}/lib/llvm",
         "CMAKE_TOOLCHAIN_FILE": str(job.tools / "babs.cmake"),
         "PKG_CONFIG_PATH": f"{rocm}/lib/pkgconfig:{rocm}/share/pkgconfig",
@@ -53,11 +73,12 @@ def environment(job: Job) -> dict[str, str]:
         "LD_RUN_PATH": ":".join(RUN_PATHS),
         "HIP_PATH": str(rocm),
         "HIP_PLATFORM": "amd",
-        "HIP_CLANG_PATH": f"{rocm}/llvm/bin",
+        # CMake starts ccache itself. Elsewhere hipcc reaches it through the wrappers.
+        "HIP_CLANG_PATH": f"{rocm}/llvm/bin" if job.spec.build_system == "cmake" else str(job.tools / "llvm"),
         "HIPCC_NO_RPATH": "1",
         "ROCR_VISIBLE_DEVICES": "-1",
         **_ccache(job),
-        **{name: expand(value, words) for name, value in job.recipe.env.items()},
+        **{name: _expand(value, variables) for name, value in job.spec.variables.items()},
     }
 
 
@@ -70,48 +91,13 @@ def _ccache(job: Job) -> dict[str, str]:
         for name, part in job.dependencies.items()
         if any(path.endswith(".bc") or path.startswith(("llvm/", "lib/llvm")) for path in part.files)
     }
-    hidden = [job.compiler.identity, toolchain, job.uses_sdk_compiler, job.recipe.env]
+    variables = {name: _expand(value, _constants(job)) for name, value in job.spec.variables.items()}
+    hidden = [job.toolchain.compiler.identity, toolchain, job.spec.sdk_compiler, variables]
     return {
         **ccache_settings(),
         "CCACHE_BASEDIR": str(job.root),
         "CCACHE_NOHASHDIR": "1",
         "CCACHE_COMPILERCHECK": f"string:{digest(hidden)}",
         # ccache splits this at spaces, which only a workspace without the SDK's compiler can have in its path.
-        "CCACHE_PREFIX_CPP": str(job.tools / "uncompressed") if "amdclang" in job.dependencies else "",
+        "CCACHE_PREFIX_CPP": str(job.tools / "uncompressed") if COMPILER in job.dependencies else "",
     }
-
-
-def provide_tools(job: Job) -> None:
-    """Gives every build the same cmake, ninja and helpers, and the chosen host compiler as cc and c++."""
-    import cmake
-    import ninja
-
-    job.tools.mkdir(exist_ok=True)
-    programs = {
-        **{name: Path(cmake.CMAKE_BIN_DIR) / name for name in ("cmake", "ctest")},
-        **{"ninja": Path(ninja.BIN_DIR) / "ninja", "cc": job.compiler.cc, "c++": job.compiler.cxx},
-    }
-    scripts = {name: f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n' for name, program in programs.items()}
-    scripts |= {helper.name: helper.read_text() for helper in Path(__file__).with_name("helpers").iterdir()}
-    for name, script in scripts.items():
-        (job.tools / name).write_text(script)
-        (job.tools / name).chmod(0o755)
-    (job.tools / "babs.cmake").write_text(_keep_away_from_other_rocm(job))
-
-
-def _keep_away_from_other_rocm(job: Job) -> str:
-    """Many ROCm projects name /opt/rocm themselves, and CMake searches /opt for packages."""
-    installs = [path for path in {Path("/opt/rocm"), *Path("/opt").glob("rocm*")} if not job.root.is_relative_to(path)]
-    prefixes = [
-        install / part for install in sorted(installs) for part in ("", "llvm", "lib/llvm", "hip", "hsa", "roctracer")
-    ]
-    folders = [prefix / part for prefix in prefixes for part in ("", "bin", "include", "lib", "lib64")]
-
-    def listed(paths: list[Path]) -> str:
-        return " ".join(f"[==[{path}]==]" for path in paths)
-
-    return (
-        f"set(CMAKE_IGNORE_PREFIX_PATH /opt {listed(prefixes)})\n"
-        f"set(CMAKE_IGNORE_PATH {listed(folders)})\n"
-        "set(CMAKE_FIND_USE_PACKAGE_REGISTRY OFF)\n"
-    )

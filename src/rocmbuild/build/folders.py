@@ -1,130 +1,124 @@
-"""Keeps a build folder between builds, in such a way that the result equals a clean build's."""
+"""builddir/NAME: who owns it, what state the last build left it in, and people's edits in its copy of the source."""
 
 import contextlib
 import os
-from collections.abc import Iterator
+import shlex
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rocmbuild.build.job import Job
-from rocmbuild.errors import EXHAUSTED, BabsError, Reason, Stopped, truncate_list
-from rocmbuild.records import digest, read_record, write_record
-from rocmbuild.sdk.generated import TARGET_LISTS, write_targets
-from rocmbuild.store.artifacts import Artifact, owners
-from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
+from rocmbuild.errors import BabsError, Reason, truncate_list
+from rocmbuild.events import Emit, Notice
+from rocmbuild.records import Record, read_record, write_record
+from rocmbuild.store.tree import Tree, place, remove, scan
 
 
-class SourceChanged(Exception):
-    """A file was edited between reading it for the key and copying it."""
+class BuildFolder:
+    """Its state.json holds:
 
-
-@contextlib.contextmanager
-def prepared(job: Job, setup: str, clean: bool = False) -> Iterator[bool]:
-    """Lays out the job's folders, and says whether they start empty.
-
-    `setup` stands for every input but the files of source and dependencies.
+    setup       the configure key of what is laid out
+    source      the id of the source, once that is copied and prepared
+    unfinished  the step that failed or was interrupted
+    running     whether a step, or someone in `babs shell`, may have written after the state was
     """
-    state_file = job.root / "state.json"
-    if starts_empty := clean or is_empty(job, setup):
-        remove(state_file)
-        remove(job.root)
-    state = {"setup": setup, "inputs": _input_files(job)}
-    write_record(state_file, {**state, "running": True})
 
-    _copy_sources(job)
-    if digest(scan(job.source_dir, job.sources.files, job.root / "source.memo")) != job.sources.id:
-        write_record(state_file, state)
-        raise SourceChanged
-    lay_out_sdk(job, job.dependencies)
-    remove(job.destdir)
-    for folder in (job.build_dir, job.install_dir, job.root / "home"):
-        folder.mkdir(parents=True, exist_ok=True)
-    try:
-        yield starts_empty
-    except Stopped:
-        write_record(state_file, state)
-        raise
-    except BabsError as error:
-        if error.reason not in EXHAUSTED:
-            write_record(state_file, state)
-        raise
-    write_record(state_file, state)
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._state_file = root / "state.json"
+        self._files_file = root / "source.json"
 
+    def state(self) -> Record:
+        return read_record(self._state_file)
 
-def is_empty(job: Job, setup: str) -> bool:
-    """Whether the folder holds nothing that this job can trust."""
-    state = read_record(job.root / "state.json")
-    # ninja knows which outputs a kill left half-written; a script's tools may not.
-    was_killed = bool(state.get("running") and job.recipe.script)
-    return was_killed or state.get("setup") != setup or _may_mislead(set(state["inputs"]), set(_input_files(job)))
+    def update(self, **changes: str | bool) -> None:
+        write_record(self._state_file, {"setup": "", **self.state(), **changes})
 
+    def copied_files(self) -> Tree:
+        """The source as it was last copied here."""
+        return dict(read_record(self._files_file).get("files", {}))
 
-def _input_files(job: Job) -> list[str]:
-    installed = [f"rocm/{path}" for part in job.dependencies.values() for path in part.files]
-    return [*(f"source/{path}" for path in job.sources.files), *installed]
+    def record_copied(self, files: Tree) -> None:
+        write_record(self._files_file, {"files": files})
 
+    def is_ours(self) -> bool:
+        return "setup" in self.state() or (self.root / "check/rocm.memo").exists()
 
-def edited_sources(job: Job) -> dict[str, tuple[str, int]]:
-    """The content and time of each file that differs from the source, as the last build left it."""
-    left = scan(job.source_dir, job.sources.files, job.root / "source.memo")
-    edited = {path: entry for path, entry in left.items() if entry != job.sources.files[path]}
-    return {path: (entry, (job.source_dir / path).lstat().st_mtime_ns) for path, entry in edited.items()}
+    def claim(self) -> None:
+        if self.is_ours():
+            return
+        is_free = not os.path.lexists(self.root) or (
+            self.root.is_dir() and all(path.name.startswith(".state.json.") for path in self.root.iterdir())
+        )
+        if not is_free:
+            raise BabsError(Reason.FILE_EXISTS, f"{self.root} was not made by babs", "Move it away.")
+        self.update()
 
+    def empty(self) -> None:
+        write_record(self._state_file, {"setup": ""})  # first, so that a half-emptied folder is never trusted
+        for path in self.root.iterdir():
+            if path != self._state_file:
+                remove(path)
 
-def keep_times(job: Job, edited: dict[str, tuple[str, int]]) -> None:
-    """A file that `prepare` has edited just as last time must not look new, or a resumed build would start again."""
-    for path, entry in scan(job.source_dir, edited).items():
-        old_entry, time = edited[path]
-        if entry == old_entry:
-            os.utime(job.source_dir / path, ns=(time, time), follow_symlinks=False)
+    def delete(self) -> None:
+        self.empty()
+        self._state_file.unlink()
+        if not self.root.is_symlink():
+            self.root.rmdir()
 
+    def protect_edits(self, locate: Callable[[str], Path], saved: Path, force: bool, emit: Emit) -> None:
+        """gdb and ninja point at the copy, so people edit it. Refuses that, or moves the edits to `saved`.
 
-def mark_dirty(job: Job) -> None:
-    """For a folder that someone may work in by hand."""
-    write_record(job.root / "state.json", {**read_record(job.root / "state.json"), "running": True})
+        `locate` gives the original of a file.
+        """
+        if not (edits := self._edits(locate)):
+            return
+        copy = self.root / "source"
+        # After a kill, or `babs shell`, the changes may be the build's own.
+        if not force and not self.state().get("running"):
+            original = locate(edits[0])
+            move = f"Make the edit in the original: cp {shlex.join([f'{copy}/{edits[0]}', str(original)])}\n"
+            raise BabsError(
+                Reason.LOCAL_WORK,
+                f"{copy} is a copy that builds overwrite, and has edits in {truncate_list(list(edits))}",
+                move * original.parent.is_dir() + "Or add --force, which keeps the edits in a folder that it names.",
+            )
+        folder = saved / f"{self.root.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        for path, entry in scan(copy, edits).items():
+            place(copy / path, folder / path, entry)
+        self.update(setup="")
+        emit(Notice(f"{copy} is only a copy. Its changed files are not built, and are kept in {folder}."))
 
-
-def prepare_checks(job: Job, artifact: Artifact) -> None:
-    remove(job.root)
-    for folder in (job.build_dir, job.root / "home"):
-        folder.mkdir(parents=True)
-    lay_out_sdk(job, {**job.dependencies, job.name: artifact})
-    if any("SOURCE_DIR" in check for check in job.recipe.checks):
-        _copy_sources(job)
-
-
-def _copy_sources(job: Job) -> None:
-    files = job.sources.files
-    _sync(job.source_dir, files, dict.fromkeys(files, job.sources.folder), job.root / "source.memo")
-
-
-def _may_mislead(old: set[str], new: set[str]) -> bool:
-    """No build tool notices a removed file, or a new one that hides another of its name."""
-    names = {path.rpartition("/")[2] for path in old} - {"CMakeLists.txt", "__init__.py"}
-    return bool(old - new) or any(path.rpartition("/")[2] in names for path in new - old)
-
-
-def lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
-    """Makes ROCM_PATH hold `parts` and nothing else."""
-    owner = owners((name, part.files) for name, part in parts.items())
-    files = {path: parts[name].files[path] for path, name in owner.items()}
-    stat_cache = job.root / "rocm.memo"
-    for path in scan(job.rocm_path, stat_cache=stat_cache).keys() - files.keys() - TARGET_LISTS:
-        remove_and_prune(job.rocm_path, path)
-    _sync(job.rocm_path, files, {path: parts[name].root for path, name in owner.items()}, stat_cache)
-    write_targets(job.rocm_path, job.targets)
-    if damaged := sorted(
-        {owner[path] for path, entry in scan(job.rocm_path, files, stat_cache).items() if entry != files[path]}
-    ):
-        raise BabsError(
-            Reason.ARTIFACT_GONE, f"the store's copy of {truncate_list(damaged)} is damaged", "Run `babs build` again."
+    def _edits(self, locate: Callable[[str], Path]) -> list[str]:
+        """The files that changed after the last step, and are like neither the old source nor the new."""
+        copy = self.root / "source"
+        if not (copy.is_dir() and self.is_ours() and self._state_file.exists()):
+            return []
+        since, now = self._state_file.stat().st_mtime_ns, time.time_ns()
+        touched = [path for path, mtime in modification_times(copy) if since < mtime <= now]
+        if not touched:
+            return []
+        old, running = self.copied_files(), self.state().get("running")
+        return sorted(
+            path
+            for path, entry in scan(copy, touched).items()
+            if entry != old.get(path)
+            and (path in old or not (running or _is_litter(path)))
+            and entry not in scan((original := locate(path)).parent, [original.name]).values()
         )
 
 
-def _sync(folder: Path, files: Tree, origin: dict[str, Path], stat_cache: Path) -> None:
-    """Copies what differs. A copy has the current time, which is what makes ninja and make notice it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    present = scan(folder, files, stat_cache)
-    for path, entry in files.items():
-        if present.get(path) != entry:
-            with contextlib.suppress(FileNotFoundError):  # the caller's check finds it missing
-                place(origin[path] / path, folder / path, entry)
+def _is_litter(path: str) -> bool:
+    """What editors and language servers leave beside a file that was only read."""
+    return path.endswith(("~", "#")) or any(part.startswith((".", "__pycache__")) for part in path.split("/"))
+
+
+def modification_times(root: Path) -> Iterator[tuple[str, int]]:
+    """Of each file under `root`, by its relative path."""
+    unread, skipped = [str(root)], len(str(root)) + 1
+    while unread:
+        with contextlib.suppress(OSError), os.scandir(unread.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    unread.append(entry.path)
+                else:
+                    yield entry.path[skipped:], entry.stat(follow_symlinks=False).st_mtime_ns

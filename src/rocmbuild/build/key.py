@@ -1,76 +1,73 @@
-"""A key's inputs. The hash and `babs why` both read this one list, so they cannot disagree."""
+"""A build's key: the hash of its spec, its toolchain, its dependencies' outputs and its source.
+
+The same inputs tell `babs why` what changed, so the two cannot disagree.
+"""
 
 import platform
+from collections.abc import Mapping
 
-from rocmbuild.build.job import Job
-from rocmbuild.build.steps import REVISIONS
-from rocmbuild.build.wheels import requirements
 from rocmbuild.host import machine
+from rocmbuild.host.tools import Toolchain
+from rocmbuild.model.node import Node
 from rocmbuild.records import digest
+from rocmbuild.store.results import Result
+from rocmbuild.store.tree import Tree
+
+# Raise it when a change to this package changes what an unchanged spec builds.
+REVISION = "2"
 
 Inputs = dict[str, str]
 
-_SOURCE, _FILE, _DEPENDENCY, _SCRIPT = "source", "file ", "dependency ", "script "
+_HASHED = "#"
+_SWITCH_VALUES = ("ON", "OFF", "TRUE", "FALSE")
 
 
-def inputs_of(job: Job) -> Inputs:
-    recipe = job.recipe
-    kind = next(kind for kind in REVISIONS if getattr(recipe, kind) is not None)
-    scripts = {
-        "prepare": recipe.prepare,
-        "finish": recipe.finish,
-        "build": recipe.python.build if recipe.python else "",
-        **(recipe.script.model_dump() if recipe.script else {}),
-    }
+def inputs_of(node: Node, toolchain: Toolchain, results: Mapping[str, Result]) -> Inputs:
+    """Every input but the source. A dependency that is not in `results` is left out."""
     inputs = {
-        "builder": f"{kind} {REVISIONS[kind]}",
+        "builder": REVISION,
         "host": f"{machine.distribution()} {platform.machine()}",
-        "host compiler": job.compiler.identity,
-        "compiler": "sdk" if job.uses_sdk_compiler else "",
-        "python": job.python.abi if job.python else "",
-        "requirements": " ".join(requirements(recipe)),
-        "release": job.rocm_version,
-        "targets": " ".join(job.targets),
-        "subdir": recipe.source.subdir if recipe.source else "",
-        "network": "on" if recipe.network else "",
-        **{f"{_SCRIPT}{step}": text.strip() for step, text in scripts.items()},
+        "host compiler": toolchain.compiler.identity,
+        "python": toolchain.python.abi if toolchain.python and node.spec.uses_python else "",
     }
-    return {
-        **{name: value for name, value in inputs.items() if value},
-        **{f"option {name}": value for name, value in (recipe.cmake or {}).items()},
-        **{f"variable {name}": value for name, value in recipe.env.items()},
-        **{
-            f"{_DEPENDENCY}{name}": artifact.id if name in job.in_full else artifact.interface
-            for name, artifact in job.dependencies.items()
-        },
-        _SOURCE: job.sources.id,
-    }
+    for field, value in vars(node.spec).items():
+        label = field.replace("_", " ")
+        if isinstance(value, dict):
+            # People put tokens in these, and the inputs are stored and shown.
+            kind = label.removesuffix("es" if label.endswith("ches") else "s")
+            inputs |= {f"{kind} {name}": _conceal(text) for name, text in value.items()}
+        else:
+            inputs[label] = " ".join(value) if isinstance(value, list) else str(value)
+    for name in node.dependencies:
+        if result := results.get(name):
+            inputs[f"dependency {name}"] = _HASHED + (result.interface if name in node.linked else result.artifact)
+    return inputs
 
 
-def inputs_by_file(job: Job) -> Inputs:
-    """The same inputs, with each file of the source in place of their hash."""
-    inputs = {name: value for name, value in inputs_of(job).items() if name != _SOURCE}
-    return inputs | {f"{_FILE}{path}": entry for path, entry in job.sources.files.items()}
+def _conceal(text: str) -> str:
+    return text if text in _SWITCH_VALUES else _HASHED + digest(text)
 
 
-def key_of(inputs: Inputs) -> str:
-    return digest(inputs)
+def key_of(configure_key: str, source_id: str) -> str:
+    """`configure_key` is the digest of the inputs."""
+    return digest([configure_key, source_id])
 
 
-def configure_key(inputs: Inputs) -> str:
-    """Stands for the inputs that a kept build folder cannot follow."""
-    return digest({name: value for name, value in inputs.items() if not name.startswith((_SOURCE, _DEPENDENCY))})
+def with_files(inputs: Inputs, files: Tree) -> Inputs:
+    return inputs | {f"file {path}": _HASHED + entry for path, entry in files.items()}
 
 
 def differences(old: Inputs, new: Inputs) -> list[str]:
+    if old.get("builder") != new["builder"]:
+        return ["another version of babs built it"]
     changed = (name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
-    return [_describe(name, old, new) for name in sorted(changed, key=lambda name: (name.startswith(_FILE), name))]
+    return [_describe(name, old, new) for name in sorted(changed, key=lambda name: (name.startswith("file "), name))]
 
 
 def _describe(name: str, old: Inputs, new: Inputs) -> str:
-    is_opaque = name.startswith((_FILE, _DEPENDENCY, _SCRIPT))
+    is_shown = not any(inputs.get(name, "").startswith(_HASHED) for inputs in (old, new))
     if name not in new:
         return f"{name} was removed"
     if name not in old:
-        return f"{name} is new" + ("" if is_opaque else f": {new[name]}")
-    return f"{name} changed" + ("" if is_opaque else f": {old[name]} -> {new[name]}")
+        return f"{name} is new" + f": {new[name]}" * is_shown
+    return f"{name} changed" + f": {old[name] or 'none'} -> {new[name] or 'none'}" * is_shown

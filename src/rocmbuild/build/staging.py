@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocmbuild.build.job import PLACEHOLDER_PREFIX, Job
+from rocmbuild.build.job import Job
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.gpu.code_objects import targets_in
 from rocmbuild.gpu.targets import serves
 from rocmbuild.host.elf import host_libraries, read_linkage
+from rocmbuild.model.recipe import PLACEHOLDER_PREFIX
 from rocmbuild.sdk.generated import TARGET_LISTS
 from rocmbuild.store.tree import remove, walk
 
@@ -75,8 +76,8 @@ def _text_places(file: Path) -> Iterator[tuple[str, bytes]]:
             yield "#! line", line
 
 
-def require_kernels(job: Job, root: Path) -> None:
-    files = [file for pattern in job.recipe.kernels for file in sorted(root.glob(pattern)) or [root / pattern]]
+def require_kernels(root: Path, patterns: list[str], targets: list[str]) -> None:
+    files = [file for pattern in patterns for file in sorted(root.glob(pattern)) or [root / pattern]]
     for path in (file.relative_to(root) for file in files):
         try:
             with (root / path).open("rb") as file:
@@ -84,7 +85,7 @@ def require_kernels(job: Job, root: Path) -> None:
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             raise BabsError(Reason.MISSING_KERNELS, f"{path}, named under `kernels`: {reason}") from error
-        if lacking := [target for target in job.targets if not any(serves(code, target) for code in held)]:
+        if lacking := [target for target in targets if not any(serves(code, target) for code in held)]:
             raise BabsError(
                 Reason.MISSING_KERNELS,
                 f"{path} holds no GPU code for {', '.join(lacking)}; it holds {', '.join(sorted(held)) or 'none'}",

@@ -10,37 +10,28 @@ from pathlib import Path
 from rocmbuild.build.job import Job
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.tools import Python
-from rocmbuild.model.recipe import Recipe
 from rocmbuild.sdk.generated import RELATIVE_SHEBANG
 from rocmbuild.store.tree import remove
-
-_SETUPTOOLS = "setuptools==80.9.0"
-
-
-def build_requirements(recipe: Recipe) -> list[str]:
-    return recipe.build_requires or ([_SETUPTOOLS] if recipe.python else [])
-
-
-def requirements(recipe: Recipe) -> list[str]:
-    return build_requirements(recipe) + (recipe.python.requires if recipe.python else [])
 
 
 def provide_venv(job: Job) -> None:
     """The build's Python sees the recipe's requirements and the SDK's packages, and none of the host's."""
-    assert job.python
-    link_to_sdk = job.venv / job.python.site_packages / "rocm.pth"
+    python = job.toolchain.python
+    assert python
+    link_to_sdk = job.venv / python.site_packages / "rocm.pth"
     if link_to_sdk.exists():
         return
     remove(job.venv)
-    subprocess.run([job.python.path, "-Im", "venv", "--without-pip", job.venv], check=True)
-    _install(_wheels(job, dict.fromkeys(requirements(job.recipe))), job.venv, job.python)
-    link_to_sdk.write_text(f"{job.rocm_path / job.python.site_packages}\n")
+    subprocess.run([python.path, "-Im", "venv", "--without-pip", job.venv], check=True)
+    _install(_wheels(job, job.spec.wheels), job.venv, python)
+    link_to_sdk.write_text(f"{job.rocm_path / python.site_packages}\n")
 
 
 def stage_wheels(job: Job) -> None:
-    assert job.python and job.recipe.python
+    python = job.toolchain.python
+    assert python
     built = sorted((job.destdir / "wheel").glob("*.whl"))
-    _install([*built, *_wheels(job, job.recipe.python.requires)], job.install_dir, job.python)
+    _install([*built, *_wheels(job, job.spec.run_wheels)], job.install_dir, python)
     (kept := job.install_dir / "share/wheels").mkdir(parents=True, exist_ok=True)
     for wheel in built:
         shutil.move(wheel, kept)

@@ -31,7 +31,7 @@ class ChartFormat(str, Enum):
 
 
 def bench(
-    context: typer.Context,
+    called: typer.Context,
     device: Annotated[Device, typer.Option(case_sensitive=False)] = Device.gpu,
     gpu: Annotated[int | None, typer.Option(metavar="INDEX", help="Only this GPU.")] = None,
     models: Annotated[
@@ -55,22 +55,22 @@ def bench(
     from rocmbuild.bench import plan, results
     from rocmbuild.bench.timer import Timer, no_torch
 
-    if context.invoked_subcommand:
+    if called.invoked_subcommand:
         return
     precisions, modes = _among(precision, plan.PRECISIONS), _among(mode, plan.MODES)
     if device == Device.cpu and gpu is not None:
         raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
-    session = open_workspace(prefix=prefix)
+    context = open_workspace(prefix=prefix)
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
     if output.exists():
         raise BabsError(Reason.FILE_EXISTS, f"{output} exists", "Name another file with --output.")
-    if not python and not any(session.prefix.root.glob("lib/python*/site-packages/torch")):
-        raise no_torch(f"the SDK in {session.prefix.root} has no PyTorch")
-    env = os.environ if python else sdk_environment(session.prefix.root)
-    with contextlib.closing(Timer(python or session.prefix.root / "bin/python3", env)) as timer:
+    if not python and not any(context.prefix.root.glob("lib/python*/site-packages/torch")):
+        raise no_torch(f"the SDK in {context.prefix.root} has no PyTorch")
+    env = os.environ if python else sdk_environment(context.prefix.root)
+    with contextlib.closing(Timer(python or context.prefix.root / "bin/python3", env)) as timer:
         gpus = [plan.Gpu(**facts) for facts in timer.description["gpus"] if device == Device.gpu]
         for each in (each for each in gpus if not each.built):
-            session.emit(Notice(f"GPU {each.index} ({each.name}) is left out: torch has no code for {each.target}."))
+            context.emit(Notice(f"GPU {each.index} ({each.name}) is left out: torch has no code for {each.target}."))
         groups: list[tuple[plan.Gpu, ...]] = plan.groups_of(gpus, gpu) if device == Device.gpu else [()]
         cases = list(plan.cases(groups, precisions, modes, _words(models)))
         _among([case.model for case in cases], timer.description.pop("models"))

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from rocmbuild.babs_sh.files import recipe_names
+from rocmbuild.context import Context
 from rocmbuild.display.progress import Progress
 from rocmbuild.display.timeline import Timeline
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Event
-from rocmbuild.execute.session import Session
-from rocmbuild.sdk import install as installing
 from rocmbuild.sdk.prefix import Manifest
-from rocmbuild.store import gc as garbage
+from rocmbuild.store.gc import register, using_store
 from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace
 
@@ -52,39 +51,44 @@ class Invocation:
 invocation = Invocation()
 
 
-def open_session(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:
+def open_context(
+    gfx: list[str] | None = None, prefix: Path | None = None, may_create: bool = False, **flags: Any
+) -> Context:
+    """Only a command that `may_create` a workspace takes -C with a folder that does not exist."""
+    workspace = Workspace.find(invocation.folder)
+    if not (may_create or workspace.root.exists()):
+        raise UsageError(Reason.NO_WORKSPACE, f"-C {invocation.folder}: no such folder")
     flags |= {"targets": gfx, "prefix": str(prefix.expanduser().absolute()) if prefix else None}
-    return Session(Workspace.find(invocation.folder), flags, invocation.emit)
+    return Context.open(workspace, flags, invocation.emit)
 
 
-def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Session:
+def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Context:
     """For commands that only look. They never wait for a build."""
-    session = open_session(gfx, prefix, **flags)
-    installing.finish_interrupted(session)
-    return session
+    context = open_context(gfx, prefix, **flags)
+    context.installer.finish_interrupted()
+    return context
 
 
 @contextlib.contextmanager
-def lock_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Iterator[Session]:
+def lock_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Iterator[Context]:
     """For commands that change the workspace, one at a time."""
-    session = open_session(gfx, prefix, **flags)
-    settings = _settings_text(session)
-    with exclusive(session.workspace, session.emit), garbage.using_store(session):
-        if settings != _settings_text(session):  # changed by the run that we waited for
-            session = open_session(gfx, prefix, **flags)
-        garbage.register(session)
-        installing.finish_interrupted(session)
-        yield session
+    context = open_context(gfx, prefix, **flags)
+    settings = _settings_text(context.workspace)
+    with exclusive(context.workspace, context.emit), using_store(context.store, context.emit):
+        if settings != _settings_text(context.workspace):  # changed by the run that we waited for
+            context = open_context(gfx, prefix, **flags)
+        register(context.store, context.workspace, context.prefix.root)
+        context.installer.finish_interrupted()
+        yield context
 
 
-def _settings_text(session: Session) -> bytes:
-    file = session.workspace.settings_file
-    return file.read_bytes() if file.exists() else b""
+def _settings_text(workspace: Workspace) -> bytes:
+    return workspace.settings_file.read_bytes() if workspace.settings_file.exists() else b""
 
 
-def installed(session: Session) -> Manifest:
-    if not (manifest := session.prefix.manifest()).parts:
-        raise BabsError(Reason.NO_SDK, f"there is no SDK in {session.prefix.root}", "`babs build` makes it.")
+def installed(context: Context) -> Manifest:
+    if not (manifest := context.prefix.manifest()).parts:
+        raise BabsError(Reason.NO_SDK, f"there is no SDK in {context.prefix.root}", "`babs build` makes it.")
     return manifest
 
 
@@ -93,15 +97,15 @@ def parse_names(names: list[str] | None) -> list[str]:
     return [name for argument in names or [] for name in recipe_names(argument)]
 
 
-def projects(session: Session, names: list[str] | None) -> list[str]:
+def projects(context: Context, names: list[str] | None) -> list[str]:
     """Just the named recipes, or else the wanted ones. Where a profile and a recipe share a name, the recipe."""
-    catalog = session.catalog
-    chosen = []
+    catalog = context.catalog
+    chosen: set[str] = set()
     for name in parse_names(names):
         is_profile = catalog.profile(name) and not catalog.has(name)
-        chosen += session.select([name]) if is_profile else [catalog.name(name)]
-    return catalog.in_order(chosen) if names else session.wanted()
+        chosen.update(context.resolve([name]) if is_profile else [catalog.name(name)])
+    return [name for name in catalog.order if name in chosen] if names else list(context.resolve())
 
 
-def project(session: Session, name: str) -> str:
-    return session.catalog.name(recipe_names(name)[0] if name.endswith(".binfo") else name)
+def project(context: Context, name: str) -> str:
+    return context.catalog.name(recipe_names(name)[0] if name.endswith(".binfo") else name)

@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from rocmbuild.cli import selection as choices
 from rocmbuild.cli.common import (
     Gfx,
     Jobs,
@@ -19,17 +18,21 @@ from rocmbuild.cli.common import (
     PrefixFlag,
     Toolchain,
     lock_workspace,
-    open_session,
+    open_context,
     parse_names,
 )
+from rocmbuild.cli.fetch import check_out
 from rocmbuild.cli.plans import show_plan
-from rocmbuild.display.screen import as_json, is_terminal, say
+from rocmbuild.cli.selection import ask_for_targets, remember_flags, with_wanted
+from rocmbuild.context import Context
+from rocmbuild.display.screen import as_json, say
 from rocmbuild.errors import BabsError, Reason, UsageError
-from rocmbuild.execute import preflight, sourcing
-from rocmbuild.execute.scheduler import require_none
-from rocmbuild.execute.session import Session
+from rocmbuild.execute import host_packages
 from rocmbuild.host import packages
 from rocmbuild.host.process import output_of
+from rocmbuild.model.node import LLVM
+from rocmbuild.resolve.alternatives import builds_llvm, choose_llvm, host_llvm
+from rocmbuild.resolve.resolver import resolve
 from rocmbuild.sources import upstream
 from rocmbuild.workspace.paths import BUNDLED
 from rocmbuild.workspace.remember import remember
@@ -39,29 +42,27 @@ def init(
     names: Names = None, gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None
 ) -> None:
     """Write babs.yaml: the GPU targets, and what to build. What it already holds is kept."""
-    session = open_session(gfx, prefix, jobs=jobs, toolchain=toolchain)
-    session.select(parse_names(names))
+    context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
+    context.resolve(parse_names(names) or None)  # a wrong name saves nothing
     _write_settings(
-        session, session.targets or choices.ask_for_targets(session), prefix=prefix, jobs=jobs, toolchain=toolchain
+        context, context.settings.targets or ask_for_targets(context), prefix=prefix, jobs=jobs, toolchain=toolchain
     )
-    if names:
-        choices.want(session, parse_names(names))
+    with_wanted(context, parse_names(names))
 
 
 def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None) -> None:
     """Choose the GPU targets from a menu, or change settings with flags."""
-    session = open_session(gfx, prefix, jobs=jobs, toolchain=toolchain)
-    targets = session.targets if gfx or prefix or jobs or toolchain else choices.ask_for_targets(session)
-    _write_settings(session, targets, prefix=prefix, jobs=jobs, toolchain=toolchain)
+    context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
+    targets = context.settings.targets if gfx or prefix or jobs or toolchain else ask_for_targets(context)
+    _write_settings(context, targets, prefix=prefix, jobs=jobs, toolchain=toolchain)
 
 
-def _write_settings(session: Session, targets: list[str], **flags: object) -> None:
+def _write_settings(context: Context, targets: list[str], **flags: object) -> None:
     if flags["toolchain"]:
-        _ = session.host_llvm  # refuses a folder that holds none
-    remember(session.workspace, "targets", targets)
-    for key in (key for key, given in flags.items() if given):
-        remember(session.workspace, key, getattr(session.settings, key))
-    say(f"Wrote {session.workspace.settings_file}. Targets: {', '.join(targets) or 'none'}. Next: `babs build`.")
+        choose_llvm(context.workspace, context.catalog, context.settings)  # refuses a folder that holds none
+    remember_flags(context, **flags)
+    remember(context.workspace, "targets", targets)
+    say(f"Wrote {context.workspace.settings_file}. Targets: {', '.join(targets) or 'none'}. Next: `babs build`.")
 
 
 def deps(
@@ -74,39 +75,32 @@ def deps(
     json: Json = False,
 ) -> None:
     """Print the one command that installs the host packages that are missing."""
-    session = open_session(toolchain=toolchain)
-    selection = choices.preview(session, parse_names(names))
+    context = open_context(may_create=True, toolchain=toolchain)
+    context = with_wanted(context, parse_names(names), save=False)
+    catalog, settings, chosen = context.catalog, context.settings, parse_names(names) or None
+    if install and not (distribution or json):
+        host_packages.install_packages(context.resolve(chosen), settings, context.emit)
+        host_packages.require_packages(context.resolve(chosen), settings)
     if distribution:
-        missing = sorted({*preflight.needed_packages(session, selection)})
+        packaged_llvm = {} if builds_llvm(catalog, settings) else {LLVM: host_llvm(None)}
+        graph = resolve(catalog, settings, context.alternatives() | packaged_llvm, chosen)
+        missing = sorted(host_packages.needed_packages(graph, settings) + host_packages.RECOMMENDED)
         command: str | None = packages.command_for(distribution, missing)
     else:
-        missing = preflight.missing_packages(session, selection)
+        missing = host_packages.missing_packages(graph := context.resolve(chosen), settings, recommended=True)
         command = packages.install_command(missing) if missing else None
+    if set(missing) <= set(host_packages.RECOMMENDED):
+        context.toolchain(graph)  # no package brings a compiler or Python that the settings name
+    elif settings.host_compiler:
+        context.compiler()
     if json:
         as_json({"missing": missing, "command": command})
     elif install and not distribution:
-        require_packages(session, selection, install=True)
+        return
     elif missing:
         say(command or f"Install the development packages of: {', '.join(missing)}")
     else:
         say("# The host has every package that is needed.")
-    if not missing:
-        session.python_for(selection)
-
-
-def require_packages(session: Session, names: list[str], install: bool) -> None:
-    missing = preflight.missing_packages(session, names)
-    if missing and install and (command := packages.install_command(missing)):
-        say(command)
-        env = os.environ if is_terminal() else {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        if subprocess.run(["sh", "-c", command], env=env, check=False).returncode:
-            raise BabsError(
-                Reason.INSTALL_DEPS_FAILED, "the packages were not installed", f"Run this as root:\n  {command}"
-            )
-        vars(session).pop("host_llvm", None)
-        missing = preflight.missing_packages(session, names)
-    if missing:
-        raise preflight.lacking(missing)
 
 
 def update(
@@ -114,18 +108,17 @@ def update(
     sources_only: Annotated[bool, typer.Option("--sources-only", help="Leave babs itself as it is.")] = False,
 ) -> None:
     """Get the newest babs, move the sources whose pins changed, and say what will be rebuilt."""
-    session = open_session()
-    if not sources_only and _update_babs(session, branch):
-        os.execv(BUNDLED / "babs", ["babs", "-C", str(session.workspace.root), "update", "--sources-only"])
-    with lock_workspace() as session:
-        wanted = session.wanted()
-        present = [name for name in wanted if session.checkout(name).applied()]
-        require_none(sourcing.fetch(session, present, refresh=True))
-        require_none(sourcing.check_out(session, present))
-        show_plan(session, wanted)
+    context = open_context()
+    if not sources_only and _update_babs(context, branch):
+        os.execv(BUNDLED / "babs", ["babs", "-C", str(context.workspace.root), "update", "--sources-only"])
+    with lock_workspace() as context:
+        check_out(
+            context, [name for name in context.resolve() if context.sources.checkout(name).applied()], refresh=True
+        )
+        show_plan(context, context.resolve())
 
 
-def _update_babs(session: Session, branch: str | None) -> bool:
+def _update_babs(context: Context, branch: str | None) -> bool:
     """Whether there is a newer babs to hand over to."""
     if not (BUNDLED / ".git").exists():
         origin = json.loads(importlib.metadata.distribution("rocmbuild").read_text("direct_url.json") or "{}")
@@ -141,7 +134,7 @@ def _update_babs(session: Session, branch: str | None) -> bool:
         raise UsageError(Reason.NO_REF, f"'{branch}' is not a branch")
     git = ["git", "-C", str(BUNDLED)]
     url = output_of(*git, "ls-remote", "--get-url")
-    may_ask = url and (upstream.is_local(url) or "git" in session.settings.origins)
+    may_ask = url and (upstream.is_local(url) or "git" in context.settings.origins)
     if not may_ask or not (branch or output_of(*git, "rev-parse", "@{upstream}")):
         say(f"babs itself stays as it is: {BUNDLED} follows no branch that can be reached.")
         return False

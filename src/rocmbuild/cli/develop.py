@@ -9,24 +9,25 @@ from typing import Annotated
 
 import typer
 
+from rocmbuild import pipeline
 from rocmbuild.babs_sh.binfo import import_binfo
-from rocmbuild.build import folders, steps
-from rocmbuild.build.environment import environment
+from rocmbuild.build.environment import PHASE_OF, command_of, environment
+from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
-from rocmbuild.build.key import configure_key, inputs_of
-from rocmbuild.cli import selection as choices
-from rocmbuild.cli.build import prepare
-from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_session, project, projects
+from rocmbuild.build.sandbox import lay_out_build
+from rocmbuild.build.tools import write_script
+from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
+from rocmbuild.cli.fetch import check_out
+from rocmbuild.cli.selection import stand_in_prompt, with_targets
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
-from rocmbuild.execute import results, sourcing
-from rocmbuild.execute.building import Builder, BuildOptions
-from rocmbuild.execute.local import PHASES, provide
+from rocmbuild.execute.builder import Builder
+from rocmbuild.execute.local import PHASES, LocalExecutor
 from rocmbuild.execute.scheduler import require_none
 from rocmbuild.host.process import exec_, without_network
 from rocmbuild.records import write_whole
 from rocmbuild.sources import saving
-from rocmbuild.store.tree import remove, size_of
+from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.lock import exclusive
 
 
@@ -37,49 +38,46 @@ def shell(
     ] = None,
 ) -> None:
     """Open a shell in a recipe's build folder, with its build environment."""
-    with lock_workspace() as session:
-        name = project(session, name)
-        selection = session.catalog.with_dependencies([name])
-        choices.settle_targets(session, selection, from_flag=False)
-        require_none(prepare(session, selection, BuildOptions())[1])
-        builder = Builder(session, BuildOptions())
-        require_none(builder.run(session.catalog.dependencies(name)))
-        sourcing.make_ready(session, name, from_source=False)
-        job = results.job_for(session, name, builder.results)
-        with folders.prepared(job, configure_key(inputs_of(job))):
-            provide(job)
-        folders.mark_dirty(job)
+    with lock_workspace() as context:
+        name = project(context, name)
+        context = with_targets(context, [], [name])
+        request = pipeline.Request([], [name], confirm_stand_ins=stand_in_prompt(assume_yes=False))
+        graph, toolchain, _ = pipeline.prepare(context, request)
+        executor = LocalExecutor(context.workspace, context.store, context.jobs, context.emit)
+        builder = Builder(graph, toolchain, context.sources, context.lookup, executor)
+        require_none(builder.run(list(graph[name].dependencies)))
+        context.sources.make_ready(graph[name], toolchain.python)
+        job = builder.job_for(graph[name])
+        folder = BuildFolder(job.root)
+        lay_out_build(job, keep=folder.state().get("setup") == job.configure_key)
+        folder.update(unfinished="shell", running=True)  # no build may trust what is done here by hand
     if is_terminal() and not command:
-        say(f"This is the build environment of {name}. $SOURCE_DIR is a copy: edit {job.sources.folder} instead.")
+        say(f"This is the build environment of {name}. $SOURCE_DIR is a copy: edit {job.source.tree.folder} instead.")
         say("`babs_steps` prints what a build runs here, and `babs_configure` runs the part that configures.")
     _provide_steps(job)
     env = environment(job) | {"PS1": f"(babs {name}) \\W \\$ ", "TERM": os.environ.get("TERM", "dumb")}
-    words = ["env", *([] if job.recipe.network else without_network()), *(command or ["bash", "--norc"])]
+    words = ["env", *([] if job.spec.network else without_network()), *(command or ["bash", "--norc"])]
     os.chdir(job.build_dir)
     exec_(words, env)
 
 
 def _provide_steps(job: Job) -> None:
-    every_step = [*steps.prepare_steps(job), *steps.build_steps(job)]
-
     def lines(*phases: str) -> str:
-        return "\n".join(shlex.join(map(str, step.command)) for step in every_step if step.phase in phases)
+        return "\n".join(shlex.join(command_of(job, step)) for step in job.spec.scripts if PHASE_OF[step] in phases)
 
     scripts = {"babs_steps": f"printf '%s\\n' {shlex.quote(lines(*PHASES))}", "babs_configure": lines("configure")}
     for name, script in scripts.items():
-        (job.tools / name).write_text(f"#!/bin/sh\nset -e\ncd {shlex.quote(str(job.build_dir))}\n{script}\n")
-        (job.tools / name).chmod(0o755)
+        write_script(job.tools / name, f"#!/bin/sh\nset -e\ncd {shlex.quote(str(job.build_dir))}\n{script}\n")
 
 
 def save_patches(name: Name) -> None:
     """Turn your commits and edits in src_projects/NAME into files in patches/NAME."""
-    with lock_workspace() as session:
-        name = project(session, name)
-        if not session.checkout(name).applied():
+    with lock_workspace() as context:
+        name = project(context, name)
+        if not context.sources.checkout(name).applied():
             raise BabsError(Reason.NO_CHECKOUT, f"{name} is not checked out", f"`babs apply-patches {name}` does that.")
-        require_none(sourcing.fetch(session, [name]))
-        require_none(sourcing.check_out(session, [name]))
-        written = saving.save_patches(session.checkout(name), session.workspace.root / "patches" / name)
+        check_out(context, [name])
+        written = saving.save_patches(context.sources.checkout(name), context.workspace.root / "patches" / name)
     for path in written:
         say(f"Wrote {path}" + ("" if path.stat().st_size else ", empty, which switches that patch off"))
     if not written:
@@ -88,11 +86,11 @@ def save_patches(name: Name) -> None:
 
 def log(name: Name, phase: Annotated[str | None, typer.Option(help=f"One of {', '.join(PHASES)}.")] = None) -> None:
     """Print a recipe's logs, the latest phase last."""
-    session = open_session()
-    name = project(session, name)
+    context = open_context()
+    name = project(context, name)
     if phase and phase not in PHASES:
         raise UsageError(Reason.UNKNOWN_NAME, f"unknown phase '{phase}'", nearest(phase, PHASES))
-    logs = [path for each in ([phase] if phase else PHASES) if (path := session.workspace.log(name, each)).exists()]
+    logs = [path for each in ([phase] if phase else PHASES) if (path := context.workspace.log(name, each)).exists()]
     if not logs:
         raise BabsError(
             Reason.NO_LOG, f"{name} has no {phase + ' ' if phase else ''}log in this workspace", "A build writes them."
@@ -104,21 +102,19 @@ def log(name: Name, phase: Annotated[str | None, typer.Option(help=f"One of {', 
             shutil.copyfileobj(file, sys.stdout.buffer)
 
 
-def clean(names: Names = None) -> None:
+def clean(names: Names = None, force: Force = False) -> None:
     """Delete build folders; with no names, all of them. Sources, artifacts and the SDK stay."""
-    session = open_session()
-    workspace = session.workspace
-    doomed = (
-        [workspace.builddir(name) for name in projects(session, names)]
-        if names
-        else [*workspace.builddir("").glob("*")]
-    )
-    with exclusive(workspace, session.emit):
-        freed = sum(size_of(folder) for folder in doomed if folder.exists())
-        for folder in doomed:
-            if folder.is_dir():
-                remove(folder / "state.json")  # first, so that a half-deleted folder is never trusted
-            remove(folder)
+    context = open_context()
+    workspace, freed = context.workspace, 0
+    paths = map(workspace.builddir, projects(context, names)) if names else workspace.builddir("").glob("*")
+    if folders := [folder for folder in map(BuildFolder, paths) if folder.is_ours()]:
+        with exclusive(workspace, context.emit):
+            for folder in folders:
+                checkout = workspace.checkout(folder.root.name)
+                folder.protect_edits(checkout.joinpath, workspace.saved, force, context.emit)
+            for folder in folders:
+                freed += size_of(folder.root)
+                folder.delete()
     say(f"Freed {size(freed)}.")
 
 
@@ -126,12 +122,12 @@ def import_recipe(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A .binfo file.")], force: Force = False
 ) -> None:
     """Write a recipe from a babs.sh .binfo file, and say what could not be carried over."""
-    session = open_session()
-    imported = import_binfo(file.resolve(), session.rocm_version, session.emit)
-    catalog = session.catalog
-    own = catalog.has(imported.name) and catalog.files[catalog.name(imported.name)]
-    is_own = own and own.is_relative_to(session.workspace.root / "recipes")
-    target = own if own and is_own else session.workspace.root / "recipes" / f"{imported.name}.yaml"
+    context = open_context()
+    imported = import_binfo(file.resolve(), context.catalog.release.rocm_version, context.emit)
+    catalog = context.catalog
+    own = catalog.has(imported.name) and catalog.entries[catalog.name(imported.name)].file
+    is_own = own and own.is_relative_to(context.workspace.root / "recipes")
+    target = own if own and is_own else context.workspace.root / "recipes" / f"{imported.name}.yaml"
     if target.exists():
         if not force:
             raise BabsError(Reason.RECIPE_EXISTS, f"{target} exists", "Add --force, which keeps it under another name.")

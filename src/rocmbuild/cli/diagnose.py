@@ -12,6 +12,7 @@ import yaml
 
 from rocmbuild import metadata
 from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
+from rocmbuild.context import Context
 from rocmbuild.diagnose import explain as explaining
 from rocmbuild.diagnose.doctor import examine, has_errors
 from rocmbuild.diagnose.finding import Finding
@@ -19,7 +20,6 @@ from rocmbuild.diagnose.report import anonymous, section
 from rocmbuild.diagnose.variables import apparent_target
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.errors import BabsError, Reason, UsageError
-from rocmbuild.execute.session import Session
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import take_inventory
 from rocmbuild.gpu.targets import serves
@@ -27,9 +27,9 @@ from rocmbuild.host import machine, tools
 from rocmbuild.records import read_record
 
 
-def _findings(session: Session, thorough: bool = True) -> list[Finding]:
-    manifest = session.prefix.manifest()
-    findings = examine(session.prefix.root, manifest.targets if manifest.parts else session.targets, thorough)
+def _findings(context: Context, thorough: bool = True) -> list[Finding]:
+    manifest = context.prefix.manifest()
+    findings = examine(context.prefix.root, manifest.targets if manifest.parts else context.settings.targets, thorough)
     for root in (
         manifest.parts.get("llvm", {}).get("host_needs", [])
         if manifest.parts.get("llvm", {}).get("origin") == "host"
@@ -43,9 +43,9 @@ def _findings(session: Session, thorough: bool = True) -> list[Finding]:
     return findings
 
 
-def show_health(session: Session, thorough: bool) -> None:
+def show_health(context: Context, thorough: bool) -> None:
     """After a build. A host with no GPU is a good build host, so every problem is a warning here."""
-    findings = _findings(session, thorough)
+    findings = _findings(context, thorough)
     say("Health check:")
     for finding in findings:
         say(finding_text(finding, "ok" if finding.severity == "ok" else "warning"))
@@ -74,18 +74,18 @@ def kernels(
     json: Json = False,
 ) -> None:
     """Show which targets each GPU library holds code for, and what this host's GPUs would lack."""
-    session = open_workspace(gfx, prefix)
-    if not path and not session.prefix.manifest().parts:
-        raise BabsError(Reason.NO_SDK, f"there is no SDK in {session.prefix.root}", "Name a path, or run `babs build`.")
+    context = open_workspace(gfx, prefix)
+    if not path and not context.prefix.manifest().parts:
+        raise BabsError(Reason.NO_SDK, f"there is no SDK in {context.prefix.root}", "Name a path, or run `babs build`.")
     try:
-        inventory = take_inventory(path or session.prefix.root)
+        inventory = take_inventory(path or context.prefix.root)
     except zipfile.BadZipFile as error:
         raise UsageError(Reason.INVALID_FILE, f"{path} is not a whole wheel: {error}") from error
     here = (
         sorted({target for gpu in detect.topology().gpus if (target := apparent_target(gpu))})
         or detect.detected_targets()
     )
-    needed = session.targets if gfx else sorted({*here, *([] if path else session.prefix.manifest().targets)})
+    needed = context.settings.targets if gfx else sorted({*here, *([] if path else context.prefix.manifest().targets)})
     rows = [
         {
             "path": name,
@@ -118,12 +118,12 @@ def kernels(
             [[name, *(mark(held, each) for each in columns)] for name, held in sorted(inventory.libraries.items())],
         )
     else:
-        say(f"No GPU code was found in {path or session.prefix.root}.")
+        say(f"No GPU code was found in {path or context.prefix.root}.")
     if rows and here:
         say("\n* a GPU of this host")
     if lacking := {target for row in rows for target in row["missing"]}:
         # --gfx replaces the saved targets, so the advice must keep them.
-        targets = ",".join(sorted(lacking.union(session.prefix.manifest().targets)))
+        targets = ",".join(sorted(lacking.union(context.prefix.manifest().targets)))
         say(f'MISSING means "invalid device function" at run time. Build with --gfx {targets}.')
     for name, reason in inventory.unreadable.items():
         say(f"{name}: {reason}")
@@ -149,7 +149,7 @@ def explain(
 
 def report(prefix: PrefixFlag = None) -> None:
     """Print a Markdown bug report, without your name, home path or credentials."""
-    session = open_workspace(prefix=prefix)
+    context = open_workspace(prefix=prefix)
     compiler = tools.find_compiler(None)
     host = [
         f"babs {metadata.version()} on Python {platform.python_version()}",
@@ -161,19 +161,19 @@ def report(prefix: PrefixFlag = None) -> None:
     gpus = [f"{card.address} 1002:{card.device_id} {card.target or ''} driver {card.driver}" for card in detect.cards()]
     gpus += [f"KFD node {gpu.node}: {gpu.target}, {size(gpu.memory)}" for gpu in detect.topology().gpus]
     sources = [
-        f"{name}: {source.git or ''} {source.version}, origin {session.origin(name) or 'not fetched'}, "
-        f"{len(session.catalog.patches(name))} patches"
-        for name in session.wanted()
-        if (source := session.catalog.recipes[name].source)
+        f"{name}: {source.git or ''} {source.version}, origin {context.sources.origin(node) or 'not fetched'}, "
+        f"{len(context.catalog.entries[name].patches)} patches"
+        for name, node in context.resolve().items()
+        if (source := context.catalog.recipes[name].source)
     ]
     sections = {
         "Host": "\n".join(host),
         "GPUs": "\n".join(gpus),
-        "Settings": yaml.safe_dump(session.settings.model_dump(exclude_none=True), default_flow_style=None),
+        "Settings": yaml.safe_dump(context.settings.model_dump(exclude_none=True), default_flow_style=None),
         "Pins and origins": "\n".join(sources),
-        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in _findings(session)),
+        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in _findings(context)),
     }
-    for path in sorted((session.workspace.state / "failed").glob("*.json")):
+    for path in sorted((context.workspace.state / "failed").glob("*.json")):
         sections[f"Failure of {path.stem}"] = _failure_text(read_record(path))
     say(anonymous("\n".join(["# babs report\n", *(section(title, text) for title, text in sections.items())])))
 

@@ -11,7 +11,7 @@ from rocmbuild.cli.common import Json, PrefixFlag, installed, lock_workspace
 from rocmbuild.display.screen import as_json, say, size
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Notice
-from rocmbuild.sources.fetcher import STAND_IN
+from rocmbuild.model.node import STAND_IN
 
 
 def export(
@@ -30,19 +30,22 @@ def export(
         raise UsageError(Reason.WRONG_CALL, "`export` takes a file, or --container and a folder")
     if file and not file.name.endswith(SUFFIXES):
         raise UsageError(Reason.WRONG_CALL, f"{file} should end in .tar.zst or .tar.gz")
-    with lock_workspace(prefix=prefix) as session:
-        manifest = installed(session)
+    with lock_workspace(prefix=prefix) as context:
+        manifest = installed(context)
         if stand_ins := [name for name, part in manifest.recipes.items() if part["origin"] == STAND_IN]:
-            session.emit(Notice(f"It holds stand-ins, which were not built from source: {', '.join(stand_ins)}."))
+            context.emit(Notice(f"It holds stand-ins, which were not built from source: {', '.join(stand_ins)}."))
         if file:
-            needs = write_archive(session, manifest, file)
+            needs = write_archive(context.prefix, manifest, file)
             facts, text = (
                 {"file": file, **asdict(needs)},
                 f"Wrote {file} ({size(file.stat().st_size)}).\n\n{needs.as_text()}",
             )
         else:
             assert container
-            image, folder = write_context(session, manifest, container), shlex.quote(str(container))
+            image, folder = (
+                write_context(context.prefix, manifest, container, context.catalog.release.rocm_version),
+                shlex.quote(str(container)),
+            )
             facts = {"folder": container, "image": image}
             text = f"Wrote {container}. Next:\n  podman build -t {image} {folder}\n  kubectl apply -f {folder}/pod.yaml"
     if json:

@@ -12,43 +12,36 @@ import typer
 
 from rocmbuild import metadata
 from rocmbuild.babs_sh import flags as babs_sh
-from rocmbuild.cli import bench as benchmark
-from rocmbuild.cli import build as phases
-from rocmbuild.cli import config as set_up
-from rocmbuild.cli import develop as one_project
-from rocmbuild.cli import diagnose as trouble
-from rocmbuild.cli import export as shipping
-from rocmbuild.cli import query as looking
-from rocmbuild.cli import sdk
+from rocmbuild.cli import bench, build, config, develop, diagnose, export, fetch, query, sdk
 from rocmbuild.cli.common import invocation
 from rocmbuild.display.screen import complain, say
 from rocmbuild.errors import BabsError, Reason, UsageError, from_os_error, nearest
 from rocmbuild.host.process import stopping
 
 COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
-    "Set up": {"init": set_up.init, "configure": set_up.configure, "deps": set_up.deps, "update": set_up.update},
+    "Set up": {"init": config.init, "configure": config.configure, "deps": config.deps, "update": config.update},
     "Phases": {
-        "fetch": phases.fetch,
-        "checkout": phases.checkout,
-        "apply-patches": phases.apply_patches,
-        "build": phases.build,
-        "install": phases.build,
+        "fetch": fetch.fetch,
+        "checkout": fetch.checkout,
+        "apply-patches": fetch.apply_patches,
+        "build": build.build,
+        "install": build.build,
     },
     "One project": {
-        "rebuild": phases.rebuild,
-        "shell": one_project.shell,
-        "save-patches": one_project.save_patches,
-        "log": one_project.log,
-        "clean": one_project.clean,
-        "import": one_project.import_recipe,
+        "rebuild": build.rebuild,
+        "shell": develop.shell,
+        "save-patches": develop.save_patches,
+        "log": develop.log,
+        "clean": develop.clean,
+        "import": develop.import_recipe,
     },
     "Look": {
-        "status": looking.status,
-        "why": looking.why,
-        "list": looking.list_recipes,
-        "graph": looking.graph,
-        "kernels": trouble.kernels,
-        "report": trouble.report,
+        "status": query.status,
+        "why": query.why,
+        "list": query.list_recipes,
+        "graph": query.graph,
+        "kernels": diagnose.kernels,
+        "report": diagnose.report,
     },
     "The SDK": {
         "env": sdk.env,
@@ -58,10 +51,10 @@ COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "uninstall": sdk.uninstall,
         "rollback": sdk.rollback,
         "gc": sdk.gc,
-        "export": shipping.export,
-        "bench": benchmark.bench,
+        "export": export.export,
+        "bench": bench.bench,
     },
-    "Trouble": {"doctor": trouble.doctor, "explain": trouble.explain},
+    "Trouble": {"doctor": diagnose.doctor, "explain": diagnose.explain},
 }
 # Inside a git hook these point at another repository, and every git that babs runs would follow them.
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
@@ -86,9 +79,9 @@ def _app(only: str) -> typer.Typer:
         for name, command in commands.items():
             if only not in (name, "-h", "--help"):
                 continue  # setting up each command takes time
-            if command is benchmark.bench:
+            if command is bench.bench:
                 group = typer.Typer(callback=command, invoke_without_command=True)
-                group.command()(benchmark.compare)
+                group.command()(bench.compare)
                 app.add_typer(group, name=name, rich_help_panel=panel)
             else:
                 settings = {"allow_interspersed_args": name != "run"}

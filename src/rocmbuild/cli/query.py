@@ -7,32 +7,31 @@ from typing import Annotated
 import typer
 
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
-from rocmbuild.cli.plans import STATES, notes_on, steps_for
-from rocmbuild.cli.selection import preview
+from rocmbuild.cli.plans import STATES, notes_on, plan
+from rocmbuild.cli.selection import with_wanted
 from rocmbuild.display import graph as drawing
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
-from rocmbuild.execute.plan import plan
 
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Show each recipe's state and origin."""
-    session = open_workspace(prefix=prefix)
-    selection = preview(session, parse_names(names))
-    steps, notes = steps_for(session, selection, removes=not names), notes_on(session, selection)
+    context = with_wanted(open_workspace(prefix=prefix), parse_names(names), save=False)
+    graph = context.resolve(parse_names(names) or None)
+    steps, notes = plan(context, graph, removes=not names), notes_on(context, graph)
     if json:
         recipes = [{**asdict(step), "state": STATES[step.action]} for step in steps]
         as_json(
             {
-                "workspace": session.workspace.root,
-                "prefix": session.prefix.root,
-                "targets": session.targets,
+                "workspace": context.workspace.root,
+                "prefix": context.prefix.root,
+                "targets": context.settings.targets,
                 "recipes": recipes,
                 "notes": notes,
             }
         )
         return
-    say(f"SDK: {session.prefix.root}\nTargets: {', '.join(session.targets) or 'none chosen'}\n")
+    say(f"SDK: {context.prefix.root}\nTargets: {', '.join(context.settings.targets) or 'none chosen'}\n")
     table(
         ["recipe", "state", "origin", ""],
         [(step.name, STATES[step.action], step.origin or "-", truncate_list(step.reasons, 1)) for step in steps],
@@ -43,8 +42,8 @@ def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -
 
 def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Name the inputs of a recipe that changed since it was last built."""
-    session = open_workspace(gfx, prefix)
-    *dependencies, step = plan(session, session.catalog.with_dependencies([project(session, name)]))
+    context = open_workspace(gfx, prefix)
+    *dependencies, step = plan(context, context.resolve([], [project(context, name)]))
     due = [other for other in dependencies if other.action == "build"]
     if json:
         as_json({**asdict(step), "dependencies": [asdict(other) for other in due]})
@@ -57,24 +56,25 @@ def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = Fal
 
 def list_recipes(names: Names = None, json: Json = False) -> None:
     """List every recipe, with how far it has been proved."""
-    session = open_workspace()
-    catalog, wanted, installed = session.catalog, set(session.wanted()), session.prefix.manifest().recipes
+    context = open_workspace()
+    catalog, wanted, installed = context.catalog, context.resolve(), context.prefix.manifest().recipes
+    graph = context.resolve(parse_names(names), () if names else catalog.entries)
     rows = [
         {
             "name": name,
-            "version": recipe.source.version if recipe.source else session.rocm_version,
+            "version": recipe.source.version if recipe.source else context.catalog.release.rocm_version,
             "summary": recipe.summary,
             "license": recipe.license,
-            "depends": catalog.direct_dependencies(name),
+            "depends": graph.direct_dependencies(name),
             "gpu": recipe.gpu,
             "evidence": recipe.best_evidence,
             "evidence_by_origin": recipe.evidence,
-            "origin": session.origin(name),
+            "origin": context.sources.origin(graph[name]),
             "wanted": name in wanted,
             "installed": name in installed,
-            "file": catalog.files[name],
+            "file": catalog.entries[name].file,
         }
-        for name in sorted(session.select(parse_names(names)) if names else catalog.recipes, key=str.lower)
+        for name in sorted(graph, key=str.lower)
         for recipe in [catalog.recipes[name]]
     ]
     if json:
@@ -97,8 +97,8 @@ def graph(
     json: Json = False,
 ) -> None:
     """Show what depends on what."""
-    session = open_workspace()
-    needs = {name: session.catalog.direct_dependencies(name) for name in preview(session, parse_names(names))}
+    resolved = with_wanted(open_workspace(), parse_names(names), save=False).resolve(parse_names(names) or None)
+    needs = {name: resolved.direct_dependencies(name) for name in resolved}
     if json:
         as_json(needs)
         return

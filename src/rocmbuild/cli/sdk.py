@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from rocmbuild.cli import selection as choices
 from rocmbuild.cli.common import (
     DryRun,
     Force,
@@ -14,35 +13,35 @@ from rocmbuild.cli.common import (
     PrefixFlag,
     installed,
     lock_workspace,
-    open_session,
+    open_context,
     open_workspace,
     parse_names,
 )
+from rocmbuild.cli.selection import remove_from_wanted
+from rocmbuild.context import Context
 from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
-from rocmbuild.execute.session import Session
 from rocmbuild.host.process import exec_
 from rocmbuild.model.recipe import normalize_name
-from rocmbuild.sdk import install as installing
 from rocmbuild.sdk.generated import sdk_environment
 from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.sdk.venv import make_venv
-from rocmbuild.store import gc as garbage
+from rocmbuild.store.gc import collect, register, using_store
 
 
-def _environment(session: Session) -> dict[str, str]:
-    installed(session)
-    if not (session.prefix.root / "bin/env_rocm.sh").exists():
-        raise BabsError(Reason.NO_SDK, f"{session.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
-    return sdk_environment(session.prefix.root)
+def _environment(context: Context) -> dict[str, str]:
+    installed(context)
+    if not (context.prefix.root / "bin/env_rocm.sh").exists():
+        raise BabsError(Reason.NO_SDK, f"{context.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
+    return sdk_environment(context.prefix.root)
 
 
 def env(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Print the SDK's environment, for `eval "$(babs env)"`."""
-    session = open_workspace(prefix=prefix)
-    values = _environment(session)
-    ours = {name: values[name] for name in sdk_environment(session.prefix.root, {})}
+    context = open_workspace(prefix=prefix)
+    values = _environment(context)
+    ours = {name: values[name] for name in sdk_environment(context.prefix.root, {})}
     if json:
         as_json(ours)
     else:
@@ -65,26 +64,26 @@ def venv(
     prefix: PrefixFlag = None,
 ) -> None:
     """Make a virtual environment that sees the SDK's Python packages, and in which pip keeps them."""
-    session = open_workspace(prefix=prefix)
-    installed(session)
-    make_venv(folder.absolute(), session.prefix.root)
-    for finding in check_torch(session.prefix.root, folder.absolute() / "bin/python3"):
+    context = open_workspace(prefix=prefix)
+    installed(context)
+    make_venv(folder.absolute(), context.prefix.root)
+    for finding in check_torch(context.prefix.root, folder.absolute() / "bin/python3"):
         say(finding_text(finding, "warning"))
     say(f"To use it:\n  source {shlex.quote(str(folder / 'bin/activate'))}")
 
 
 def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Compare the SDK's files with its manifest."""
-    session = open_workspace(prefix=prefix)
-    manifest = installed(session)
-    differences = session.prefix.differences(manifest, reread=True)
+    context = open_workspace(prefix=prefix)
+    manifest = installed(context)
+    differences = context.prefix.differences(manifest, reread=True)
     problems = [
         {"path": path, "problem": differences[path], "recipe": name}
         for name, part in manifest.parts.items()
         for path in part["files"]
         if path in differences
     ]
-    unowned_files = session.prefix.unowned_files()
+    unowned_files = context.prefix.unowned_files()
     if json:
         as_json({"ok": not problems, "files": len(manifest.files), "problems": problems, "unowned": unowned_files})
     else:
@@ -104,10 +103,10 @@ def uninstall(
     force: Annotated[bool, typer.Option("--force", help="Remove what depends on them too.")] = False,
 ) -> None:
     """Remove recipes' files from the SDK, and stop wanting them."""
-    with lock_workspace(prefix=prefix) as session:
-        manifest = session.prefix.manifest()
+    with lock_workspace(prefix=prefix) as context:
+        manifest = context.prefix.manifest()
         spelling = {normalize_name(name): name for name in manifest.recipes}
-        doomed = [spelling.get(normalize_name(name)) or session.catalog.name(name) for name in parse_names(names)]
+        doomed = [spelling.get(normalize_name(name)) or context.catalog.name(name) for name in parse_names(names)]
         dependents = manifest.dependents(doomed)
         if dependents and not force:
             advice = f"Name them too, or run `babs uninstall --force {shlex.join(doomed)}`, which removes them as well."
@@ -115,31 +114,31 @@ def uninstall(
                 Reason.STILL_NEEDED, f"these depend on {', '.join(doomed)}: {', '.join(dependents)}", advice
             )
         doomed += dependents
-        choices.unwant(session, doomed)
+        remove_from_wanted(context, doomed)
         removed = [name for name in doomed if name in manifest.parts]
         if removed:
             staying = {name: part for name, part in manifest.parts.items() if name not in doomed}
-            installing.install(session, Manifest(manifest.targets, staying), only_remove=True)
+            context.installer.install(Manifest(manifest.targets, staying), only_remove=True)
     say(f"Removed {', '.join(removed)}." if removed else f"{', '.join(doomed)}: not installed, and no longer wanted.")
 
 
 def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:
     """Return to the SDK as it was before the last install."""
-    with lock_workspace(prefix=prefix) as session:
-        if not (previous := installing.previous(session)).parts:
-            raise BabsError(Reason.NO_PREVIOUS_SDK, f"there is no earlier SDK for {session.prefix.root}")
-        changed = installing.install(session, previous, force)
+    with lock_workspace(prefix=prefix) as context:
+        if not (previous := context.installer.previous()).parts:
+            raise BabsError(Reason.NO_PREVIOUS_SDK, f"there is no earlier SDK for {context.prefix.root}")
+        changed = context.installer.install(previous, force)
     say(f"Rolled back ({changed} files changed). `babs rollback` again, or `babs build`, goes forward.")
 
 
 def gc(dry_run: DryRun = False, json: Json = False) -> None:
     """Free the artifacts and downloads that no workspace uses."""
-    session = open_session()
-    with garbage.using_store(session, alone=True):
-        if session.workspace.state.exists():
-            garbage.register(session)  # it may have moved
-        freed = garbage.collect(session, dry_run)
+    context = open_context()
+    with using_store(context.store, context.emit, alone=True):
+        if context.workspace.state.exists():
+            register(context.store, context.workspace, context.prefix.root)  # it may have moved
+        freed = collect(context.store.root, dry_run)
     if json:
         as_json({"freed_bytes": freed, "dry_run": dry_run})
     else:
-        say(f"{'Would free' if dry_run else 'Freed'} {size(freed)} in {session.store.root}.")
+        say(f"{'Would free' if dry_run else 'Freed'} {size(freed)} in {context.store.root}.")

@@ -1,114 +1,100 @@
 """What people choose on the command line or in a menu, and what babs.yaml remembers of it."""
 
+from collections.abc import Callable, Iterable
+
+from rocmbuild.context import Context
 from rocmbuild.display import prompts
 from rocmbuild.display.screen import is_terminal
-from rocmbuild.errors import BabsError, Reason, UsageError
+from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Notice
-from rocmbuild.execute.session import Session
 from rocmbuild.gpu.detect import detected_targets
 from rocmbuild.model.recipe import normalize_name
-from rocmbuild.sources.fetcher import STAND_IN
+from rocmbuild.model.settings import Settings
 from rocmbuild.workspace.remember import remember
-from rocmbuild.workspace.settings import Settings, read_settings_file
+from rocmbuild.workspace.settings import read_settings_file
 
 
-def ask_for_targets(session: Session) -> list[str]:
-    detected = detected_targets()
+def ask_for_targets(context: Context) -> list[str]:
+    targets, detected = context.settings.targets, detected_targets()
     if is_terminal():
-        return prompts.choose_targets(session.targets or detected, detected)
-    if session.targets:
-        return session.targets
+        return prompts.choose_targets(targets or detected, detected)
+    if targets:
+        return targets
     if not detected:
         advice = "Name one, like `--gfx gfx1100`. On a terminal, `babs configure` shows a menu by product name."
         raise UsageError(Reason.NO_TARGET, "no GPU target is set, and no AMD GPU was detected", advice)
-    session.emit(Notice(f"Using the detected GPUs: {', '.join(detected)}."))
+    context.emit(Notice(f"Using the detected GPUs: {', '.join(detected)}."))
     return detected
 
 
-def settle_targets(session: Session, names: list[str], from_flag: bool, dry_run: bool = False) -> None:
-    must_ask = not session.targets and any(session.catalog.recipes[name].gpu for name in names)
-    if must_ask:
-        session.targets = ask_for_targets(session)
-        session.settle_optional()
-    if (from_flag or must_ask) and not dry_run:
-        remember(session.workspace, "targets", session.targets)
+def with_targets(context: Context, names: list[str] | None, recipes: Iterable[str] = (), save: bool = True) -> Context:
+    """Asks for targets if there are none, and a recipe needs them."""
+    if context.settings.targets or not any(node.recipe.gpu for node in context.resolve(names, recipes).values()):
+        return context
+    targets = ask_for_targets(context)
+    if save:
+        remember(context.workspace, "targets", targets)
+    return context.with_settings(targets=targets)
 
 
-def want(session: Session, names: list[str]) -> None:
-    """Adds profiles and recipes to what is wanted."""
-    saved = _saved(session)
-    _keep(session, saved, *_wanting(session, saved, names))
-    members = set(map(normalize_name, session.catalog.expand(names)))
-    if skipped := [name for name in session.settings.exclude if normalize_name(name) in members]:
-        session.emit(Notice(f"`exclude` in babs.yaml keeps out {', '.join(skipped)}. Naming one builds it."))
+def remember_flags(context: Context, **flags: object) -> None:
+    """Saves the settings whose flags were given."""
+    if flags.get("prefix"):
+        context.prefix.require_usable()
+    for key in (key for key, given in flags.items() if given):
+        remember(context.workspace, key, getattr(context.settings, key))
 
 
-def preview(session: Session, names: list[str]) -> list[str]:
-    """The recipes of `names` as they would be once wanted, with nothing saved."""
-    if names:
-        _adopt(session, *_wanting(session, _saved(session), names))
-    return session.select(names)
-
-
-def _wanting(session: Session, saved: Settings, names: list[str]) -> tuple[list[str], list[str]]:
-    """`build` and `exclude` with `names` added. Only its own name takes a recipe out of `exclude`."""
-    catalog = session.catalog
-    spelled = [catalog.profile(name) or catalog.name(name) for name in names]
+def with_wanted(context: Context, names: list[str], save: bool = True) -> Context:
+    """Adds profiles and recipes to what is wanted. Only its own name takes a recipe out of `exclude`."""
+    if not names:
+        return context
+    catalog, saved = context.catalog, _saved(context)
+    spelled = list(dict.fromkeys(catalog.profile(name) or catalog.name(name) for name in names))
     # The first `build NAME` in an empty workspace asks for NAME, not for the default profile too.
-    is_first = "build" not in saved.model_fields_set and not session.prefix.manifest().parts
+    is_first = "build" not in saved.model_fields_set and not context.prefix.manifest().parts
     build = [] if is_first else list(saved.build)
-    build += [name for name in dict.fromkeys(spelled) if not set(catalog.expand([name])) <= set(catalog.expand(build))]
-    return build, [name for name in saved.exclude if normalize_name(name) not in map(normalize_name, spelled)]
+    build += [name for name in spelled if not set(catalog.expand([name])) <= set(catalog.expand(build))]
+    exclude = [name for name in saved.exclude if normalize_name(name) not in map(normalize_name, spelled)]
+    if save:
+        _save(context, saved, build, exclude)
+        members = set(map(normalize_name, catalog.expand(names)))
+        if skipped := [name for name in exclude if normalize_name(name) in members]:
+            context.emit(Notice(f"`exclude` in babs.yaml keeps out {', '.join(skipped)}. Naming one builds it."))
+    return context.with_settings(build=build, exclude=exclude)
 
 
-def unwant(session: Session, names: list[str]) -> None:
+def remove_from_wanted(context: Context, names: list[str]) -> None:
     """Takes recipes out of what is wanted, and keeps wanted what stays installed."""
-    catalog, saved = session.catalog, _saved(session)
-    gone = {normalize_name(name) for name in names}
-    staying = set(session.wanted()) & session.prefix.manifest().recipes.keys() - set(names)
+    catalog, saved = context.catalog, _saved(context)
+    gone = set(map(normalize_name, names))
+    wanted = context.resolve()
+    blocked = set(wanted.with_dependents(name for name in wanted if normalize_name(name) in gone))
+    gone |= set(map(normalize_name, blocked))
     build = [name for name in saved.build if catalog.profile(name) or normalize_name(name) not in gone]
-    reached = catalog.expand(build)
-    blocked = set(catalog.with_dependents(name for name in names if catalog.has(name)))
-    build = [name for name in build if catalog.profile(name) or catalog.name(name) not in blocked]
-    exclude = list(dict.fromkeys([*saved.exclude, *(name for name in catalog.expand(build) if name in blocked)]))
-    covered = catalog.with_dependencies(name for name in reached if name not in blocked and name not in exclude)
-    _keep(session, saved, build + sorted(staying - set(covered)), exclude)
+    companions = [each for name, listed in catalog.release.companions.items() if name not in blocked for each in listed]
+    implied = [*catalog.expand(build), *companions]
+    exclude = list(dict.fromkeys([*saved.exclude, *(name for name in implied if name in blocked)]))
+    covered = context.with_settings(build=build, exclude=exclude).resolve()
+    staying = (wanted.keys() & context.prefix.manifest().recipes.keys()) - blocked
+    _save(context, saved, build + sorted(staying - covered.keys()), exclude)
 
 
-def _saved(session: Session) -> Settings:
-    document = read_settings_file(session.workspace)
+def _saved(context: Context) -> Settings:
+    document = read_settings_file(context.workspace)
     document.data = {key: value for key, value in document.data.items() if key in ("build", "exclude")}
     return document.as_model(Settings)
 
 
-def _keep(session: Session, saved: Settings, build: list[str], exclude: list[str]) -> None:
+def _save(context: Context, saved: Settings, build: list[str], exclude: list[str]) -> None:
     for key, value in (("build", build), ("exclude", exclude)):
         if value != getattr(saved, key):
-            remember(session.workspace, key, value)
-    _adopt(session, build, exclude)
+            remember(context.workspace, key, value)
 
 
-def _adopt(session: Session, build: list[str], exclude: list[str]) -> None:
-    session.settings = session.settings.model_copy(update={"build": build, "exclude": exclude})
-    session.settle_optional()
+def stand_in_prompt(assume_yes: bool) -> Callable[[list[str]], bool]:
+    def confirm(names: list[str]) -> bool:
+        question = f"The source of {', '.join(names)} cannot be reached. Use stand-ins?"
+        return assume_yes or not is_terminal() or prompts.confirm(question)
 
-
-def accept_stand_ins(session: Session, names: list[str], assume_yes: bool) -> None:
-    """A stand-in is never silent, and on a terminal it is asked about first."""
-    stand_ins = [name for name in names if session.origin(name) == STAND_IN]
-    if not stand_ins:
-        return
-    session.emit(Notice(f"Stand-ins, taken ready-made and not built from source: {', '.join(stand_ins)}."))
-    installed = session.prefix.manifest().parts
-    new = [
-        name
-        for name in stand_ins
-        if name not in session.stand_ins and installed.get(name, {}).get("origin") != STAND_IN
-    ]
-    if (
-        new
-        and is_terminal()
-        and not assume_yes
-        and not prompts.confirm(f"The source of {', '.join(new)} cannot be reached. Use stand-ins?")
-    ):
-        raise BabsError(Reason.STAND_IN_REFUSED, "nothing was built", "`babs fetch` tries the sources again.")
+    return confirm

@@ -5,41 +5,57 @@ import contextlib
 import logging
 import uuid
 import zlib
+from pathlib import Path
 from typing import Any, cast
 
 from distributed import Client, KilledWorker
 
 from rocmbuild.build.job import Job
+from rocmbuild.build.sandbox import SourceChanged
+from rocmbuild.build.source import BuildSource
+from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.results import pull_artifact
 from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
-from rocmbuild.events import Notice
+from rocmbuild.events import Emit, Notice
 from rocmbuild.execute import worker
 from rocmbuild.execute.local import PHASES, Built, LocalExecutor
-from rocmbuild.execute.results import Result
-from rocmbuild.execute.session import HOST, LLVM, Session
 from rocmbuild.execute.worker_pool import Worker, WorkerPool
 from rocmbuild.host.process import stopping
+from rocmbuild.host.tools import Toolchain
+from rocmbuild.model.graph import Graph
+from rocmbuild.model.node import LLVM
 from rocmbuild.model.recipe import Cost
+from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, write_whole
-from rocmbuild.store.artifacts import Artifact
-from rocmbuild.store.tree import remove
+from rocmbuild.store.artifacts import Artifact, Store
+from rocmbuild.store.tree import place, remove
+from rocmbuild.workspace.paths import Workspace
 
 _MOST_LOST_WORKERS = 3
 
 
 class ClusterExecutor(LocalExecutor):
-    def __init__(self, session: Session, address: str, names: list[str]) -> None:
-        if not session.cache:
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        jobs: int,
+        emit: Emit,
+        cache: BinaryCache | None,
+        address: str,
+        needs: worker.Needs,
+    ) -> None:
+        if not cache:
             advice = "Set `cache:` in babs.yaml to a folder or URL that every worker can read and write."
             raise UsageError(
                 Reason.NO_CACHE, "--cluster needs a shared cache, which the artifacts pass through", advice
             )
-        super().__init__(session.workspace, session.store, session.jobs, session.emit)
+        super().__init__(workspace, store, jobs, emit)
         self.width = 256
-        self._cache = session.cache
-        self._needs = _needs_of(session, names)
+        self._cache = cache
+        self._needs = needs
         self._client = _connect(address)
-        self._workers = WorkerPool(self._client, self._needs, session.emit)
+        self._workers = WorkerPool(self._client, self._needs, emit)
         self._parcels: dict[str, Record] = {}
         self._away: set[str] = set()
         self._topic = f"babs-{uuid.uuid4().hex}"
@@ -52,13 +68,15 @@ class ClusterExecutor(LocalExecutor):
     def build(self, job: Job, clean: bool, cost: Cost, priority: float) -> Built:
         if job.name == LLVM and self._needs.llvm:  # only a link to this host's
             return super().build(job, clean, cost, priority)
+        if not job.source.is_current():
+            raise SourceChanged
         order = worker.BuildRequest(
             job=job,
             clean=clean,
             cost=cost,
             needs=self._needs,
             cache=self._cache.place,
-            source=self._cache.upload(job.sources.folder, job.sources.files),
+            source=self._upload_source(job.source),
             dependencies={name: self._parcel_of(part) for name, part in job.dependencies.items()},
             wheels={pin: self._cache.upload(folder) for pin, folder in job.wheels.items()},
             topic=self._topic,
@@ -67,10 +85,16 @@ class ClusterExecutor(LocalExecutor):
             with self._workers.lend(job.name, cost, priority) as lent:
                 if report := self._send(order, lent):
                     return self._receive(job.name, report, lent)
-            self._emit(Notice(f"The worker {lent.name} was lost; {job.name} runs again on another."))
+            self.emit(Notice(f"The worker {lent.name} was lost; {job.name} runs again on another."))
         raise BabsError(
             Reason.WORKER_LOST, f"{_MOST_LOST_WORKERS} workers were lost while they built it", "See their logs."
         )
+
+    def _upload_source(self, source: BuildSource) -> Record:
+        with self.store.scratch() as folder:
+            for path, entry in source.files.items():
+                place(source.locate(path), folder / path, entry)
+            return self._cache.upload(folder)
 
     def _parcel_of(self, artifact: Artifact) -> Record:
         if artifact.id not in self._parcels:
@@ -96,7 +120,7 @@ class ClusterExecutor(LocalExecutor):
 
     def _receive(self, name: str, report: worker.Report, lent: Worker) -> Built:
         for phase in PHASES[1:]:
-            remove(log := self._workspace.log(name, phase))
+            remove(log := self.workspace.log(name, phase))
             if phase in report.logs:
                 write_whole(log, zlib.decompress(report.logs[phase]))
         outcome = report.outcome
@@ -106,23 +130,23 @@ class ClusterExecutor(LocalExecutor):
         if isinstance(outcome, Exception):
             raise outcome
         self._parcels[outcome.artifact_id] = outcome.parcel
-        artifact = pull_artifact(self._cache, self._store, outcome.artifact_id, outcome.parcel)
-        return Built(Result(artifact, outcome.host_needs), outcome.cost)
+        artifact = pull_artifact(self._cache, self.store, outcome.artifact_id, outcome.parcel)
+        return Built(artifact, outcome.host_needs, outcome.cost)
 
     def _forward(self, logged: tuple[float, Any]) -> None:
         recipe, kind, *fields = logged[1]
         if recipe in self._away or kind == Notice.__name__:  # an event may arrive after its result
-            self._emit(worker.FORWARDED[kind](*fields))
+            self.emit(worker.FORWARDED[kind](*fields))
 
 
-def _needs_of(session: Session, names: list[str]) -> worker.Needs:
-    python = session.python_for(names)
-    host_llvm = session.host_llvm if LLVM in names and session.origin(LLVM) == HOST else None
+def needs_of(graph: Graph, toolchain: Toolchain, settings: Settings, llvm_major: str) -> worker.Needs:
+    llvm = graph[LLVM].spec.variables.get("LLVM_ROOT") if LLVM in graph else None
     return worker.Needs(
-        compiler=str(session.compiler.cc) if session.settings.host_compiler else None,
-        python=str(python.path) if python else None,
-        llvm=host_llvm.root if host_llvm else None,
-        packages=sorted({package for name in names for package in session.recipe(name).host_packages}),
+        compiler=str(toolchain.compiler.cc) if settings.host_compiler else None,
+        python=str(toolchain.python.path) if toolchain.python else None,
+        llvm=Path(llvm) if llvm else None,
+        llvm_major=llvm_major,
+        packages=sorted({package for node in graph.values() for package in node.recipe.host_packages}),
     )
 
 

@@ -1,45 +1,48 @@
-"""What a recipe's build takes: as last measured on this host, or else as the recipe says."""
+"""What a recipe's build takes: as measured on this host, or else as the recipe says."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from rocmbuild.execute.session import LLVM, Session
 from rocmbuild.host import machine
+from rocmbuild.model.graph import Graph
+from rocmbuild.model.node import LLVM, RECIPE, Node
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import read_record, write_record
+from rocmbuild.store.artifacts import Store
 
 # An optimised LLVM 22 once installed, going by Debian's packages of it.
 _INSTALLED_LLVM_MB = 1100
 
 
-def cost_of(session: Session, name: str) -> Cost:
-    measured = read_record(_record(session, name))
-    return _scaled(Cost(**measured) if measured else session.recipe(name).cost, _passes(session, name))
+def cost_of(store: Store, node: Node) -> Cost:
+    measured = read_record(_record(store, node))
+    return _scaled(Cost(**measured) if measured else node.recipe.cost, _passes(node))
 
 
-def keep_cost(session: Session, name: str, cost: Cost) -> None:
-    write_record(_record(session, name), _scaled(cost, 1 / _passes(session, name)).model_dump())
+def record_cost(store: Store, node: Node, cost: Cost) -> None:
+    """Keeps the highest figures, since a build that ccache served says little about the next."""
+    old, new = read_record(_record(store, node)), _scaled(cost, 1 / _passes(node)).model_dump()
+    write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new.items()})
 
 
-def _passes(session: Session, name: str) -> int:
+def _passes(node: Node) -> int:
     """GPU code is compiled once for each target, and that is most of the time of a recipe that holds any."""
-    return max(1, len(session.targets_of(name))) if session.recipe(name).kernels else 1
+    return max(1, len(node.spec.targets)) if node.checks.kernels else 1
 
 
 def _scaled(cost: Cost, factor: float) -> Cost:
     return cost if factor == 1 else cost.model_copy(update={"cpu_minutes": cost.cpu_minutes * factor})
 
 
-def _record(session: Session, name: str) -> Path:
+def _record(store: Store, node: Node) -> Path:
     # A stand-in or the host's LLVM says nothing about a build from source.
-    is_own_build = session.recipe(name) is session.catalog.recipes[name]
-    return session.store.root / "costs" / f"{name}{'' if is_own_build else '.ready-made'}.json"
+    return store.root / "costs" / f"{node.name}{'' if node.origin in (None, RECIPE) else '.ready-made'}.json"
 
 
-def llvm_copies_mb(session: Session, names: list[str]) -> int:
+def llvm_copies_mb(graph: Graph, names: Iterable[str]) -> int:
     """Each build folder links to the host's LLVM, but holds a copy of one that babs built. No `cost` includes that."""
-    copies = sum(LLVM in session.catalog.dependencies(name) for name in names)
-    is_built = copies and session.catalog.is_bundled(LLVM) and not (session.host_llvm or session.awaits_llvm_package)
-    return copies * _INSTALLED_LLVM_MB if is_built else 0
+    copies = sum(LLVM in graph[name].dependencies for name in names)
+    return copies * _INSTALLED_LLVM_MB if copies and graph[LLVM].recipe.source else 0
 
 
 def jobs_that_fit(cost: Cost, jobs: int) -> int:
@@ -50,11 +53,11 @@ def seconds_for(cost: Cost, jobs: int) -> float:
     return cost.cpu_minutes * 60 / min(jobs_that_fit(cost, jobs), machine.cores())
 
 
-def chains(session: Session, names: list[str]) -> dict[str, float]:
-    """For each recipe, the CPU minutes of the longest chain that starts with it. `names` has dependencies first."""
-    after = dict.fromkeys(names, 0.0)
-    for name in reversed(names):
-        after[name] += cost_of(session, name).cpu_minutes + 0.001  # so that length counts before any is known
-        for dependency in session.catalog.direct_dependencies(name):
-            after[dependency] = max(after[dependency], after[name])
-    return after
+def critical_paths(store: Store, graph: Graph) -> dict[str, float]:
+    """For each recipe, the CPU minutes of the longest chain of builds that starts with it."""
+    minutes = dict.fromkeys(graph, 0.0)
+    for name in reversed(minutes):
+        minutes[name] += cost_of(store, graph[name]).cpu_minutes + 0.001  # so that length counts before any is known
+        for dependency in graph.direct_dependencies(name):
+            minutes[dependency] = max(minutes[dependency], minutes[name])
+    return minutes

@@ -3,16 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rocmbuild.build.key import differences, inputs_by_file, inputs_of, key_of
-from rocmbuild.cache import results as sharing
-from rocmbuild.execute import results
-from rocmbuild.execute.results import Result
-from rocmbuild.execute.session import Session
-from rocmbuild.records import Record
-from rocmbuild.sources.fetcher import STAND_IN
+from rocmbuild.build.key import differences, inputs_of, key_of, with_files
+from rocmbuild.build.source import BuildSource
+from rocmbuild.execute.lookup import Lookup
+from rocmbuild.host.tools import Toolchain
+from rocmbuild.model.graph import Graph
+from rocmbuild.model.node import Node
+from rocmbuild.records import digest
+from rocmbuild.sdk.prefix import Prefix
+from rocmbuild.sources.manager import SourceManager
+from rocmbuild.store.results import Result
 
 # `maybe` waits on a dependency: if that gives the same files again, there is nothing to do.
 Action = Literal["none", "install", "build", "maybe", "remove"]
+
+_NEVER_BUILT = ["it has not been built"]
 
 
 @dataclass(frozen=True)
@@ -23,64 +28,56 @@ class Planned:
     origin: str | None
 
 
-def plan(session: Session, names: list[str]) -> list[Planned]:
-    known: dict[str, Result] = {}
-    manifest = session.prefix.manifest()
-    damaged = session.prefix.differences(manifest)
-    return [
-        Planned(name, *_decide(session, name, known, manifest.parts.get(name), damaged), session.origin(name))
-        for name in names
-    ]
+class Planner:
+    def __init__(self, toolchain: Toolchain | None, sources: SourceManager, lookup: Lookup, prefix: Prefix) -> None:
+        """With no toolchain, which a new host may still lack, no key is known."""
+        self._toolchain = toolchain
+        self._sources = sources
+        self._lookup = lookup
+        self._manifest = prefix.manifest()
+        self._damaged = prefix.differences(self._manifest)
+        self._results: dict[str, Result] = {}
 
+    def plan(self, graph: Graph, removes: bool = False) -> list[Planned]:
+        steps = [Planned(name, *self._decide(node), self._sources.origin(node)) for name, node in graph.items()]
+        unwanted = [(name, part) for name, part in self._manifest.recipes.items() if removes and name not in graph]
+        return steps + [Planned(name, "remove", ["it is no longer wanted"], part["origin"]) for name, part in unwanted]
 
-def _decide(
-    session: Session, name: str, known: dict[str, Result], installed: Record | None, damaged: dict[str, str]
-) -> tuple[Action, list[str]]:
-    last = results.last_build(session, name)
-    if reasons := _source_reasons(session, name):
-        return "build", reasons if last else ["it has not been built"]
-    if unknown := [each for each in session.catalog.dependencies(name) if each not in known]:
-        if not last:
-            return "build", ["it has not been built"]
-        # Suppose that they give the same files, and see whether anything else changed.
-        old, inputs = results.last_inputs(session, name), inputs_by_file(results.job_for(session, name, known))
-        inputs |= {key: old.get(key, "") for key in (f"dependency {each}" for each in unknown)}
-        inputs |= {key: old[key] for key in ["compiler"] if key in old}
-        own = differences(old, inputs)
-        return "build" if own else "maybe", own + [f"dependency {each} is due to be built" for each in unknown]
-    job = results.job_for(session, name, known)
-    key = key_of(inputs_of(job))
-    changes = (
-        differences(results.last_inputs(session, name), inputs_by_file(job)) if last.get("key", key) != key else []
-    )
-    result, loss = results.find(session, name, key)
-    if not result and sharing.offer(session, name, key):
-        return "install", [*changes, "it is in the shared cache"]
-    if not result:
-        return "build", changes or [loss or "it has not been built"]
-    known[name] = result
-    if job.recipe.is_checked and not results.checks_record(session, job, key, result.artifact).exists():
-        return "install", [*changes, "it is built, but has not passed its checks"]
-    if not installed or installed["artifact"] != result.artifact.id:
-        return "install", [*changes, "it is in the store, but not in the SDK"]
-    if files := [f"{path} is {damaged[path]} in the SDK" for path in installed["files"] if path in damaged]:
-        return "install", files
-    return "none", []
+    def _decide(self, node: Node) -> tuple[Action, list[str]]:
+        last = self._lookup.last_build(node.name)
+        pending = self._sources.pending(node)
+        tree_id = self._sources.expected_tree_id(node) if pending else None
+        if not self._toolchain or (pending and not tree_id):
+            return "build", (pending or ["the host lacks its compiler or Python"]) if last else _NEVER_BUILT
+        inputs = inputs_of(node, self._toolchain, self._results)
+        source = BuildSource(self._sources.tree(node), node.files)
 
+        if unknown := [name for name in node.dependencies if name not in self._results]:
+            if not last:
+                return "build", _NEVER_BUILT
+            # Suppose that they give the same files, and see whether anything else changed.
+            old = self._lookup.last_inputs(node.name)
+            inputs |= {name: old.get(name, "#") for name in (f"dependency {each}" for each in unknown)}
+            own = pending or differences(old, with_files(inputs, source.files))
+            return "build" if own else "maybe", own + [f"dependency {each} is due to be built" for each in unknown]
 
-def _source_reasons(session: Session, name: str) -> list[str]:
-    recipe, origin = session.catalog.recipes[name], session.origin(name)
-    fetched = session.fetcher.fetched(name, recipe)
-    if origin == STAND_IN:
-        is_there = fetched and fetched.origin == STAND_IN and session.store.repository(fetched.commit).exists()
-        return [] if is_there else ["its stand-in has not been fetched"]
-    if not (source := session.recipe(name).source):
-        return []
-    checkout = session.checkout(name)
-    if not (applied := checkout.applied()):
-        return ["its source is not checked out"]
-    if not fetched or applied.base != fetched.commit:
-        return [f"its source changed: it is now {source.git or 'the archive'} at {source.version}"]
-    return applied.changes_to(session.patches(name)) or (
-        [] if checkout.is_settled() else ["its patches are not all applied"]
-    )
+        key = key_of(digest(inputs), source.id_over(tree_id) if tree_id else source.id)
+        changes = pending if last else []
+        if last and last["key"] != key and not pending:
+            changes = differences(self._lookup.last_inputs(node.name), with_files(inputs, source.files))
+        found = self._lookup.find(node.name, key)
+        if not found.result:
+            return "build", changes or ([found.loss] if found.loss else _NEVER_BUILT)
+        self._results[node.name] = found.result
+        if not found.artifact:
+            return "install", [*changes, "it is in the shared cache"]
+        reasons = self._install_reasons(node, key, found.result)
+        return ("install", changes + reasons) if reasons or pending else ("none", [])
+
+    def _install_reasons(self, node: Node, key: str, result: Result) -> list[str]:
+        installed = self._manifest.parts.get(node.name)
+        if node.checks and not self._lookup.checks_record(node, key, self._results).exists():
+            return ["it is built, but has not passed its checks"]
+        if not installed or installed["artifact"] != result.artifact:
+            return ["it is in the store, but not in the SDK"]
+        return [f"{path} is {self._damaged[path]} in the SDK" for path in installed["files"] if path in self._damaged]

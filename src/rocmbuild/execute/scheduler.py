@@ -3,13 +3,14 @@
 import heapq
 import queue
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from rocmbuild.errors import BabsError, Reason, Stopped, from_os_error
 from rocmbuild.events import Emit, Failed, Finished
 from rocmbuild.host.process import stopping
+from rocmbuild.model.node import Node
 
 Failures = dict[str, BabsError]
 
@@ -61,6 +62,13 @@ def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
     return failures
 
 
+def for_each(nodes: Iterable[Node], work: Callable[[Node], None], width: int, emit: Emit) -> Failures:
+    """Independent work, all of which is tried."""
+    by_name = {node.name: node for node in nodes}
+    pool = Pool(lambda name: work(by_name[name]), width)
+    return run_all([Task(name, pool) for name in by_name], keep_going=True, emit=emit)
+
+
 class ReadyQueue:
     """Which task may start next."""
 
@@ -91,8 +99,8 @@ class ReadyQueue:
                 heapq.heappush(self._ready[self._tasks[rank].pool], rank)
 
 
-def require_none(failures: Failures, consequence: str = "") -> None:
+def require_none(failures: Failures, consequence: str = "", advice: str = "") -> None:
     if failures:
-        error = BabsError(Reason.FAILED, f"{', '.join(failures)} failed. {consequence}".strip())
+        error = BabsError(Reason.FAILED, f"{', '.join(failures)} failed. {consequence}".strip(), advice)
         error.exit_status = max(failure.exit_status for failure in failures.values())
         raise error

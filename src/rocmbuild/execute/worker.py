@@ -11,9 +11,10 @@ from pathlib import Path
 from distributed import get_worker
 
 from rocmbuild import metadata
-from rocmbuild.build.folders import SourceChanged
 from rocmbuild.build.job import Job
-from rocmbuild.build.steps import REVISIONS
+from rocmbuild.build.key import REVISION
+from rocmbuild.build.sandbox import SourceChanged
+from rocmbuild.build.source import BuildSource
 from rocmbuild.cache.backends import Backend
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.results import pull_artifact
@@ -42,13 +43,17 @@ class Needs:
     compiler: str | None
     python: str | None
     llvm: Path | None
+    llvm_major: str
     packages: list[str]
 
     def as_found_here(self) -> dict[str, str]:
         """A host that answers the same gives the same keys, and can build them."""
-        compiler, found_llvm = tools.find_compiler(self.compiler), llvm.llvm_in(self.llvm) if self.llvm else None
+        compiler, found_llvm = (
+            tools.find_compiler(self.compiler),
+            llvm.llvm_in(self.llvm, self.llvm_major) if self.llvm else None,
+        )
         return {
-            "babs": f"{metadata.version()} {REVISIONS}",
+            "babs": f"{metadata.version()} {REVISION}",
             "distribution": f"{machine.distribution()} {platform.machine()}",
             "compiler": compiler.identity if compiler else "none",
             "Python": tools.find_python(self.python).abi if self.python else "none",
@@ -128,21 +133,20 @@ def _build(order: BuildRequest, workspace: Workspace, cores: int, emit: Emit) ->
         here = replace(
             job,
             root=workspace.builddir(job.name),
-            sources=SourceTree(scratch / "source", scratch / "memo.json"),
+            source=BuildSource(SourceTree(scratch / "source", scratch / "memo.json"), {}),
             dependencies={
                 name: pull_artifact(cache, store, part.id, order.dependencies[name])
                 for name, part in job.dependencies.items()
             },
-            compiler=compiler,
-            python=tools.find_python(order.needs.python) if job.python else None,
+            toolchain=tools.Toolchain(compiler, tools.find_python(order.needs.python) if order.needs.python else None),
             wheels=wheels,
             jobs=cores,
         )
-        if here.sources.id != job.sources.id:
+        if here.source.files != job.source.files:
             raise SourceChanged
         built = runner.build(here, order.clean, order.cost, priority=0)
-    artifact = built.result.artifact
-    return BuildResult(artifact.id, cache.upload(artifact.root, artifact.files), built.result.host_needs, built.cost)
+    artifact = built.artifact
+    return BuildResult(artifact.id, cache.upload(artifact.root, artifact.files), built.host_needs, built.cost)
 
 
 @contextlib.contextmanager

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from rocmbuild.host.process import output_of
 
-MAJOR = "22"
-_USUAL_PLACES = [f"/usr/lib/llvm-{MAJOR}", f"/usr/lib64/llvm{MAJOR}", f"/usr/lib/llvm{MAJOR}", "/usr"]
+_USUAL_PLACES = ["/usr/lib/llvm-{}", "/usr/lib64/llvm{}", "/usr/lib/llvm{}", "/usr"]
 _PARTS = [
     "bin/clang",
     "bin/clang-offload-bundler",
@@ -15,7 +14,7 @@ _PARTS = [
     "include/clang/Driver/Driver.h",
     "include/lld/Common/Driver.h",
     "include/llvm/IR/Module.h",
-    f"lib*/clang/{MAJOR}/lib/*/libclang_rt.builtins*.a",
+    "lib*/clang/{}/lib/*/libclang_rt.builtins*.a",
 ]
 
 
@@ -31,22 +30,24 @@ class Llvm:
         return self.version.rpartition(".")[0]
 
 
-def llvm_in(root: Path) -> Llvm | None:
+def llvm_in(root: Path, major: str) -> Llvm | None:
     version = output_of(root / "bin/llvm-config", "--version")
-    if version.partition(".")[0] != MAJOR:
+    if version.partition(".")[0] != major:
         return None
     # Fedora keeps compiler-rt under /usr, outside the versioned folder.
+    parts = [part.format(major) for part in _PARTS]
     missing = [
-        part for part in _PARTS if not any(root.glob(part)) and not ("*" in part and any(Path("/usr").glob(part)))
+        part for part in parts if not any(root.glob(part)) and not ("*" in part and any(Path("/usr").glob(part)))
     ]
     return Llvm(root, version, missing)
 
 
 def files_in_use(root: Path) -> list[Path]:
     """What compiling with an SDK takes from it."""
-    return [file for part in _PARTS if not part.startswith("include") for file in sorted(root.glob(part))[-1:]]
+    parts = [part.format("*") for part in _PARTS if not part.startswith("include")]
+    return [file for part in parts for file in sorted(root.glob(part))[-1:]]
 
 
-def system_llvm() -> Llvm | None:
-    found = (llvm_in(Path(place)) for place in _USUAL_PLACES)
+def system_llvm(major: str) -> Llvm | None:
+    found = (llvm_in(Path(place.format(major)), major) for place in _USUAL_PLACES)
     return next((llvm for llvm in found if llvm and not llvm.missing), None)

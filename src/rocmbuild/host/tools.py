@@ -37,6 +37,12 @@ class Python:
         return f"lib/python{self.version}/site-packages"
 
 
+@dataclass(frozen=True)
+class Toolchain:
+    compiler: Compiler
+    python: Python | None  # only where a recipe needs one
+
+
 def find_compiler(setting: str | None) -> Compiler | None:
     """The named compiler, or else the system's own, whatever environment is active."""
     found = shutil.which(setting) if setting else shutil.which("cc", path=SYSTEM_PATH)

@@ -17,6 +17,9 @@ from rocmbuild.yamlfile import Model, Place, WrongAt
 VARIABLES = ["SOURCE_DIR", "BUILD_DIR", "ROCM_PATH", "INSTALL_DIR", "GPU_TARGETS", "JOBS", "ROCM_VERSION"]
 VARIABLE = re.compile(r"\$\{([^}]*)\}")
 NAME = r"[A-Za-z0-9][\w.+-]*"
+# CMake installs to this prefix, under DESTDIR. It exists nowhere, so what bakes it in cannot seem to work.
+PLACEHOLDER_PREFIX = "/babs-sdk"
+RUN_PATHS = ["$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../../lib"]  # from lib, from bin, and from a folder in either
 EVIDENCE = ("untested", "configured", "built")
 
 
@@ -66,8 +69,40 @@ class Wheel(Model):
 class StandIn(Model):
     packages: list[DebianBinary] = []
     host_packages: list[Word] = []
+    files: dict[Inside, str] = {}
     install: Script = ""
     can_lack: list[str] = []  # the optional dependencies that it loads only when it needs them
+
+
+class Check(Model):
+    """A script, or a program that must build against the SDK and exit with 0."""
+
+    script: str = ""
+    c: str = ""
+    cpp: str = ""
+    python: str = ""
+    cmake_package: Word | None = None
+    link: list[str] = []
+    targets: list[str] = []
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "Check":
+        if sum(map(bool, (self.script, self.c, self.cpp, self.python))) > 1:
+            raise ValueError("a check has one of `script`, `c`, `cpp` and `python`")
+        for key, needed in (("cmake_package", "cpp"), ("targets", "cmake_package")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise WrongAt((key,), f"needs `{needed}`")
+        if self.link and not (self.c or self.cpp):
+            raise WrongAt(("link",), "needs `c` or `cpp`")
+        return self
+
+    @property
+    def program(self) -> str:
+        return self.c or self.cpp or self.python
+
+    @property
+    def title(self) -> str:
+        return (self.script or self.program).strip().partition("\n")[0]
 
 
 class Cost(Model):
@@ -82,6 +117,7 @@ class Recipe(Model):
     summary: str = ""
     license: str = ""
     source: Source | None = None
+    files: dict[Inside, str] = {}
     depends: list[str] = []
     optional: dict[str, str] = {}
     runs: list[str] = []
@@ -99,7 +135,7 @@ class Recipe(Model):
     script: Steps | None = None
     finish: Script = ""
     kernels: list[Inside] = []
-    checks: list[str] = []
+    checks: list[Annotated[Check, BeforeValidator(lambda v: {"script": v} if isinstance(v, str) else v)]] = []
     stand_in: StandIn | None = None
     evidence: dict[
         Literal["git", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
@@ -135,12 +171,8 @@ class Recipe(Model):
                 raise WrongAt(place, "${GPU_TARGETS} needs `gpu: true`")
 
     @property
-    def uses_python(self) -> bool:
-        return self.python is not None or bool(self.build_requires)
-
-    @property
-    def is_checked(self) -> bool:
-        return bool(self.checks or self.kernels)
+    def build_system(self) -> Literal["cmake", "python", "script"]:
+        return "script" if self.script else "python" if self.python else "cmake"
 
     @property
     def best_evidence(self) -> str:
@@ -149,16 +181,3 @@ class Recipe(Model):
 
     def cannot_serve(self, target: str) -> str | None:
         return next((why for pattern, why in self.unsupported.items() if fnmatch(processor(target), pattern)), None)
-
-    def as_stand_in(self) -> "Recipe":
-        """The recipe that lays out the stand-in's files. It keeps the dependencies and the checks."""
-        assert self.stand_in
-        kept = {key: getattr(self, key) for key in ("summary", "depends", "gpu", "unsupported", "kernels", "checks")}
-        script = Steps(install=self.stand_in.install)
-        return Recipe(source=None, host_packages=self.stand_in.host_packages, script=script, **kept)
-
-
-class Release(Model):
-    release: str
-    version: str | None = None
-    profiles: dict[str, Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]] = {}

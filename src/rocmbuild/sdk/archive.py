@@ -1,12 +1,12 @@
 """The installed SDK as one file."""
 
 import json
+import tempfile
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, truncate_list
-from rocmbuild.execute.session import Session
 from rocmbuild.records import replacing, write_record
-from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.sdk.prefix import Manifest, Prefix
 from rocmbuild.sdk.requirements import Requirements, requirements_of
 from rocmbuild.sdk.sbom import bill_of_materials
 from rocmbuild.store.packing import pack
@@ -16,19 +16,20 @@ TOP = "rocm-sdk"
 SUFFIXES = (".tar.zst", ".tar.gz", ".tgz")
 
 
-def write_archive(session: Session, manifest: Manifest, file: Path) -> Requirements:
+def write_archive(prefix: Prefix, manifest: Manifest, file: Path) -> Requirements:
     """Only the manifest's files go in, so the bill of materials is true of all of it."""
-    if differing := list(session.prefix.differences(manifest)):
+    if differing := list(prefix.differences(manifest)):
         advice = "`babs verify` lists them, and `babs build --force` restores them."
         raise BabsError(
             Reason.SDK_DIFFERS, f"the SDK's files were changed or removed: {truncate_list(differing)}", advice
         )
-    requirements = requirements_of(session, manifest)
-    with session.store.scratch() as notes, replacing(file) as temp, temp.open("wb") as output:
+    requirements = requirements_of(prefix.root, manifest)
+    with tempfile.TemporaryDirectory() as folder, replacing(file) as temp, temp.open("wb") as output:
+        notes = Path(folder)
         (notes / "REQUIREMENTS.txt").write_text(requirements.as_text())
         (notes / "sbom.spdx.json").write_text(json.dumps(bill_of_materials(manifest), indent=2))
         write_record(notes / ".babs/manifest.json", vars(manifest))
-        members = {path: session.prefix.root / path for path in manifest.files}
+        members = {path: prefix.root / path for path in manifest.files}
         members |= {path: notes / path for path in walk(notes)}
         pack({f"{TOP}/{path}": found for path, found in members.items()}, output, as_gzip=file.suffix != ".zst")
     return requirements

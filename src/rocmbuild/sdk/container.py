@@ -9,11 +9,10 @@ from packaging.requirements import Requirement
 
 from rocmbuild import metadata
 from rocmbuild.errors import BabsError, Reason, truncate_list
-from rocmbuild.execute.session import Session
 from rocmbuild.host import machine, packages
 from rocmbuild.records import digest
 from rocmbuild.sdk.archive import TOP, write_archive
-from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.sdk.prefix import Manifest, Prefix
 from rocmbuild.store.tree import remove, walk
 from rocmbuild.workspace.paths import BUNDLED, PACKAGE
 
@@ -22,7 +21,7 @@ _EXAMPLE = "docs/examples/hip-make/run"
 _ONLY_FOR_BUILDING = {"build", "cmake", "installer", "ninja", "pip"}
 
 
-def write_context(session: Session, manifest: Manifest, folder: Path) -> str:
+def write_context(prefix: Prefix, manifest: Manifest, folder: Path, rocm_version: str) -> str:
     """Returns the image's name."""
     if _EXAMPLE not in manifest.files:
         raise BabsError(Reason.NO_HIP, "the pod runs a HIP example, and this SDK has no HIP", "Run `babs build hip`.")
@@ -36,10 +35,10 @@ def write_context(session: Session, manifest: Manifest, folder: Path) -> str:
             f"{folder} already holds {truncate_list(sorted({p.split('/')[0] for p in taken}))}",
             advice,
         )
-    needs = write_archive(session, manifest, folder / f"{TOP}.tar.gz")
+    needs = write_archive(prefix, manifest, folder / f"{TOP}.tar.gz")
     _write_babs(folder / "babs")
     words = {
-        "IMAGE": f"{TOP}:{session.rocm_version}-{digest(vars(manifest))[:8]}",
+        "IMAGE": f"{TOP}:{rocm_version}-{digest(vars(manifest))[:8]}",
         "BASE": _base_image(),
         "INSTALL": packages.command_in_image(manager, sorted({*needs.packages, *packages.own_names(["python-venv"])})),
     }

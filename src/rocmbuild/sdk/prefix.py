@@ -2,11 +2,15 @@
 
 import contextlib
 import os
+import re
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, Reason, truncate_list
+import networkx as nx
+
+from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.model.graph import reachable
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store, owners
 from rocmbuild.store.tree import FOLDER, Tree, mismatches, parents, place, remove, remove_and_prune, scan, walk
@@ -42,10 +46,8 @@ class Manifest:
 
     def dependents(self, names: list[str]) -> list[str]:
         """The installed recipes that need any of `names`, directly or not."""
-        found = set(names)
-        while more := {name for name, part in self.recipes.items() if found.intersection(part["depends"])} - found:
-            found |= more
-        return sorted(found - set(names))
+        dependents = nx.DiGraph((other, name) for name, part in self.recipes.items() for other in part["depends"])
+        return sorted(reachable(dependents, filter(dependents.has_node, names)) - set(names))
 
 
 @dataclass
@@ -81,7 +83,10 @@ class Prefix:
         manifest = Manifest.of(read_record(self._journal).get("manifest"))
         return manifest if manifest.parts else None
 
-    def require_writable(self) -> None:
+    def require_usable(self) -> None:
+        if odd := re.search(r"[:;\n]", str(self.root)):
+            message = f"the prefix {self.root} holds {odd[0]!r}, which PATH and other search paths cannot"
+            raise UsageError(Reason.AWKWARD_PATH, message, "Choose another with --prefix or in babs.yaml.")
         existing = next(path for path in (self.state, *self.state.parents) if path.exists())
         for folder in (existing, self.root, self.root / "bin", self.root / "lib"):
             if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from rocmbuild.execute.session import HOST, Session
 from rocmbuild.host import llvm, machine, packages
 from rocmbuild.host.elf import needed_versions
+from rocmbuild.host.process import output_of
+from rocmbuild.model.node import HOST
 from rocmbuild.sdk.prefix import Manifest
 
 
@@ -23,7 +24,7 @@ class Requirements:
     packages: list[str]  # by this distribution's names
 
     def as_text(self) -> str:
-        compiler = f"LLVM {llvm.MAJOR} in {self.host_llvm}, which lib/llvm links to\n" if self.host_llvm else ""
+        compiler = f"LLVM in {self.host_llvm}, which lib/llvm links to\n" if self.host_llvm else ""
         names = " ".join(self.packages)
         return (
             f"This SDK is for {', '.join(self.targets) or 'no GPU target'}. It was built on {self.built_on}.\n"
@@ -34,14 +35,12 @@ class Requirements:
         )
 
 
-def requirements_of(session: Session, manifest: Manifest) -> Requirements:
-    parts, root = manifest.recipes.values(), session.prefix.root
+def requirements_of(root: Path, manifest: Manifest) -> Requirements:
+    parts = manifest.recipes.values()
     host_llvm = next((Path(path) for part in parts if part["origin"] == HOST for path in part["host_needs"]), None)
     files = {path for part in parts if part["origin"] != HOST for path in part["host_needs"]}
-    python = session.python_for(
-        name for name in manifest.recipes if "bin/python3" in manifest.files and session.catalog.has(name)
-    )
-    files |= {str(python.path)} if python else set()
+    if "bin/python3" in manifest.files:
+        files |= set(output_of(root / "bin/python3", "-Ic", "import sys; print(sys.executable)").splitlines())
     owned = [*map(Path, files), *(llvm.files_in_use(host_llvm) if host_llvm else [])]
     named = {package for part in parts for package in part["run_packages"]}
     glibc = [

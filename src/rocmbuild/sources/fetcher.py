@@ -9,6 +9,7 @@ from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
+from rocmbuild.model.node import STAND_IN
 from rocmbuild.model.recipe import Recipe, StandIn
 from rocmbuild.model.source import Source
 from rocmbuild.records import Record, digest, read_record, write_record
@@ -18,8 +19,6 @@ from rocmbuild.sources.git import Git
 from rocmbuild.sources.transfer import Transfer, Unavailable
 from rocmbuild.store.artifacts import Store, publish
 from rocmbuild.workspace.paths import Workspace
-
-STAND_IN = "stand-in"
 
 
 @dataclass(frozen=True)

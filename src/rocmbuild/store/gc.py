@@ -5,42 +5,42 @@ import fcntl
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocmbuild.events import Notice
-from rocmbuild.execute.session import Session
+from rocmbuild.events import Emit, Notice
 from rocmbuild.records import digest, read_record, write_record
+from rocmbuild.store.artifacts import Store
 from rocmbuild.store.tree import remove, size_of
+from rocmbuild.workspace.paths import Workspace
 
 
 @contextlib.contextmanager
-def using_store(session: Session, alone: bool = False) -> Iterator[None]:
+def using_store(store: Store, emit: Emit, alone: bool = False) -> Iterator[None]:
     """Builds share the store; `gc` needs it alone."""
-    session.store.root.mkdir(parents=True, exist_ok=True)
+    store.root.mkdir(parents=True, exist_ok=True)
     mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
-    with (session.store.root / "in-use").open("a") as lock:
+    with (store.root / "in-use").open("a") as lock:
         try:
             fcntl.flock(lock, mode | fcntl.LOCK_NB)
         except BlockingIOError:
-            session.emit(Notice("Waiting for another run of babs that is using the store."))
+            emit(Notice("Waiting for another run of babs that is using the store."))
             fcntl.flock(lock, mode)
         yield
 
 
-def register(session: Session) -> None:
+def register(store: Store, workspace: Workspace, prefix: Path) -> None:
     """Tells the store that this workspace and its prefix use it."""
-    root = session.workspace.root
-    entry = session.store.root / "workspaces" / f"{digest(str(root))}.json"
+    root = workspace.root
+    entry = store.root / "workspaces" / f"{digest(str(root))}.json"
     prefixes = read_record(entry).get("prefixes", [])
-    if str(session.prefix.root) not in prefixes:
-        write_record(entry, {"root": str(root), "prefixes": [*prefixes, str(session.prefix.root)]})
-    if not (marker := session.workspace.state / "workspace.json").exists():
+    if str(prefix) not in prefixes:
+        write_record(entry, {"root": str(root), "prefixes": [*prefixes, str(prefix)]})
+    if not (marker := workspace.state / "workspace.json").exists():
         write_record(marker, {})
 
 
-def collect(session: Session, dry_run: bool) -> int:
+def collect(root: Path, dry_run: bool) -> int:
     """Returns the bytes freed."""
-    store = session.store.root
     artifacts, commits, unused = set(), set(), []
-    for entry in (store / "workspaces").glob("*.json"):
+    for entry in (root / "workspaces").glob("*.json"):
         workspace = read_record(entry)
         if not workspace or not (state := Path(workspace["root"]) / ".babs").exists():
             unused.append(entry)
@@ -54,19 +54,20 @@ def collect(session: Session, dry_run: bool) -> int:
         artifacts |= {read_record(path).get("artifact") for path in state.glob("built/*.json")}
         commits |= {read_record(path).get("commit") for path in state.glob("fetched/*.json")}
     for folder, used in (("artifacts", artifacts), ("sources", commits), ("unpacked", commits), ("tmp", set())):
-        unused += [path for path in (store / folder).glob("*") if path.name not in used]
+        unused += [path for path in (root / folder).glob("*") if path.name not in used]
     for folder, field, used in (
         ("keys", "artifact", artifacts),
         ("checked", "artifact", artifacts),
         ("pins", "commit", commits),
+        ("trees", "commit", commits),
     ):
-        unused += [path for path in (store / folder).glob("*") if read_record(path).get(field) not in used]
-    unused += (store / "locks").glob("*")
+        unused += [path for path in (root / folder).glob("*") if read_record(path).get(field) not in used]
+    unused += (root / "locks").glob("*")
     if not commits:
-        unused += [path for path in (store / "apt", store / "wheels") if path.exists()]
+        unused += [path for path in (root / "apt", root / "wheels") if path.exists()]
     freed = sum(map(size_of, unused))
     for path in [] if dry_run else unused:
         # Out of its place first, so that a kill leaves nothing half there.
-        (store / "tmp").mkdir(exist_ok=True)
-        remove(path if path.parent.name == "tmp" else path.rename(store / "tmp" / f"gc-{digest(str(path))}"))
+        (root / "tmp").mkdir(exist_ok=True)
+        remove(path if path.parent.name == "tmp" else path.rename(root / "tmp" / f"gc-{digest(str(path))}"))
     return freed

@@ -27,15 +27,23 @@ class Workspace:
                 raise UsageError(Reason.NO_WORKSPACE, f"-C {given}: not a folder")
             return cls(given.resolve())
         here = Path.cwd()
-        return cls(next((folder for folder in (here, *here.parents) if (folder / "babs.yaml").is_file()), here))
+        return next((found for found in map(cls, (here, *here.parents)) if found.settings_file.is_file()), cls(here))
 
     @property
     def settings_file(self) -> Path:
-        return self.root / "babs.yaml"
+        usual, short = self.root / "babs.yaml", self.root / "babs.yml"
+        if usual.exists() and short.exists():
+            raise UsageError(Reason.INVALID_FILE, f"{self.root} has both babs.yaml and babs.yml", "Keep one of them.")
+        return short if short.exists() else usual
 
     @property
     def state(self) -> Path:
         return self.root / ".babs"
+
+    @property
+    def saved(self) -> Path:
+        """Where --force keeps edits that were in the way."""
+        return self.state / "saved"
 
     def layers(self, folder: str) -> list[Path]:
         """The bundled `folder`, then the workspace's own, whose files win."""

@@ -1,0 +1,85 @@
+"""Lays out what a build or a check sees: its copy of the source, its ROCM_PATH and its tools."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+
+from rocmbuild.build import wheels
+from rocmbuild.build.folders import BuildFolder
+from rocmbuild.build.job import Job
+from rocmbuild.build.tools import provide_tools
+from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.sdk.generated import TARGET_LISTS, write_python, write_targets
+from rocmbuild.store.artifacts import Artifact, owners
+from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
+
+
+class SourceChanged(Exception):
+    """A file was edited between reading it for the key and copying it."""
+
+
+def lay_out_build(job: Job, keep: bool) -> None:
+    folder = BuildFolder(job.root)
+    folder.claim()
+    if job.spec.subdir != "." and not any(path.startswith(f"{job.spec.subdir}/") for path in job.source.files):
+        raise UsageError(Reason.NO_SUBDIR, f"its source has no folder {job.spec.subdir}")
+    if not keep:
+        folder.empty()
+    if not (keep and "prepare" in job.spec.scripts and folder.state().get("source") == job.source.id):
+        folder.update(setup=job.configure_key, source="", running=True)
+        for path in folder.copied_files().keys() - job.source.files.keys():
+            remove_and_prune(job.source_dir, path)
+        folder.record_copied(job.source.files)
+        _copy_source(job)
+        folder.update(running=False)
+    _lay_out_sdk(job, job.dependencies)
+    remove(job.destdir)
+    for empty in (job.build_dir, job.install_dir, job.root / "home"):
+        empty.mkdir(parents=True, exist_ok=True)
+    provide_tools(job)
+    if job.spec.uses_python:
+        wheels.provide_venv(job)
+
+
+def lay_out_checks(job: Job, artifact: Artifact, with_source: bool) -> None:
+    remove(job.root)
+    for path in (job.build_dir, job.root / "home"):
+        path.mkdir(parents=True)
+    _lay_out_sdk(job, {**job.dependencies, job.name: artifact})
+    provide_tools(job)
+    if (python := job.toolchain.python) and (job.rocm_path / python.site_packages).exists():
+        write_python(job.rocm_path, python)
+    if with_source:
+        _copy_source(job)
+
+
+def _copy_source(job: Job) -> None:
+    wrong = _sync(job.source_dir, job.source.files, job.source.locate, job.root / "source.memo")
+    if wrong or not job.source.is_current():
+        raise SourceChanged
+
+
+def _lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
+    """Makes ROCM_PATH hold `parts` and nothing else."""
+    owner = owners((name, part.files) for name, part in parts.items())
+    files = {path: parts[name].files[path] for path, name in owner.items()}
+    stat_cache = job.root / "rocm.memo"
+    for path in scan(job.rocm_path, stat_cache=stat_cache).keys() - files.keys() - TARGET_LISTS:
+        remove_and_prune(job.rocm_path, path)
+    wrong = _sync(job.rocm_path, files, lambda path: parts[owner[path]].root / path, stat_cache)
+    write_targets(job.rocm_path, job.spec.targets)
+    if damaged := sorted({owner[path] for path in wrong}):
+        message = f"the store's copy of {truncate_list(damaged)} is damaged"
+        raise BabsError(Reason.ARTIFACT_GONE, message, "Run `babs build` again.")
+
+
+def _sync(folder: Path, files: Tree, locate: Callable[[str], Path], stat_cache: Path) -> list[str]:
+    """Copies what differs, with the current time so that ninja notices. Returns the files that still differ."""
+    folder.mkdir(parents=True, exist_ok=True)
+    present = scan(folder, files, stat_cache)
+    due = [path for path, entry in files.items() if present.get(path) != entry]
+    for path in due:
+        with contextlib.suppress(FileNotFoundError):
+            place(locate(path), folder / path, files[path])
+    copied = scan(folder, due)
+    return [path for path in due if copied.get(path) != files[path]]

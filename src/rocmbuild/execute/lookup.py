@@ -1,0 +1,90 @@
+"""Finds the result of a key in the workspace, the store or the shared cache. Builds and plans both ask here."""
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocmbuild.build.key import Inputs
+from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.cache.results import find_result, has_passed, pull_result
+from rocmbuild.events import Emit
+from rocmbuild.model.node import Node
+from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.store.artifacts import Artifact, Store
+from rocmbuild.store.results import Result
+from rocmbuild.workspace.paths import Workspace
+
+
+@dataclass(frozen=True)
+class Found:
+    result: Result | None = None
+    artifact: Artifact | None = None  # None while only the shared cache has it
+    loss: str = ""  # why a result that was built before no longer serves
+
+
+class Lookup:
+    def __init__(self, workspace: Workspace, store: Store, cache: BinaryCache | None, emit: Emit) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._cache = cache
+        self._emit = emit
+
+    def find(self, name: str, key: str) -> Found:
+        """Downloads no artifact."""
+        local = self._find_local(name, key)
+        shared = find_result(self._cache, name, key) if self._cache else None
+        if shared and (not local.result or shared.rebuilt > local.result.rebuilt):
+            return Found(shared, self._store.get(shared.artifact))
+        return local
+
+    def fetch(self, name: str, key: str, found: Found) -> Found:
+        """`found` with its artifact in the store, or else what this host has."""
+        if found.artifact or not (self._cache and found.result):
+            return found
+        artifact = pull_result(self._cache, self._store, name, key, self._emit)
+        is_right = artifact and artifact.id == found.result.artifact
+        return replace(found, artifact=artifact) if is_right else self._find_local(name, key)
+
+    def _find_local(self, name: str, key: str) -> Found:
+        own = self.last_build(name)
+        records = [own if own.get("key") == key else {}, self._store.result(key)]
+        loss = ""
+        for result in sorted(map(Result.of, filter(None, records)), key=lambda result: -result.rebuilt):
+            if gone := [path for path in result.host_needs if not Path(path).exists()]:
+                loss = f"the host no longer has {', '.join(gone)}"
+            elif artifact := self._store.get(result.artifact):
+                return Found(result, artifact)
+            else:
+                loss = "its artifact in the store is damaged or gone"
+        return Found(loss=loss)
+
+    def next_rebuild(self, name: str, key: str) -> int:
+        """A time after that of every known result, whatever the clocks say."""
+        known = self.find(name, key).result
+        return max(int(time.time()), known.rebuilt + 1 if known else 0)
+
+    def record(self, name: str, key: str, result: Result) -> bool:
+        """Returns whether the result is new to this workspace."""
+        if self._store.result(key) != vars(result):
+            self._store.keep_result(key, vars(result))
+        if is_new := self.last_build(name) != {**vars(result), "key": key}:
+            write_record(self._workspace.record("built", name), {**vars(result), "key": key})
+        return is_new
+
+    def last_build(self, name: str) -> Record:
+        """The key and result that this workspace last had for the recipe."""
+        return read_record(self._workspace.record("built", name))
+
+    def last_inputs(self, name: str) -> Inputs:
+        return dict(read_record(self._workspace.record("inputs", name)).get("inputs", {}))
+
+    def record_inputs(self, name: str, inputs: Inputs) -> None:
+        write_record(self._workspace.record("inputs", name), {"inputs": inputs})
+
+    def checks_record(self, node: Node, key: str, results: dict[str, Result]) -> Path:
+        """Where the store notes that this artifact passed these checks, over these very dependencies."""
+        artifacts = [results[name].artifact for name in (node.name, *node.dependencies)]
+        return self._store.root / "checked" / f"{digest([key, artifacts, vars(node.checks)])}.json"
+
+    def passed_elsewhere(self, name: str, checks_record: Path) -> bool:
+        return bool(self._cache and has_passed(self._cache, name, checks_record))

@@ -1,0 +1,68 @@
+"""A recipe as it will be built, with every choice made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rocmbuild.model.recipe import Recipe
+
+LLVM = "llvm"  # the recipe that the host's LLVM can replace
+COMPILER = "amdclang"  # the recipe that holds the SDK's compiler drivers
+
+# The origins of a node that is not built from a fetched source.
+STAND_IN, HOST, RECIPE = "stand-in", "host", "recipe"
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a build executes. A builder reads nothing else of a recipe, and the key hashes every field.
+
+    Paths and the job count stay `${NAME}` here, so they are no inputs.
+    """
+
+    build_system: Literal["cmake", "python", "script"]
+    scripts: dict[str, str]  # by step, in the order that they run
+    options: dict[str, str]  # the configure script's -D arguments
+    variables: dict[str, str]  # the recipe's `env`
+    switches: dict[str, str]  # WITH_NAME, for each optional dependency
+    release: str
+    targets: list[str]
+    subdir: str
+    sdk_compiler: bool
+    network: bool
+    build_wheels: list[str]  # pinned requirements of the build's venv
+    run_wheels: list[str]  # pinned requirements that go into the SDK too
+    must_install: bool
+
+    @property
+    def uses_python(self) -> bool:
+        return bool(self.build_wheels)
+
+    @property
+    def wheels(self) -> list[str]:
+        return list(dict.fromkeys(self.build_wheels + self.run_wheels))
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What an artifact must pass before it is installed. Changing these compiles nothing."""
+
+    scripts: list[tuple[str, str]]  # each with its title
+    kernels: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.scripts or self.kernels)
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    recipe: Recipe  # the chosen alternative
+    origin: str | None  # STAND_IN, HOST or RECIPE; None where a fetch decides between git and the archives
+    spec: Spec
+    checks: Checks
+    files: dict[str, Path]  # added to the source, by their path in it
+    dependencies: tuple[str, ...]  # direct and indirect, in build order
+    linked: frozenset[str]  # the dependencies whose shared libraries count only by their interface
+    skipped_targets: dict[str, str]  # the chosen targets that it cannot serve, and why
+    skipped_optional: dict[str, str]  # the optional dependencies that it goes without, and what that costs

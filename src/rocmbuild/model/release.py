@@ -1,0 +1,21 @@
+"""The format of recipes/release.yaml."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from rocmbuild.yamlfile import Model
+
+Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Release(Model):
+    release: str
+    version: str | None = None
+    llvm: str = ""  # the major version that a ready-made LLVM must have
+    profiles: dict[str, Names] = {}
+    companions: dict[str, Names] = {}  # the recipes that every SDK with this one also gets
+
+    @property
+    def rocm_version(self) -> str:
+        return self.version or self.release

@@ -1,0 +1,69 @@
+"""Recipes that take another's place: a stand-in, or a link to the host's LLVM. They are chosen before resolving."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocmbuild.errors import Reason, UsageError
+from rocmbuild.host import llvm, packages
+from rocmbuild.model.node import HOST, LLVM, STAND_IN
+from rocmbuild.model.recipe import Recipe, Steps, normalize_name
+from rocmbuild.model.settings import Settings
+from rocmbuild.resolve.catalog import Catalog
+from rocmbuild.workspace.paths import Workspace
+from rocmbuild.yamlfile import read_document
+
+
+@dataclass(frozen=True)
+class Alternative:
+    origin: str
+    recipe: Recipe
+    needs: frozenset[str] = frozenset()  # the optional dependencies that it cannot go without, normalised
+
+    @property
+    def is_empty(self) -> bool:
+        return self.recipe.script == Steps()
+
+
+def stand_in_for(recipe: Recipe) -> Alternative:
+    """It keeps the dependencies and the checks. It was built with every optional one, and as a rule needs them."""
+    stand_in = recipe.stand_in
+    assert stand_in
+    kept = {key: getattr(recipe, key) for key in ("summary", "depends", "gpu", "unsupported", "kernels", "checks")}
+    script = Steps(install=stand_in.install)
+    own = Recipe(
+        source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, script=script, **kept
+    )
+    needs = set(map(normalize_name, recipe.optional)) - set(map(normalize_name, stand_in.can_lack))
+    return Alternative(STAND_IN, own, frozenset(needs))
+
+
+def builds_llvm(catalog: Catalog, settings: Settings) -> bool:
+    """Whether the settings, or changes to the recipe, ask for LLVM from source."""
+    is_changed = not catalog.entries[LLVM].is_bundled or catalog.entries[LLVM].is_customised
+    return settings.toolchain == "source" or (settings.toolchain == "auto" and is_changed)
+
+
+def choose_llvm(workspace: Workspace, catalog: Catalog, settings: Settings) -> Alternative | None:
+    """The host's LLVM, or the package that will bring it. None where the recipe builds it."""
+    major = catalog.release.llvm
+    if builds_llvm(catalog, settings):
+        return None
+    if settings.toolchain in ("auto", "system"):
+        found = llvm.system_llvm(major)
+        return host_llvm(found) if found or settings.toolchain == "system" or packages.llvm_on_offer() else None
+    found = llvm.llvm_in(workspace.resolve(settings.toolchain), major)
+    if not found or found.missing:
+        lack = f"lacks {', '.join(found.missing)}" if found else f"holds no LLVM {major}"
+        advice = f"`toolchain` is auto, system, source, or the folder of an LLVM {major}."
+        raise UsageError(Reason.NO_LLVM, f"{settings.where('toolchain')}: {settings.toolchain} {lack}", advice)
+    return host_llvm(found)
+
+
+def host_llvm(found: llvm.Llvm | None) -> Alternative:
+    """With none found, the recipe asks for the distribution's package."""
+    document = read_document(Path(__file__).with_name("host_llvm.yaml"))
+    if found:
+        document.data["env"] = {"LLVM_ROOT": str(found.root), "LLVM_VERSION": found.series}
+    else:
+        document.data["host_packages"] = [packages.LLVM]
+    return Alternative(HOST, document.as_model(Recipe))

@@ -1,0 +1,82 @@
+"""A recipe's keys as the scripts and options that are executed."""
+
+import shlex
+
+from rocmbuild.model.node import Checks, Spec
+from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, Recipe, switch_of
+
+_SETUPTOOLS = "setuptools==80.9.0"
+
+
+def render_spec(
+    recipe: Recipe, *, release: str, targets: list[str], optional: dict[str, bool], has_sdk_compiler: bool
+) -> Spec:
+    subdir = recipe.source.subdir if recipe.source else "."
+    sdk_compiler = recipe.compiler == "sdk" if recipe.compiler else recipe.gpu and has_sdk_compiler
+    build_wheels = recipe.build_requires or ([_SETUPTOOLS] if recipe.python else [])
+    steps = _steps(recipe, project=f'"$SOURCE_DIR"/{shlex.quote(subdir)}')
+    scripts = {"prepare": recipe.prepare, **steps, "finish": recipe.finish}
+    return Spec(
+        build_system=recipe.build_system,
+        scripts={step: script.strip() for step, script in scripts.items() if script},
+        options={} if recipe.cmake is None else _cmake_defaults(recipe, sdk_compiler) | recipe.cmake,
+        variables=recipe.env,
+        switches={switch_of(name): "ON" if is_there else "OFF" for name, is_there in optional.items()},
+        release=release,
+        targets=targets,
+        subdir=subdir,
+        sdk_compiler=sdk_compiler,
+        network=recipe.network,
+        build_wheels=build_wheels,
+        run_wheels=recipe.python.requires if recipe.python else [],
+        must_install=bool(recipe.source and any(steps.values())),
+    )
+
+
+def _steps(recipe: Recipe, project: str) -> dict[str, str]:
+    if recipe.script:
+        return recipe.script.model_dump()
+    if recipe.python:
+        return {"build": recipe.python.build, "wheel": f"build-wheel {project}"}
+    return {
+        # A kept cache would keep old defaults and search results. The objects stay, and ninja reuses them.
+        "configure": f'rm -f CMakeCache.txt\ncmake -G Ninja -S {project} -B . -Wno-dev --no-warn-unused-cli "$@"',
+        "build": "ninja",
+        "install": f'DESTDIR="${{INSTALL_DIR%{PLACEHOLDER_PREFIX}}}" cmake --install .',
+    }
+
+
+def _cmake_defaults(recipe: Recipe, sdk_compiler: bool) -> dict[str, str]:
+    options = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_INSTALL_PREFIX": "${INSTALL_DIR}",
+        "CMAKE_INSTALL_LIBDIR": "lib",
+        "CMAKE_INSTALL_RPATH": ";".join(RUN_PATHS),
+        "CMAKE_INSTALL_RPATH_USE_LINK_PATH": "OFF",
+        "ROCM_PATH": "${ROCM_PATH}",
+    }
+    if recipe.gpu:
+        options |= dict.fromkeys(["GPU_TARGETS", "AMDGPU_TARGETS", "CMAKE_HIP_ARCHITECTURES"], "${GPU_TARGETS}")
+    if sdk_compiler:
+        options["CMAKE_HIP_COMPILER"] = "${ROCM_PATH}/llvm/bin/clang++"
+    if recipe.build_requires:
+        options |= dict.fromkeys(["Python_EXECUTABLE", "Python3_EXECUTABLE"], "${BUILD_DIR}/../venv/bin/python")
+    return options
+
+
+def render_checks(recipe: Recipe) -> Checks:
+    return Checks([(check.title, _check_script(check)) for check in recipe.checks], recipe.kernels)
+
+
+def _check_script(check: Check) -> str:
+    if not check.program:
+        return check.script
+    text = f"printf %s {shlex.quote(check.program)}"
+    if check.python:  # without LD_LIBRARY_PATH, so that the wheel's own run paths are checked
+        return f"{text} | env -u LD_LIBRARY_PATH python3 -"
+    if check.cmake_package:
+        targets = f"GPU_TARGETS={shlex.quote(';'.join(check.targets))} " if check.targets else ""
+        return f"{text} | {targets}cmake-check {shlex.join([check.cmake_package, *check.link])}"
+    compiler, file = ("cc", "check.c") if check.c else ("c++", "check.cpp")
+    libraries = shlex.join(f"-l{name}" for name in check.link)
+    return f'{text} >{file}\n{compiler} {file} -I"$ROCM_PATH/include" -L"$ROCM_PATH/lib" {libraries}\n./a.out'

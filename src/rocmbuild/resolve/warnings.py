@@ -1,0 +1,61 @@
+"""Warnings about features that a build leaves out, and about `exclude` entries that have no effect."""
+
+from collections.abc import Iterator
+
+from rocmbuild.errors import nearest, truncate_list
+from rocmbuild.model.graph import Graph
+from rocmbuild.model.node import STAND_IN, Node
+from rocmbuild.model.recipe import Recipe
+from rocmbuild.model.settings import Settings
+from rocmbuild.resolve.catalog import Catalog
+
+
+def omission_warnings(graph: Graph, catalog: Catalog, settings: Settings) -> list[str]:
+    omitted = [warning for node in graph.values() for warning in _omitted_by(node, catalog, settings)]
+    return [*omitted, *_ineffective_exclusions(graph, catalog, settings)]
+
+
+def _omitted_by(node: Node, catalog: Catalog, settings: Settings) -> Iterator[str]:
+    fate = "is built without" if node.spec.targets else "cannot be built for"
+    for target, why in node.skipped_targets.items():
+        yield f"{node.name} {fate} {target}: {why}."
+    for other, cost in node.skipped_optional.items():
+        yield f"{node.name} is built without {other}: {cost}.{_unserved(other, catalog.recipes[other], settings)}"
+
+
+def _unserved(name: str, recipe: Recipe, settings: Settings) -> str:
+    unserved = list(filter(recipe.cannot_serve, settings.targets))
+    served = [target for target in settings.targets if target not in unserved]
+    way = f" A workspace for {', '.join(served)} alone can have it." if served else ""
+    return f" {name} cannot serve {', '.join(unserved)}.{way}" if unserved else ""
+
+
+def _ineffective_exclusions(graph: Graph, catalog: Catalog, settings: Settings) -> Iterator[str]:
+    """Warnings rather than errors, since an entry may outlive its recipe."""
+    where = settings.where("exclude")
+    for typed in settings.exclude:
+        if catalog.has(typed):
+            name = catalog.name(typed)
+            if users := [user for user in graph if name in graph.direct_dependencies(user)]:
+                yield f"{where}: {name} is excluded, but is built for {truncate_list(users)}."
+        elif catalog.profile(typed):
+            yield f"{where}: `exclude` takes recipes, and {typed} is a profile."
+        else:
+            yield f"{where}: no recipe is named '{typed}', so nothing is excluded. {nearest(typed, catalog.recipes)}"
+
+
+def workarounds(failed: str, graph: Graph, catalog: Catalog) -> list[str]:
+    """The settings that get a build past a recipe's failure."""
+    if graph[failed].origin == STAND_IN:
+        return []
+    ways = [
+        f"To build {name} without {other} ({edge['optional']}), add `exclude: [{other}]` to babs.yaml."
+        for name, other, edge in catalog.dag.edges.data()
+        if "optional" in edge
+        and failed in (name, other)
+        and name in graph
+        and other not in graph[name].skipped_optional
+    ]
+    if (stand_in := catalog.recipes[failed].stand_in) and stand_in.install:
+        ways.append(f"To go on with a ready-made {failed}, add `stand_ins: [{failed}]` to babs.yaml.")
+    return ways

@@ -1,0 +1,243 @@
+"""A workspace's sources: fetching them, checking them out, and saying where each came from."""
+
+from pathlib import Path
+
+from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.cache.sources import push_source, push_wheel
+from rocmbuild.errors import BabsError, Reason, UsageError, without_credentials
+from rocmbuild.events import Emit, Finished, Notice
+from rocmbuild.host.tools import Python
+from rocmbuild.model.node import HOST, STAND_IN, Node
+from rocmbuild.model.settings import Settings
+from rocmbuild.records import Record, digest, read_record, write_disposable
+from rocmbuild.resolve.catalog import Catalog
+from rocmbuild.sources import upstream
+from rocmbuild.sources.checkout import Checkout
+from rocmbuild.sources.fetcher import Fetched, Fetcher, stand_in_pin
+from rocmbuild.sources.git import Git
+from rocmbuild.sources.patches import Patch
+from rocmbuild.sources.worktree import source_files
+from rocmbuild.store.artifacts import Store
+from rocmbuild.store.source_tree import SourceTree
+from rocmbuild.workspace.paths import Workspace
+
+PARALLEL_FETCHES = 4
+
+
+class SourceManager:
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        settings: Settings,
+        catalog: Catalog,
+        mirror: BinaryCache | None,
+        cache: BinaryCache | None,
+        emit: Emit,
+    ) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._origins = settings.origins
+        self._catalog = catalog
+        self._cache = cache
+        self._emit = emit
+        self._fetcher = Fetcher(workspace, store, settings.origins, mirror, cache, emit)
+        self.named_stand_ins = {catalog.name(name, settings.where("stand_ins")) for name in settings.stand_ins}
+        for name in self.named_stand_ins:
+            if not catalog.recipes[name].stand_in:
+                raise UsageError(Reason.NO_STAND_IN, f"{settings.where('stand_ins')}: {name} has no stand-in")
+
+    def stand_ins(self) -> list[str]:
+        """The recipes that are taken ready-made, as far as is known without fetching."""
+        return [name for name, recipe in self._catalog.recipes.items() if recipe.stand_in and self._is_stand_in(name)]
+
+    def _is_stand_in(self, name: str) -> bool:
+        if name in self.named_stand_ins:
+            return True
+        if fetched := self._fetched(name):
+            return fetched.origin == STAND_IN
+        source = self._catalog.recipes[name].source
+        if not source or (source.git and upstream.is_local(source.git)) or self._catalog.entries[name].is_customised:
+            return False
+        return STAND_IN in self._origins and not any(getattr(source, origin, None) for origin in self._origins)
+
+    def origin(self, node: Node) -> str | None:
+        """Where the node's files come from; None until it is fetched."""
+        return node.origin or (fetched.origin if (fetched := self._fetched(node.name)) else None)
+
+    def checkout(self, name: str) -> Checkout:
+        return Checkout(self._workspace.checkout(name), self._emit)
+
+    def make_ready(self, node: Node, python: Python | None, from_source: bool = False) -> None:
+        self.fetch(node, from_source=from_source)
+        self.fetch_wheels(node, python)
+        self.check_out(node)
+
+    def fetch(self, node: Node, refresh: bool = False, from_source: bool = False) -> None:
+        """With `refresh`, a branch is asked for again, and so is a source that a stand-in replaced."""
+        if self._catalog.recipes[node.name].source and node.origin != HOST:
+            before = self._fetched(node.name)
+            after = self._fetch(node.name, before, refresh, from_source)
+            self._emit(Finished(node.name, f"fetched from {after.origin}" if after != before else ""))
+
+    def fetch_wheels(self, node: Node, python: Python | None) -> None:
+        if python and node.spec.wheels:
+            for pin in node.spec.wheels:
+                self._fetcher.fetch_wheel(node.name, pin, python)
+            self._emit(Finished(node.name, ""))
+
+    def wheel_folders(self, node: Node, python: Python | None) -> dict[str, Path]:
+        return {pin: self._fetcher.wheel_folder(pin, python) for pin in node.spec.wheels} if python else {}
+
+    def check_out(self, node: Node, patched: bool = True, force: bool = False) -> None:
+        if not node.recipe.source:
+            return
+        checkout, fetched = self.checkout(node.name), self._fetched(node.name)
+        assert fetched
+        if not patched and not force and checkout.has_local_work():
+            raise BabsError(
+                Reason.LOCAL_WORK,
+                f"{checkout.folder} has commits or edits of yours",
+                f"`babs save-patches {node.name}` turns them into patches; --force keeps them on a branch.",
+            )
+        patches = self._patches(node.name) if patched else []
+        changed = checkout.sync(self._store.repository(fetched.commit), fetched.commit, patches, force)
+        self._emit(Finished(node.name, ("patched" if patches else "checked out") if changed else ""))
+
+    def pending(self, node: Node) -> list[str]:
+        """Why `tree` does not yet give what a build would."""
+        fetched = self._fetched(node.name)
+        if node.origin == STAND_IN:
+            is_there = fetched and fetched.origin == STAND_IN and self._store.repository(fetched.commit).exists()
+            return [] if is_there else ["its stand-in has not been fetched"]
+        if not (source := node.recipe.source):
+            return []
+        checkout = self.checkout(node.name)
+        if not (applied := checkout.applied()):
+            return ["its source is not checked out"]
+        if not fetched or applied.base != fetched.commit:
+            return [
+                f"its source changed: it is now {without_credentials(source.git or 'the archive')} at {source.version}"
+            ]
+        changes = applied.changes_to(self._patches(node.name))
+        return changes or ([] if checkout.is_settled() else ["its patches are not all applied"])
+
+    def tree(self, node: Node) -> SourceTree:
+        stat_cache = self._workspace.state / "memo" / f"{node.name}.json"
+        if node.origin == STAND_IN and not self.pending(node):
+            return SourceTree(self._unpacked_stand_in(node.name), stat_cache)
+        if not node.recipe.source or not self.checkout(node.name).applied():
+            return SourceTree(None, stat_cache)
+        return SourceTree(self._workspace.checkout(node.name), stat_cache, source_files, node.recipe.source.unused)
+
+    def record_tree(self, node: Node, tree: SourceTree) -> None:
+        """Notes the tree that a pin and its patches gave, so that a plan knows keys before it has the source."""
+        if node.origin == HOST or not (fetched := self._fetched(node.name)):
+            return
+        record = self._tree_record(node)
+        if read_record(record).get("commit") != fetched.commit and not self.checkout(node.name).has_local_work():
+            write_disposable(record, {"commit": fetched.commit, "tree": tree.id})
+
+    def expected_tree_id(self, node: Node) -> str | None:
+        """The id that `tree` will have once nothing is pending, where someone has recorded it."""
+        checkout, path = self.checkout(node.name), self._tree_record(node)
+        if checkout.applied() and (not checkout.is_settled() or checkout.has_local_work()):
+            return None
+        if not (record := read_record(path)) and self._cache:
+            with self._cache.tolerating(f"The source of {node.name} is not looked up in"):
+                record = self._cache.read("trees", path.stem)
+        fetched = self._fetched(node.name)
+        return (
+            str(record["tree"])
+            if "tree" in record and (not fetched or fetched.commit == record.get("commit"))
+            else None
+        )
+
+    def push(self, cache: BinaryCache, node: Node, python: Python | None, fixed_only: bool = False) -> None:
+        """With `fixed_only`, a branch stays its origin's to answer."""
+        fetched = self._fetched(node.name) if node.origin != HOST else None
+        if fetched and not (fixed_only and fetched.can_move):
+            push_source(cache, self._store, fetched.origin, fetched.pin, fetched.commit)
+        record = read_record(path := self._tree_record(node)) if fetched else {}
+        if record and cache.sound_entry("trees", path.stem) != record:
+            cache.write("trees", path.stem, record)
+        for pin, folder in self.wheel_folders(node, python).items():
+            push_wheel(cache, pin, folder)
+
+    def provenance(self, node: Node, tree: SourceTree) -> Record:
+        """For the bill of materials."""
+        if node.origin == STAND_IN and (stand_in := self._catalog.recipes[node.name].stand_in):
+            return {"packages": stand_in_pin(stand_in) or "none"}
+        source, fetched, applied = node.recipe.source, self._fetched(node.name), self.checkout(node.name).applied()
+        if not (source and fetched and applied):
+            return {}
+        built = {"files": tree.id, "patches": [patch[:2] for patch in applied.patches]}
+        if fetched.origin == "git":
+            return {**built, "git": without_credentials(source.git or ""), "commit": fetched.commit}
+        archive = getattr(source, fetched.origin)
+        return {**built, "archive": f"{archive.package} {archive.version}", "sha256": archive.sha256}
+
+    def _fetched(self, name: str) -> Fetched | None:
+        return self._fetcher.fetched(name, self._catalog.recipes[name])
+
+    def _patches(self, name: str) -> list[Patch]:
+        return [Patch.read(path) for path in self._catalog.entries[name].patches]
+
+    def _tree_record(self, node: Node) -> Path:
+        recipe = self._catalog.recipes[node.name]
+        pins = recipe.model_dump(include={"source": True, "stand_in": {"packages"}})
+        patches = [patch.digest for patch in self._patches(node.name)]
+        return self._store.root / "trees" / f"{digest([pins, patches, node.origin, self._origins])}.json"
+
+    def _fetch(self, name: str, have: Fetched | None, refresh: bool, from_source: bool) -> Fetched:
+        recipe = self._catalog.recipes[name]
+        objection = self._objection_to_stand_in(name, have, from_source) if recipe.stand_in else None
+        named = name in self.named_stand_ins
+        if named and objection:
+            message = f"its stand-in is refused, because {objection}"
+            raise BabsError(Reason.STAND_IN_REFUSED, message, "Take it out of `stand_ins`.")
+        allowed = [origin for origin in self._origins if origin != STAND_IN or not objection]
+        if have and (have.origin == STAND_IN) != named and (named or have.by_choice or STAND_IN not in allowed):
+            have = None
+        at_hand = have if have and self._is_at_hand(name, have) else None
+        if at_hand and not (refresh and at_hand.origin in ("git", STAND_IN)):
+            return at_hand
+        origins = [STAND_IN] if named else allowed
+        if have and have.origin != STAND_IN:
+            origins = sorted(origins, key=lambda origin: origin != have.origin)
+        if at_hand and at_hand.origin == "git":  # a source that is checked out never gives way to another origin
+            origins = [origin for origin in origins if origin == "git"]
+        try:
+            return self._fetcher.fetch(name, recipe, origins, named)
+        except BabsError as error:
+            if error.reason == Reason.DOWNLOAD_FAILED and at_hand:
+                self._emit(Notice(f"{name} stays as it is: its origin cannot be reached now."))
+                return at_hand
+            if error.reason == Reason.DOWNLOAD_FAILED and objection:
+                error.message += f"\n  stand-in: refused, because {objection}"
+            raise
+
+    def _objection_to_stand_in(self, name: str, have: Fetched | None, from_source: bool) -> str | None:
+        if from_source:
+            return "--from-source was given"
+        if self._catalog.entries[name].is_customised:
+            return "you have patches or overrides for it"
+        is_from_source = have and have.origin != STAND_IN and name not in self.named_stand_ins
+        if not is_from_source and self.checkout(name).has_local_work():
+            return f"you have commits or edits in src_projects/{name}"
+        return None
+
+    def _is_at_hand(self, name: str, fetched: Fetched) -> bool:
+        applied = self.checkout(name).applied()
+        return bool(applied and applied.base == fetched.commit) or self._store.repository(fetched.commit).exists()
+
+    def _unpacked_stand_in(self, name: str) -> Path:
+        fetched = self._fetched(name)
+        assert fetched
+        folder = self._store.root / "unpacked" / fetched.commit
+        if not folder.exists():
+            with self._store.temp_for(folder) as temp:
+                repository = str(self._store.repository(fetched.commit))
+                env = {"GIT_DIR": repository, "GIT_WORK_TREE": str(temp), "GIT_INDEX_FILE": f"{temp}.index"}
+                Git(temp, env)("read-tree", "--reset", "-u", fetched.commit)
+        return folder
