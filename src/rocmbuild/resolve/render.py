@@ -29,7 +29,7 @@ def render_spec(
         network=recipe.network,
         build_wheels=build_wheels,
         run_wheels=recipe.python.requires if recipe.python else [],
-        must_install=bool(recipe.source and any(steps.values())),
+        must_install=bool(recipe.source and steps.get("install")),
     )
 
 
