@@ -1,4 +1,4 @@
-"""A made-up /sys, /dev and /etc/group, in which babs runs as an ordinary user."""
+"""A made-up /sys, /dev, /run and /etc/group, in which babs runs as an ordinary user."""
 
 import os
 import shlex
@@ -9,14 +9,9 @@ from pathlib import Path
 import pytest
 from harness import ROOT, write
 
+from rocmbuild.gpu.targets import known_targets, version_of
+
 USER, GROUP = 4321, 4322
-GPUS = {
-    "gfx1030": (100300, 0x73BF),
-    "gfx1100": (110000, 0x744C),
-    "gfx1035": (100305, 0x1681),
-    "gfx90a": (90010, 0x740C),
-    "gfx1036": (100307, 0x164E),
-}
 
 needs_root = pytest.mark.skipif(
     os.geteuid() != 0 or subprocess.run(["unshare", "-m", "true"]).returncode != 0,
@@ -41,7 +36,7 @@ class Machine:
         write(self.root / "include/drm/drm.h", "#include <linux/types.h>\n")
         compile_fake = ["cc", "-shared", "-fPIC", f"-I{self.root}/include", ROOT / "tests/fake_gpu.c"]
         subprocess.run([*compile_fake, "-o", self.env["LD_PRELOAD"]], check=True)
-        for folder in ("sys/bus/pci/devices", "sys/class/kfd", "sys/devices/system", "dev"):
+        for folder in ("sys/bus/pci/devices", "sys/class/kfd", "sys/devices/system", "dev", "run"):
             (self.root / folder).mkdir(parents=True)
         (self.root / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
         write(
@@ -53,10 +48,10 @@ class Machine:
     def set_members(self, members):
         write(self.root / "group", f"root:x:0:\ngpu-users:x:{GROUP}:{members}\n")
 
-    def card(self, device_id=0x744C, driver="amdgpu", kind="0x030000"):
+    def card(self, device_id=0x744C, driver="amdgpu", kind="0x030000", **files):
         self.cards += 1
         folder = self.root / f"sys/bus/pci/devices/0000:0{self.cards}:00.0"
-        for name, text in {"vendor": "0x1002", "device": f"{device_id:#06x}", "class": kind}.items():
+        for name, text in {"vendor": "0x1002", "device": f"{device_id:#06x}", "class": kind, **files}.items():
             write(folder / name, f"{text}\n")
         if driver:
             (folder / "driver").symlink_to(f"../../drivers/{driver}")
@@ -67,10 +62,11 @@ class Machine:
             write(self.nodes.parent / "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0\n")
             self.node(0, 0, 8 << 30, cpu_cores_count=1, simd_count=0)
 
-    def gpu(self, target, memory=16 << 30, version=None):
-        usual_version, device_id = GPUS.get(target, (None, 0xFFFF))
-        version = version or usual_version
-        self.card(device_id)
+    def gpu(self, target, memory=16 << 30, version=None, link_flags=1, **card_files):
+        version = version or int("{}{:02}{:02}".format(*version_of(target)))
+        pci_ids = known_targets()[target].pci_ids if target in known_targets() else []
+        device_id = int(pci_ids[0], 16) if pci_ids else 0xFFFF
+        self.card(device_id, **card_files)
         index = int(self.env["GPU_COUNT"])
         self.env["GPU_COUNT"] = str(index + 1)
         self.device(f"dri/renderD{128 + index}")
@@ -94,23 +90,25 @@ class Machine:
             "device_id": device_id,
             "unique_id": 0xABC0 + index,
         }
-        return self.node(
+        node = self.node(
             index + 1, 1000 + index, memory, drm_render_minor=128 + index, capability=0x2000, **shape, **identity
         )
+        properties(node / "io_links/0", type=2, node_from=index + 1, node_to=0, weight=20, flags=link_flags)
+        return node
 
     def node(self, number, gpu_id, memory, **facts):
         folder = self.nodes / str(number)
         write(folder / "gpu_id", f"{gpu_id}\n")
-        properties(folder, mem_banks_count=1, caches_count=0, io_links_count=0, **facts)
+        properties(folder, mem_banks_count=1, caches_count=0, io_links_count=int(gpu_id > 0), **facts)
         properties(
             folder / "mem_banks/0", heap_type=int(gpu_id > 0), size_in_bytes=memory, flags=0, width=64, mem_clk_max=1000
         )
         return folder
 
-    def device(self, name, mode=0o660):
+    def device(self, name, mode=0o660, group=GROUP):
         path = write(self.root / "dev" / name, "")
         os.truncate(path, 1 << 26)
-        os.chown(path, 0, GROUP)
+        os.chown(path, 0, group)
         path.chmod(mode)
 
     def remove_devices(self):
@@ -124,11 +122,9 @@ class Machine:
             f"touch {root}/dev/{name}; mount --bind /dev/{name} {root}/dev/{name}"
             for name in ("null", "zero", "urandom")
         ]
-        lines += [
-            f"mount --bind /dev/null {sign}" for sign in ("/.dockerenv", "/run/.containerenv") if Path(sign).exists()
-        ]
+        lines += ["mount --bind /dev/null /.dockerenv"] if Path("/.dockerenv").exists() else []
         lines += [f"mount --rbind /sys/devices/system {root}/sys/devices/system"]
-        lines += [f"mount --rbind {root}/{folder} /{folder}" for folder in ("sys", "dev")]
+        lines += [f"mount --rbind {root}/{folder} /{folder}" for folder in ("sys", "dev", "run")]
         lines += [f"mount --bind {root}/{file} /etc/{file}" for file in ("passwd", "group")]
         # Python or the checkout may lie behind a folder that is closed to others, so mount them past it.
         closed = {path: [each for each in path.parents if not each.stat().st_mode & 1] for path in self.reach}
@@ -156,5 +152,6 @@ class Machine:
             for finding in report["findings"]
             if finding["severity"] != "ok"
         )
+        self.problems = [finding for finding in report["findings"] if finding["severity"] != "ok"]
         self.first = report["findings"][0]["code"]
         return {finding["code"]: finding for finding in reversed(report["findings"])}

@@ -72,6 +72,7 @@ class Reason(str, Enum):
     PREFIX_NOT_WRITABLE = "prefix-not-writable"
     RECIPE_EXISTS = "recipe-exists"
     SDK_DIFFERS = "sdk-differs"
+    SDK_MISCOMPUTES = "sdk-miscomputes"
     SOURCE_CHANGING = "source-changing"
     STAND_IN_REFUSED = "stand-in-refused"
     STILL_NEEDED = "still-needed"

@@ -9,7 +9,7 @@ from harness import write
 
 from rocmbuild.bench import plan
 from rocmbuild.bench.results import row_of
-from rocmbuild.errors import UsageError
+from rocmbuild.errors import BabsError, UsageError
 
 
 def gpu(index, gigabytes, name="card", built=True):
@@ -41,6 +41,12 @@ def test_an_integrated_gpu_runs_alone_and_like_cards_together():
 def test_with_no_torch_it_names_the_command_that_builds_it(workspace):
     assert "babs build pytorch" in workspace.run("bench", status=1)
     assert "No module named 'torch'" in workspace.run("bench", "--python", sys.executable, status=1)
+
+
+def test_an_emulated_gpu_is_not_timed(workspace):
+    assert "emulated GPU cannot be timed" in workspace.run("bench", status=1, env={"GPU_EMULATOR_TARGETS": "gfx1100"})
+    with pytest.raises(BabsError, match="emulated"):
+        plan.groups_of([gpu(0, 16, "emulated gfx1100")], None)
 
 
 def made_up_run(path, batch_size, answers):

@@ -111,9 +111,10 @@ def test_a_library_must_hold_every_target(workspace):
     with_gpu_code(workspace, "gfx1100", "gfx10-3-generic")
     assert "holds no GPU code for gfx906" in workspace.run("build", "lib", "--gfx", "gfx1100,gfx906", status=1)
     workspace.run("build", "--gfx", "gfx1100,gfx1035")
-    (row,) = workspace.json("kernels", "--gfx", "gfx1031", "--gfx", "gfx1101")["libraries"]
+    (row,) = workspace.json("kernels", "--gfx", "gfx1031", "--gfx", "gfx1101", status=1)["libraries"]
     assert row == {"path": "lib/libx.so", "targets": ["gfx10-3-generic", "gfx1100"], "missing": ["gfx1101"]}
-    assert "Build with --gfx gfx1035,gfx1100,gfx1101." in workspace.run("kernels", "--gfx", "gfx1101")
+    assert "Build with --gfx gfx1035,gfx1100,gfx1101." in workspace.run("kernels", "--gfx", "gfx1101", status=1)
+    assert "MISSING" not in workspace.run("kernels", "--gfx", "gfx1031")
 
 
 def test_a_failed_check_fails_again_without_compiling(workspace):

@@ -66,7 +66,10 @@ def test_groups(card):
 
 def test_a_container_or_pod_without_the_devices(card):
     card.remove_devices()
-    assert "--device /dev/kfd --device /dev/dri" in card.doctor(container="podman")["container-no-devices"]["command"]
+    assert (
+        "docker run --device /dev/kfd --device /dev/dri"
+        in card.doctor(container="docker")["container-no-devices"]["command"]
+    )
     assert "amd.com/gpu" in card.doctor(KUBERNETES_SERVICE_HOST="set")["container-no-devices"]["advice"]
 
 
@@ -87,7 +90,7 @@ def test_kfd_refuses(card, number, code):
 
 
 def test_an_integrated_gpu_beside_the_card(machine):
-    machine.gpu("gfx1036")
+    machine.gpu("gfx1036", version=100307)  # as some kernels report it
     machine.gpu("gfx1100")
     findings = machine.doctor(status=0)
     assert findings["integrated-gpu-beside-card"]["command"] == "export ROCR_VISIBLE_DEVICES=1"
@@ -107,20 +110,6 @@ def test_a_gpu_that_is_not_a_target_and_has_little_memory(machine):
     machine.gpu("gfx1035", memory=512 << 20)
     assert machine.doctor()["target-not-built"]["command"] == "babs build --gfx gfx1035 --gfx gfx1100"
     assert "512 MiB" in machine.doctor("--gfx", "gfx1035", status=0)["integrated-gpu-little-memory"]["seen"]
-
-
-@pytest.mark.parametrize(
-    ("value", "status", "code", "command"),
-    [
-        ("11.0.0", 0, "override-forgotten", "unset HSA_OVERRIDE_GFX_VERSION"),
-        ("10.3.0", 1, "override-cross-family", "unset HSA_OVERRIDE_GFX_VERSION"),
-        ("11.0", 1, "override-malformed", "export HSA_OVERRIDE_GFX_VERSION=11.0.0"),
-        ("9.0.a", 1, "override-malformed", "export HSA_OVERRIDE_GFX_VERSION=9.0.10"),
-        ("gfx1030", 1, "override-malformed", "export HSA_OVERRIDE_GFX_VERSION=10.3.0"),
-    ],
-)
-def test_hsa_override(card, value, status, code, command):
-    assert card.doctor(status=status, HSA_OVERRIDE_GFX_VERSION=value)[code]["command"] == command
 
 
 def test_other_software_ahead_of_the_sdk(workspace, card):
@@ -158,10 +147,28 @@ def test_the_report_has_the_failure_and_nothing_personal(workspace, card):
     assert not re.search(f"hunter2|gpu-owner|{home}", report)
 
 
+def test_the_report_shows_no_value_under_env_and_no_credential(workspace):
+    env = {"HF": "s3cret-one", "KEY": "s3cret two\ns3cret-three", "SHORT": "zq"}
+    workspace.project("base", then='echo "x.c:1:1: error: $HF $KEY $OWN"; false', env={"OWN": "s3cret-four"})
+    workspace.settings(overrides={"base": {"env": env}})
+    workspace.build("base", status=1)
+    workspace.settings(
+        cache="https://me:s3cret%2Ffive@cache.invalid/s3cret-six/babs",
+        overrides={
+            "base": {"env": env, "source": {"git": "s3cret-seven@git.invalid:me/fork"}},
+            "hip": {"source": {"git": "https://git.invalid/x#s3cret"}, "cmake": {"X": "s3cret-8"}, "finish": "s3cret"},
+        },
+    )
+    workspace.run("report")
+    report = workspace.stdout
+    assert "s3cret" not in report and "zq" not in report.replace(str(workspace.folder), "")
+    assert all(kept in report for kept in ("error: *** ***", "SHORT", "git.invalid:me/fork", "cache.invalid"))
+
+
 def test_the_troubleshooting_page_lists_every_code():
     health = ROOT / "src/rocmbuild/diagnose"
     sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/diagnose.py"])
-    codes = re.findall(r'Finding\(\s*"([\w-]+)"', sources) + re.findall(
+    codes = re.findall(r'(?:Finding|OpenError|_not_granted)\(\s*"([\w-]+)"', sources) + re.findall(
         r"cause: ([\w-]+)", "".join(path.read_text() for path in health.glob("signatures/*.yaml"))
     )
     page = (ROOT / "docs/troubleshooting.md").read_text()

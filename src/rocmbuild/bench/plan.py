@@ -1,10 +1,11 @@
 """Which GPUs run which models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
 from rocmbuild.errors import BabsError, Reason, UsageError
+from rocmbuild.gpu import emulator
 
 MODES = ["training", "inference"]
 _ADDED = {
@@ -40,8 +41,16 @@ def model_set(gpus: tuple[Gpu, ...], precision: str) -> str:
     return list(MODEL_SETS)[sum(gigabytes >= threshold for threshold in _THRESHOLDS[precision])]
 
 
+def refuse_emulation(gpus: Iterable[Gpu] = ()) -> None:
+    """The names catch a Python that starts the emulator for itself."""
+    if emulator.is_active() or any("emulated" in gpu.name.lower() for gpu in gpus):
+        advice = "Its speed says nothing of the card's. Run on a real GPU, or with `--device cpu`."
+        raise BabsError(Reason.NO_GPU, "an emulated GPU cannot be timed", advice)
+
+
 def groups_of(gpus: list[Gpu], chosen: int | None) -> list[tuple[Gpu, ...]]:
     """Each GPU alone, then those that are alike together."""
+    refuse_emulation(gpus)
     if chosen is not None and gpus and chosen not in [gpu.index for gpu in gpus]:
         listed = ", ".join(f"{gpu.index} ({gpu.name})" for gpu in gpus)
         raise UsageError(Reason.NO_GPU, f"there is no GPU {chosen}", f"Choose from: {listed}.")

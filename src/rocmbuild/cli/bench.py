@@ -60,6 +60,8 @@ def bench(
     precisions, modes = _among(precision, plan.PRECISIONS), _among(mode, plan.MODES)
     if device == Device.cpu and gpu is not None:
         raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
+    if device == Device.gpu:
+        plan.refuse_emulation()
     context = open_workspace(prefix=prefix)
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
     if output.exists():

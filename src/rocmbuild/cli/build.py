@@ -137,7 +137,7 @@ def _run(context: Context, request: pipeline.Request) -> None:
     work = f"{summary.compiled} built, {summary.changed_files} files changed" if is_changed else "up to date"
     say(f"The SDK in {context.prefix.root} is ready ({work}). To use it:")
     say(f"  source {shlex.quote(str(context.prefix.root / 'bin/env_rocm.sh'))}")
-    show_health(context, thorough=bool(summary.changed_files))
+    show_health(context, bool(summary.changed_files))
 
 
 def _draw_timeline(context: Context) -> None:

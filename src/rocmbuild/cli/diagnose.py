@@ -8,54 +8,45 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-import yaml
 
 from rocmbuild import metadata
 from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
 from rocmbuild.context import Context
 from rocmbuild.diagnose import explain as explaining
-from rocmbuild.diagnose.doctor import examine, has_errors
-from rocmbuild.diagnose.finding import Finding
-from rocmbuild.diagnose.report import anonymous, section
-from rocmbuild.diagnose.variables import apparent_target
+from rocmbuild.diagnose.doctor import examine, examine_after_build, require_working_sdk
+from rocmbuild.diagnose.finding import has_errors
+from rocmbuild.diagnose.report import failure_text, markdown, secrets_in, settings_text
+from rocmbuild.diagnose.targets import apparent_target
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect
-from rocmbuild.gpu.inventory import take_inventory
-from rocmbuild.gpu.targets import serves
+from rocmbuild.gpu.inventory import Inventory, take_inventory
 from rocmbuild.host import machine, tools
 from rocmbuild.records import read_record
 
 
-def _findings(context: Context, thorough: bool = True) -> list[Finding]:
+def _subject(context: Context) -> tuple[Path, list[str], list[str]]:
+    """The SDK, its targets, and the host's LLVM if it uses that."""
     manifest = context.prefix.manifest()
-    findings = examine(context.prefix.root, manifest.targets if manifest.parts else context.settings.targets, thorough)
-    for root in (
-        manifest.parts.get("llvm", {}).get("host_needs", [])
-        if manifest.parts.get("llvm", {}).get("origin") == "host"
-        else []
-    ):
-        if Path(root, "bin/clang").exists():
-            findings.append(Finding("host-llvm", "ok", f"The SDK uses the host's LLVM in {root}, and needs it to run."))
-        else:
-            seen = f"The SDK needs the host's LLVM in {root}, which is gone."
-            findings.append(Finding("host-llvm-gone", "error", seen, "Install it again.", "babs deps --install"))
-    return findings
+    llvm = manifest.parts.get("llvm", {})
+    host_llvm = llvm.get("host_needs", []) if llvm.get("origin") == "host" else []
+    return context.prefix.root, manifest.targets if manifest.parts else context.settings.targets, host_llvm
 
 
-def show_health(context: Context, thorough: bool) -> None:
-    """After a build. A host with no GPU is a good build host, so every problem is a warning here."""
-    findings = _findings(context, thorough)
+def show_health(context: Context, changed: bool) -> None:
+    """After a build. A host with no GPU is a good build host, so the host's problems are warnings here."""
+    findings = examine_after_build(*_subject(context), changed, context.workspace.state / "health-check-due")
     say("Health check:")
     for finding in findings:
         say(finding_text(finding, "ok" if finding.severity == "ok" else "warning"))
+    require_working_sdk(findings)
     if has_errors(findings):
         say("The build succeeded, but this host cannot run GPU programs as it is. `babs doctor` checks again.")
 
 
 def doctor(gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Check the whole chain from the PCI bus to a running kernel, and give the cure for each problem."""
-    findings = _findings(open_workspace(gfx, prefix))
+    findings = examine(*_subject(open_workspace(gfx, prefix)))
     findings.sort(key=lambda finding: ("error", "warning", "ok").index(finding.severity))
     if json:
         as_json({"ok": not has_errors(findings), "findings": [asdict(finding) for finding in findings]})
@@ -86,47 +77,37 @@ def kernels(
         or detect.detected_targets()
     )
     needed = context.settings.targets if gfx else sorted({*here, *([] if path else context.prefix.manifest().targets)})
-    rows = [
-        {
-            "path": name,
-            "targets": sorted(held),
-            "missing": [each for each in needed if not any(serves(code, each) for code in held)],
-        }
-        for name, held in sorted(inventory.libraries.items())
-    ]
+    missing = {name: inventory.missing(name, needed) for name in sorted(inventory.libraries)}
     if json:
+        rows = [
+            {"path": name, "targets": sorted(inventory.libraries[name]), "missing": missing[name]} for name in missing
+        ]
         as_json({"host_gpus": here, "needed": needed, "libraries": rows, "unreadable": inventory.unreadable})
-        return
-    columns = sorted(
-        {*needed, *(target for held in inventory.libraries.values() for target in held)},
-        key=lambda name: (len(name.partition(":")[0]), name),
-    )
-
-    def mark(held: set[str], target: str) -> str:
-        return (
-            "yes"
-            if any(serves(code, target) or code == target for code in held)
-            else "MISSING"
-            if target in needed
-            else "-"
-        )
-
-    if rows:
-        heading = ["library", *(name + "*" * (name in here) for name in columns)]
-        table(
-            heading,
-            [[name, *(mark(held, each) for each in columns)] for name, held in sorted(inventory.libraries.items())],
-        )
     else:
-        say(f"No GPU code was found in {path or context.prefix.root}.")
-    if rows and here:
+        if missing:
+            _kernel_table(inventory, needed, here)
+        else:
+            say(f"No GPU code was found in {path or context.prefix.root}.")
+        if any(missing.values()):
+            # --gfx replaces the saved targets, so the advice must keep them.
+            targets = ",".join(sorted(set(context.prefix.manifest().targets).union(*missing.values())))
+            say(f'MISSING means "invalid device function" at run time. Build with --gfx {targets}.')
+        for name, reason in inventory.unreadable.items():
+            say(f"{name}: {reason}")
+    if any(missing.values()):
+        raise typer.Exit(1)
+
+
+def _kernel_table(inventory: Inventory, needed: list[str], here: list[str]) -> None:
+    held = set(needed).union(*inventory.libraries.values())
+    columns = sorted(held, key=lambda name: (len(name.partition(":")[0]), name))
+    rows = []
+    for name in sorted(inventory.libraries):
+        marks = {each: "MISSING" if each in needed else "-" for each in inventory.missing(name, columns)}
+        rows.append([name, *(marks.get(each, "yes") for each in columns)])
+    table(["library", *(name + "*" * (name in here) for name in columns)], rows)
+    if here:
         say("\n* a GPU of this host")
-    if lacking := {target for row in rows for target in row["missing"]}:
-        # --gfx replaces the saved targets, so the advice must keep them.
-        targets = ",".join(sorted(lacking.union(context.prefix.manifest().targets)))
-        say(f'MISSING means "invalid device function" at run time. Build with --gfx {targets}.')
-    for name, reason in inventory.unreadable.items():
-        say(f"{name}: {reason}")
 
 
 def explain(
@@ -166,21 +147,15 @@ def report(prefix: PrefixFlag = None) -> None:
         for name, node in context.resolve().items()
         if (source := context.catalog.recipes[name].source)
     ]
+    settings = context.settings.model_dump(exclude_none=True)
     sections = {
         "Host": "\n".join(host),
         "GPUs": "\n".join(gpus),
-        "Settings": yaml.safe_dump(context.settings.model_dump(exclude_none=True), default_flow_style=None),
+        "Settings": settings_text(settings),
         "Pins and origins": "\n".join(sources),
-        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in _findings(context)),
+        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*_subject(context))),
     }
-    for path in sorted((context.workspace.state / "failed").glob("*.json")):
-        sections[f"Failure of {path.stem}"] = _failure_text(read_record(path))
-    say(anonymous("\n".join(["# babs report\n", *(section(title, text) for title, text in sections.items())])))
-
-
-def _failure_text(failure: dict[str, str]) -> str:
-    lines = [f"[{failure['code']}] {failure['message']}"]
-    if failure["log"] and Path(failure["log"]).exists():
-        with Path(failure["log"]).open("rb") as file:
-            lines += ["", *(line[:400] for line in explaining.explain(file).context)]
-    return "\n".join(lines)
+    failures = {path.stem: read_record(path) for path in sorted((context.workspace.state / "failed").glob("*.json"))}
+    sections |= {f"Failure of {name}": failure_text(failure) for name, failure in failures.items()}
+    environments = [context.catalog.recipes[name].env for name in failures if name in context.catalog.entries]
+    say(markdown(sections, secrets_in(settings, environments)))

@@ -1,6 +1,8 @@
 """env, run, venv, verify, uninstall, rollback and gc."""
 
+import os
 import shlex
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +24,7 @@ from rocmbuild.context import Context
 from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.gpu import emulator
 from rocmbuild.host.process import exec_
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.sdk.generated import sdk_environment
@@ -49,14 +52,19 @@ def env(prefix: PrefixFlag = None, json: Json = False) -> None:
 
 
 def run(
-    command: Annotated[list[str], typer.Argument(help="After `--`: the command.")], prefix: PrefixFlag = None
+    command: Annotated[list[str], typer.Argument(help="After `--`: the command.")],
+    emulate: Annotated[
+        list[str] | None, typer.Option(metavar="GFX", help="Run on an emulated GPU; repeat it for several.")
+    ] = None,
+    prefix: PrefixFlag = None,
 ) -> None:
     """Run a command with the SDK's environment."""
-    environment = _environment(open_workspace(prefix=prefix))
-    try:
-        exec_(command, environment)
-    except FileNotFoundError as error:
-        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH") from error
+    context = open_workspace(prefix=prefix)
+    environment = _environment(context)
+    launcher = emulator.command_prefix(context.prefix.root, emulate) if emulate else []
+    if not shutil.which(command[0], os.F_OK, environment["PATH"]):
+        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH")
+    exec_([*launcher, *command], environment)
 
 
 def venv(

@@ -1,47 +1,83 @@
 """Follows the chain from the PCI bus to a kernel's result. It changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rocmbuild.diagnose import devices, runtime, variables
-from rocmbuild.diagnose.finding import Finding, Severity
+from rocmbuild.diagnose import hardware, probing, runtime, variables
+from rocmbuild.diagnose.access import check_access
+from rocmbuild.diagnose.finding import Finding, has_errors
+from rocmbuild.diagnose.targets import apparent_target, check_targets
 from rocmbuild.diagnose.torch import check_torch
+from rocmbuild.errors import BabsError, Reason
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.detect import Gpu
-from rocmbuild.gpu.targets import known_targets, processor
-from rocmbuild.sdk.generated import sdk_environment
-
-_LITTLE_MEMORY = 2 << 30
+from rocmbuild.gpu.targets import processor
 
 
-def examine(sdk: Path, targets: list[str], thorough: bool) -> list[Finding]:
+def required_recipes() -> list[str]:
+    """What an SDK that holds HIP needs for the whole check."""
+    return [runtime.ROCMINFO_RECIPE, probing.EMULATOR_RECIPE]
+
+
+def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorough: bool = True) -> list[Finding]:
     """Findings in the order of the chain, so that the first error is the first broken link."""
     cards, topology = detect.cards(), detect.topology()
-    gpus, built = topology.gpus, [processor(target) for target in targets]
-    findings = [*devices.check_hardware(cards, topology), *devices.check_access(cards, topology)]
+    gpus, built = topology.gpus, list(dict.fromkeys(map(processor, targets)))
+    visible = variables.visible(gpus)
+    findings = [*hardware.check_cards(cards, topology), *([] if hardware.is_wsl() else check_access(cards, topology))]
     devices_are_fine = not has_errors(findings)
-    findings += [*variables.check_visibility(gpus), *variables.check_override(variables.visible(gpus), built)]
+    from_rocminfo, listed = runtime.check_rocminfo(sdk, devices_are_fine)
+    without_kfd = [] if gpus else listed or [card.target for card in cards if card.target]
+    findings += [*variables.check_visibility(gpus), *check_targets(visible, without_kfd, targets)]
+    findings += _check_host_llvm(host_llvm)
     if thorough:
         findings += [*variables.check_search_paths(sdk), *runtime.check_libraries(sdk), *check_torch(sdk)]
-    from_rocminfo, listed = runtime.check_rocminfo(sdk, devices_are_fine)
     findings += from_rocminfo
-    can_compute = not has_errors(findings)
-    in_use = [variables.apparent_target(gpu) for gpu in variables.visible(gpus)]
-    if not gpus:
-        in_use += listed or [card.target for card in cards]
+    in_use = [*map(apparent_target, visible), *without_kfd]
     skipped = [target for target in in_use if listed and target not in listed]
     findings += (_skipped_by_runtime(target) for target in skipped if target)
-    findings += _check_targets(in_use, targets)
-    findings += _check_integrated(gpus, built)
-    if thorough and can_compute:
-        counted_by_hip = (target for target in in_use if target not in skipped)
-        usable = {index: target for index, target in enumerate(counted_by_hip) if target in built}
-        findings += runtime.check_computation(sdk, sdk_environment(sdk), usable)
+    findings += [*hardware.check_atomics(visible), *_check_mixed_gpus(gpus, built)]
+    for gpu in visible:
+        if gpu.integrated and gpu.memory and apparent_target(gpu) in built:
+            findings += hardware.check_integrated_memory(gpu, cards)
+    if thorough:
+        counted_by_hip = enumerate(target for target in in_use if target not in skipped)
+        usable = {} if has_errors(findings) else {index: each for index, each in counted_by_hip if each in built}
+        unreachable = [*(gpu.target for gpu in gpus), *(card.target for card in cards)] if has_errors(findings) else []
+        findings += probing.check_computation(sdk, built, usable, {*in_use, *unreachable})
     return list(dict.fromkeys(findings))
 
 
-def has_errors(findings: list[Finding]) -> bool:
-    return any(finding.severity == "error" for finding in findings)
+def examine_after_build(
+    sdk: Path, targets: list[str], host_llvm: Sequence[str], changed: bool, due: Path
+) -> list[Finding]:
+    """Thorough only if the SDK changed, or has not passed since it did. The file `due` remembers the latter."""
+    if changed:
+        due.touch()
+    findings = examine(sdk, targets, host_llvm, thorough=due.exists())
+    if not _faults_of_sdk(findings):
+        due.unlink(missing_ok=True)
+    return findings
+
+
+def require_working_sdk(findings: list[Finding]) -> None:
+    """A host's problems do not fail a build; a wrong result on the emulator does."""
+    if faults := _faults_of_sdk(findings):
+        advice = "It is installed nonetheless. `babs rollback` returns to the SDK before it."
+        raise BabsError(Reason.SDK_MISCOMPUTES, f"the SDK does not work. {faults[0].seen}", advice)
+
+
+def _faults_of_sdk(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.code == "emulated-kernel-fails"]
+
+
+def _check_host_llvm(roots: Sequence[str]) -> Iterator[Finding]:
+    for root in roots:
+        if Path(root, "bin/clang").exists():
+            yield Finding("host-llvm", "ok", f"The SDK uses the host's LLVM in {root}, and needs it to run.")
+        else:
+            seen = f"The SDK needs the host's LLVM in {root}, which is gone."
+            yield Finding("host-llvm-gone", "error", seen, "Install it again.", "babs deps --install")
 
 
 def _skipped_by_runtime(target: str) -> Finding:
@@ -50,47 +86,12 @@ def _skipped_by_runtime(target: str) -> Finding:
     return Finding("rocminfo-skips-gpu", "warning", seen, advice, f"grep -r gfx_target_version {detect.TOPOLOGY}")
 
 
-def _check_targets(in_use: list[str | None], targets: list[str]) -> Iterator[Finding]:
-    built = {processor(target) for target in targets}
-    severity: Severity = "warning" if built.intersection(in_use) else "error"
-    for target in filter(None, in_use):
-        if target in built:
-            yield Finding("target-ok", "ok", f"{target} is one of the SDK's targets.")
-        elif target in known_targets():
-            seen = (
-                f"{target} ({known_targets()[target].products}) is not among the SDK's targets "
-                f"({', '.join(targets) or 'none'})."
-            )
-            command = " ".join(["babs build", *(f"--gfx {each}" for each in sorted([*targets, target]))])
-            yield Finding(
-                "target-not-built", severity, seen, "Add it; only the GPU libraries are compiled again.", command
-            )
-        else:
-            yield Finding(
-                "target-unknown",
-                severity,
-                f"This release cannot build for {target}.",
-                "A newer babs may.",
-                "babs update",
-            )
-
-
-def _check_integrated(gpus: list[Gpu], built: list[str]) -> Iterator[Finding]:
+def _check_mixed_gpus(gpus: list[Gpu], built: list[str]) -> Iterator[Finding]:
     shown = variables.visible(gpus)
     if len({gpu.integrated for gpu in shown}) == 2:
-        served = [gpu for gpu in gpus if variables.apparent_target(gpu) in built]
-        best = [gpu for gpu in served if not gpu.integrated] or served or [gpu for gpu in gpus if not gpu.integrated]
+        served = [gpu for gpu in shown if gpu.target in built or apparent_target(gpu) in built] or shown
+        best = [gpu for gpu in served if not gpu.integrated] or served
         seen = f"An integrated GPU ({next(gpu.target for gpu in shown if gpu.integrated)}) is visible beside the card."
-        advice = (
-            f"Programs may pick the wrong one. This leaves only {', '.join(sorted({str(gpu.target) for gpu in best}))}:"
-        )
-        command = f"export ROCR_VISIBLE_DEVICES={','.join(str(gpus.index(gpu)) for gpu in best)}"
-        yield Finding("integrated-gpu-beside-card", "warning", seen, advice, command)
-    for gpu in shown:
-        if gpu.integrated and 0 < gpu.memory < _LITTLE_MEMORY and variables.apparent_target(gpu) in built:
-            seen = f"The integrated GPU ({gpu.target}) has only {gpu.memory >> 20} MiB set aside."
-            advice = (
-                "Raise the UMA frame buffer size in the firmware's settings. "
-                "From Linux 6.10 on it can borrow system memory too."
-            )
-            yield Finding("integrated-gpu-little-memory", "warning", seen, advice, "systemctl reboot --firmware-setup")
+        names = ", ".join(sorted({str(gpu.target) for gpu in best}))
+        advice = f"Programs may pick the wrong one. This leaves only {names}:"
+        yield Finding("integrated-gpu-beside-card", "warning", seen, advice, variables.command_to_show(best, gpus))

@@ -5,6 +5,8 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "ok"]
 
+DRIVER_LOG = "sudo dmesg | grep -iE 'amdgpu|kfd'"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -13,3 +15,7 @@ class Finding:
     seen: str
     advice: str = ""
     command: str = ""
+
+
+def has_errors(findings: list[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)

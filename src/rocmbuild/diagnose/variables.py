@@ -1,16 +1,13 @@
-"""Environment variables that hide a GPU, disguise it, or put other software ahead of the SDK."""
+"""Environment variables that hide a GPU, or put other software ahead of the SDK."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocmbuild.diagnose.finding import Finding, Severity
+from rocmbuild.diagnose.finding import Finding
 from rocmbuild.gpu.detect import Gpu
-from rocmbuild.gpu.targets import known_targets, name_of, version_of
 
-_OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 _HIP_LAYER = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 _ROCM_FILES = {"PATH": ["hipcc", "rocminfo"], "LD_LIBRARY_PATH": ["libamdhip64.so*", "libhsa-runtime64.so*"]}
 
@@ -41,63 +38,10 @@ def check_visibility(gpus: list[Gpu]) -> Iterator[Finding]:
         yield Finding("gpus-hidden", "error", seen, advice, f"unset {' '.join(names)}")
 
 
-def _override_of(gpu: Gpu | None) -> tuple[str, str | None]:
-    own = f"{_OVERRIDE}_{gpu.node}" if gpu else ""
-    name = own if os.environ.get(own) else _OVERRIDE
-    return name, os.environ.get(name) or None
-
-
-def _as_target(value: str) -> str | None:
-    numbers = re.fullmatch(r"(\d+)\.(\d+)\.(\d+)", value)
-    return name_of(*map(int, numbers.groups())) if numbers and max(map(int, numbers.groups()[1:])) < 16 else None
-
-
-def apparent_target(gpu: Gpu) -> str | None:
-    """The target whose code the runtime will load."""
-    return _as_target(_override_of(gpu)[1] or "") or gpu.target
-
-
-def check_override(gpus: list[Gpu], built: list[str]) -> Iterator[Finding]:
-    for gpu in gpus or [None]:  # type: ignore[list-item]
-        name, value = _override_of(gpu)
-        real = gpu.target if gpu else None
-        if not value:
-            continue
-        if not (claimed := _as_target(value)):
-            meant = _meant(value) or real or next(iter(built), "gfx1030")
-            seen = f"{name}={value} is not major.minor.stepping in decimal."
-            advice = f"For {meant} it is written as below. With an SDK built for your GPU, unset it."
-            yield Finding(
-                "override-malformed", "error", seen, advice, f"export {name}={'.'.join(map(str, version_of(meant)))}"
-            )
-        elif real and _instruction_set(claimed) != _instruction_set(real):
-            seen = f"{name}={value} passes {real} off as {claimed}, which is of another family."
-            yield Finding(
-                "override-cross-family", "error", seen, "That causes memory faults and hangs.", f"unset {name}"
-            )
-        elif real in built or (not real and claimed not in built):
-            seen = (
-                f"{name}={value} is set, although the SDK is built for {real or ', '.join(built) or 'its own targets'}."
-            )
-            severity: Severity = "warning" if claimed in built or not real else "error"
-            yield Finding(
-                "override-forgotten",
-                severity,
-                seen,
-                "Unset it, and take it out of your shell's profile.",
-                f"unset {name}",
-            )
-
-
-def _meant(value: str) -> str | None:
-    word = re.sub(r"^gfx|[^0-9a-f]", "", value.lower())
-    return next((name for name in (f"gfx{word}", f"gfx{word}0") if name in known_targets()), None)
-
-
-def _instruction_set(target: str) -> object:
-    """gfx908 and gfx90a share their first two numbers with Vega, but not its instructions."""
-    major, minor, _ = version_of(target)
-    return target if target in ("gfx908", "gfx90a") else (major, 0 if major == 11 else minor)
+def command_to_show(chosen: list[Gpu], gpus: list[Gpu]) -> str:
+    """HIP's variables would count within the new list, so they go."""
+    stale = "".join(f"unset {name}; " for name in _HIP_LAYER if os.environ.get(name))
+    return f"{stale}export ROCR_VISIBLE_DEVICES={','.join(str(gpus.index(gpu)) for gpu in chosen)}"
 
 
 def check_search_paths(sdk: Path) -> Iterator[Finding]:

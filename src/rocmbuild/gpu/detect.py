@@ -1,13 +1,16 @@
 """The host's AMD GPUs, as the kernel shows them. Nothing here opens a GPU."""
 
 import contextlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocmbuild.gpu.targets import known_targets, name_of
 
+KFD = Path("/dev/kfd")
 TOPOLOGY = Path("/sys/class/kfd/kfd/topology/nodes")
 _MISREPORTED = {"gfx1037": "gfx1036", "gfx1105": "gfx1101"}
+_LINK_FLAGS_VALID, _LINK_LACKS_ATOMICS = 0b1, 0b1100
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Card:
     device_id: str
     driver: str | None
     target: str | None
+    vram: int  # bytes of its own, or set aside by the firmware; 0 if unknown
+    gtt: int  # bytes of the system's memory that the kernel would lend it
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Gpu:
     render_node: Path
     memory: int
     uuid: str
+    has_atomics: bool  # on its link to the CPU
 
     @property
     def integrated(self) -> bool:
@@ -46,23 +52,29 @@ def cards() -> list[Card]:
     found = []
     for device in sorted(Path("/sys/bus/pci/devices").glob("*")):
         # 0x03 is a display and 0x12 an accelerator; the card's audio function has the same vendor.
-        if _text(device / "vendor") == "0x1002" and _text(device / "class")[:4] in ("0x03", "0x12"):
-            device_id = _text(device / "device").removeprefix("0x")
+        if read_text(device / "vendor") == "0x1002" and read_text(device / "class")[:4] in ("0x03", "0x12"):
+            device_id = read_text(device / "device").removeprefix("0x")
             driver = (device / "driver").resolve().name if (device / "driver").is_symlink() else None
-            found.append(Card(device.name, device_id, driver, _by_core(device) or _by_pci_id(device_id)))
+            vram, gtt = (int(read_text(device / f"mem_info_{kind}_total") or 0) for kind in ("vram", "gtt"))
+            found.append(Card(device.name, device_id, driver, _by_core(device) or _by_pci_id(device_id), vram, gtt))
     return found
 
 
 def topology() -> Topology:
     gpus, withheld = [], 0
+    cpus: set[int] = set()  # the kernel numbers them first
     for node in sorted(TOPOLOGY.glob("[0-9]*"), key=lambda node: int(node.name)):
         try:
             facts = _properties(node)
             if facts.get("simd_count"):
-                gpus.append(_gpu(node, facts))
+                gpus.append(_gpu(node, facts, cpus))
+            else:
+                cpus.add(int(node.name))
         except PermissionError:
             withheld += 1
-    return Topology(gpus, withheld)
+    # With no device cgroup, as in rootless podman, every GPU is listed. The runtime skips one with no render node.
+    granted = [gpu for gpu in gpus if os.path.exists(gpu.render_node)] or gpus  # noqa: PTH110 - no error if refused
+    return Topology(granted, withheld + len(gpus) - len(granted))
 
 
 def detected_targets() -> list[str]:
@@ -71,7 +83,9 @@ def detected_targets() -> list[str]:
     return sorted({target for target in seen if target in known_targets()})
 
 
-def _gpu(node: Path, facts: dict[str, int]) -> Gpu:
+def _gpu(node: Path, facts: dict[str, int], cpus: set[int]) -> Gpu:
+    links = [link for link in map(_properties, node.glob("io_links/*")) if link.get("node_to", 0) in cpus]
+    link_flags = [link.get("flags", 0) for link in links]
     device_id = f"{facts.get('device_id', 0):04x}"
     version = facts.get("gfx_target_version")
     name = name_of(version // 10000, version // 100 % 100, version % 100) if version else None
@@ -82,6 +96,7 @@ def _gpu(node: Path, facts: dict[str, int]) -> Gpu:
         render_node=Path(f"/dev/dri/renderD{facts.get('drm_render_minor', 0)}"),
         memory=sum(_properties(bank).get("size_in_bytes", 0) for bank in node.glob("mem_banks/*")),
         uuid=f"GPU-{facts.get('unique_id', 0):016x}",
+        has_atomics=not any(flags & _LINK_FLAGS_VALID and flags & _LINK_LACKS_ATOMICS for flags in link_flags),
     )
 
 
@@ -93,7 +108,7 @@ def _properties(folder: Path) -> dict[str, int]:
 
 
 def _by_core(device: Path) -> str | None:
-    version = ".".join(_text(device / "ip_discovery/die/0/GC/0" / part) for part in ("major", "minor", "revision"))
+    version = ".".join(read_text(device / "ip_discovery/die/0/GC/0" / part) for part in ("major", "minor", "revision"))
     return next((name for name, target in known_targets().items() if version in target.gc_versions), None)
 
 
@@ -101,7 +116,8 @@ def _by_pci_id(device_id: str) -> str | None:
     return next((name for name, target in known_targets().items() if device_id in target.pci_ids), None)
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A small file of the kernel's; empty if it is absent or closed."""
     with contextlib.suppress(OSError):
         return path.read_text().strip()
     return ""

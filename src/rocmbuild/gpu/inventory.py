@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from rocmbuild.gpu.code_objects import targets_in
+from rocmbuild.gpu.targets import serves
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -25,6 +26,11 @@ _CANDIDATE = re.compile(r".*\.(so(\.[\w.-]+)?|hipfb|co|hsaco)")
 class Inventory:
     libraries: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     unreadable: dict[str, str] = field(default_factory=dict)
+
+    def missing(self, library: str, targets: list[str]) -> list[str]:
+        """Those of `targets` that the library holds no code for."""
+        held = self.libraries[library]
+        return [target for target in targets if target not in held and not any(serves(code, target) for code in held)]
 
 
 def take_inventory(path: Path) -> Inventory:

@@ -1,0 +1,109 @@
+"""Small computations with known results, on the host's GPUs and on emulated ones."""
+
+import shlex
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from rocmbuild.diagnose.finding import DRIVER_LOG, Finding
+from rocmbuild.diagnose.runtime import SECONDS, run
+from rocmbuild.gpu import emulator
+from rocmbuild.host.process import SYSTEM_PATH
+from rocmbuild.sdk.generated import sdk_environment
+
+EMULATOR_RECIPE = "gpu_emulator"
+_PROBES = Path(__file__).with_name("probes")
+_LIBRARIES = {"kernel": "amdhip64", "matrix-product": "rocblas"}
+
+
+def check_computation(
+    sdk: Path, built: list[str], devices: dict[int, str], present: Collection[str | None]
+) -> Iterator[Finding]:
+    """Probes `devices`, given by HIP's index. Then emulates each built target whose kernel ran on none of them.
+
+    `present` are the targets that this host should have been able to run.
+    """
+    if not (sdk / "bin/hipcc").exists() or not (sdk / "lib/libamdhip64.so").exists():
+        return
+    proven = set()
+    with tempfile.TemporaryDirectory() as folder:
+        for probe, target, finding in _on_devices(sdk, Path(folder), devices) if devices else ():
+            yield finding
+            if probe == "kernel" and finding.severity == "ok":
+                proven.add(target)
+        if unproven := [target for target in built if target not in proven]:
+            yield from _on_emulator(sdk, Path(folder), unproven, present)
+
+
+def _on_devices(sdk: Path, folder: Path, devices: dict[int, str]) -> Iterator[tuple[str, str, Finding]]:
+    env = sdk_environment(sdk)
+    commands: dict[str, list[Path]] = {}
+    for probe, library in _LIBRARIES.items():
+        if (sdk / f"lib/lib{library}.so").exists():
+            if failure := _compile(sdk, probe, folder, env):
+                yield probe, "", failure
+            else:
+                commands[probe] = [folder / probe]
+    if any(sdk.glob("lib/python*/site-packages/torch")):
+        commands["convolution"] = [sdk / "bin/python3", _PROBES / "convolution.py"]
+    kind = "emulated GPU" if emulator.is_active() else "GPU"
+    for index, target in devices.items():
+        for probe, command in commands.items():
+            what = f"A small {probe.replace('-', ' ')} on {kind} {index} ({target})"
+            status, text = run(*command, str(index), env=env)
+            if status is None:
+                seen, advice = f"{what} did not end in {SECONDS} s.", "Read the driver's log, then reboot."
+                finding = Finding("kernel-hangs", "error", seen, advice, DRIVER_LOG)
+            elif status and probe == "kernel":  # just compiled for this target, so no library lacks code
+                seen = f"{what} failed: {_last_line(status, text)}"
+                finding = Finding("kernel-fails", "error", seen, "The driver's log may say why.", DRIVER_LOG)
+            elif status:
+                seen, advice = (
+                    f"{what} failed: {_last_line(status, text)}",
+                    "See whether the libraries hold its target.",
+                )
+                finding = Finding("kernel-fails", "error", seen, advice, "babs kernels")
+            else:
+                finding = Finding("kernel-ok", "ok", f"{what} gave the right result.")
+            yield probe, target, finding
+
+
+def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collection[str | None]) -> Iterator[Finding]:
+    if not emulator.launcher(sdk).exists():
+        seen = f"No kernel was run for {', '.join(targets)}, because the SDK has no emulator."
+        yield Finding("no-emulator", "warning", seen, "Build it for a full check.", f"babs build {EMULATOR_RECIPE}")
+        return
+    # The SDK alone is on trial, so none of the user's variables may hide or disguise the GPU.
+    env = sdk_environment(sdk, {"PATH": SYSTEM_PATH, "HOME": str(folder), "TMPDIR": str(folder)})
+    if failure := _compile(sdk, "kernel", folder, env, *(f"--offload-arch={target}" for target in targets)):
+        yield failure
+        return
+    for target in targets:
+        status, text = run(*emulator.command_prefix(sdk, [target]), folder / "kernel", "0", env=env)
+        example = shlex.join(["babs", "run", "--emulate", target, "--", "rocminfo"])
+        if status in (None, emulator.CANNOT_RUN, 126, 127):  # the last two: the program could not be started
+            why = f"no answer in {SECONDS} s" if status is None else _last_line(status, text)
+            seen = f"This host cannot run a kernel on an emulated {target}: {why}"
+            yield Finding("emulator-unavailable", "warning", seen, "That says nothing against the SDK.", example)
+            return
+        if status:
+            seen = f"A small kernel on an emulated {target} failed: {_last_line(status, text)}"
+            advice = "No driver or hardware took part, so the fault is the SDK's. Look at your own patches and edits."
+            yield Finding("emulated-kernel-fails", "error", seen, advice, "babs verify; babs status")
+        else:
+            seen = f"A small kernel on an emulated {target} gave the right result."
+            advice = f"The SDK computes rightly for {target}, so look at the driver and this host's set-up."
+            yield Finding("emulated-kernel-ok", "ok", seen, advice if target in present else "")
+
+
+def _compile(sdk: Path, probe: str, folder: Path, env: dict[str, str], *flags: str) -> Finding | None:
+    arguments: list[str | Path] = [_PROBES / f"{probe}.hip", f"-l{_LIBRARIES[probe]}", "-o", folder / probe, *flags]
+    status, text = run(sdk / "bin/hipcc", *arguments, env=env, seconds=300)
+    if status == 0:
+        return None
+    seen = f"hipcc failed on a small {probe}: {next((line for line in text.splitlines() if 'error' in line), text)}"
+    return Finding("kernel-does-not-compile", "error", seen, "The SDK may be damaged.", "babs verify")
+
+
+def _last_line(status: int, text: str) -> str:
+    return text.rpartition("\n")[2] or f"exit status {status}"

@@ -1,0 +1,33 @@
+"""The SDK's emulated GPUs."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from rocmbuild.errors import BabsError, Reason, UsageError
+from rocmbuild.gpu.targets import parse_targets
+
+CANNOT_RUN = 125  # the launcher's exit status on a host that cannot run it
+
+
+def launcher(sdk: Path) -> Path:
+    return sdk / "bin/gpu-emulator"
+
+
+def is_active() -> bool:
+    """Whether this process runs under the emulator."""
+    return bool(os.environ.get("GPU_EMULATOR_TARGETS"))
+
+
+def command_prefix(sdk: Path, names: Iterable[str]) -> list[str]:
+    """The words that start a command with one emulated GPU for each name, in that order."""
+    try:
+        targets = [target for text in names for name in re.split("[,;]", text) for target in parse_targets([name])]
+    except ValueError as error:
+        raise UsageError(Reason.UNKNOWN_NAME, f"--emulate: {error}") from error
+    if not targets:
+        raise UsageError(Reason.WRONG_CALL, "--emulate needs a target, such as gfx1100")
+    if not launcher(sdk).exists():
+        raise BabsError(Reason.NO_COMMAND, f"the SDK in {sdk} has no emulator", "Run `babs build gpu_emulator`.")
+    return [str(launcher(sdk)), *targets, "--"]
