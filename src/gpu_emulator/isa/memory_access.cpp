@@ -1,0 +1,253 @@
+#include "isa/memory_access.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "driver/page_table.h"
+#include "isa/blocks.h"
+
+namespace emulator {
+namespace {
+
+[[noreturn]] void outside(const char* space, u32 offset, u32 bytes, u32 size, u32 lane) {
+  throw Fault{format("lane %u accesses %u bytes at offset %d of %s, which has %u", lane, bytes, offset, space, size)};
+}
+
+// Compilers may widen a load as far as its alignment allows.
+u64 lds_limit(const Wave& wave, bool writes) { return writes ? wave.lds.size() : align_up(wave.lds.size(), 16); }
+
+u8* in_lds(const Wave& wave, u32 offset, u32 bytes, u64 limit, u32 lane) {
+  if (u64{offset} + bytes > limit) outside("LDS", offset, bytes, wave.lds.size(), lane);
+  return wave.lds.data() + offset;
+}
+
+u8* in_scratch(const Wave& wave, u32 offset, u32 bytes, u32 lane) {
+  if (u64{offset} + bytes > wave.scratch_size) outside("its scratch", offset, bytes, wave.scratch_size, lane);
+  return wave.scratch + size_t{lane} * wave.scratch_size + offset;
+}
+
+// Neighbouring lanes mostly use the same page.
+class PageCache {
+ public:
+  explicit PageCache(PageTable& pages) : pages_(pages) {}
+
+  u8* translate(u64 address, u32 bytes) {
+    if (address - start_ <= page_size - bytes && page_) return page_ + (address - start_);
+    u8* place = pages_.translate(address, bytes);
+    start_ = address - address % page_size;
+    page_ = place - address % page_size;
+    return place;
+  }
+
+ private:
+  PageTable& pages_;
+  u64 start_ = 0;
+  u8* page_ = nullptr;
+};
+
+const u32* register_or_zeros(const Wave& wave, const Operand& operand, u32 word = 0) {
+  static constexpr u32 zeros[64] = {};
+  return operand.is_vector() && word < operand.count ? wave.vector(operand.index + word) : zeros;
+}
+
+// Returns the lanes that use scratch.
+u64 locate_in_buffer(Wave& wave, const Addressing& addressing, u32 bytes, Places& places) {
+  const u32* descriptor = wave.scalars + addressing.base.index;
+  const u32 *offsets = register_or_zeros(wave, addressing.per_lane),
+            *records = register_or_zeros(wave, addressing.record);
+  u32 scalar_offset = wave.read32(addressing.buffer_offset);
+  if (descriptor[3] & buffer_is_scratch) {
+    // The scalar parts count the bytes of the whole wave.
+    u32 start = (descriptor[0] + scalar_offset) / wave.lanes + addressing.offset;
+    for_each_lane(places.whole,
+                  [&](u32 lane) { places.at[lane] = in_scratch(wave, start + offsets[lane], bytes, lane); });
+    return places.whole;
+  }
+  u64 base = bit_field(wave.pair(addressing.base.index), 0, 48), stride = bit_field(descriptor[1], 16, 14),
+      limit = descriptor[2];
+  if (descriptor[1] >> 31) throw Fault{"swizzled buffers are not emulated"};
+  PageCache pages(*wave.pages);
+  for_each_lane(places.whole, [&](u32 lane) {
+    u64 offset = u64{offsets[lane]} + addressing.offset + scalar_offset, inside = bytes;
+    if (stride && addressing.record.is_vector())
+      inside = records[lane] < limit ? bytes : 0;
+    else if (offset + bytes > limit)
+      inside = offset < limit ? (limit - offset) / 4 * 4 : 0;
+    if (inside) places.at[lane] = pages.translate(base + stride * records[lane] + offset, inside);
+    if (inside < bytes) places.cut |= u64{1} << lane, places.bytes_inside[lane] = inside;
+  });
+  places.whole &= ~places.cut;
+  return 0;
+}
+
+// LDS has 32 banks of 4 bytes, and serves as many lanes at once as ask for 128 bytes. Each further word that these
+// need from the busiest bank is a conflict.
+u32 bank_conflicts(const Wave& wave, const Places& places, u64 lanes, u32 bytes) {
+  u32 words = std::bit_ceil(divide_up(bytes, 4)), together = 32 / words, conflicts = 0;
+  for (u32 first = 0; first < wave.lanes; first += together) {
+    u32 seen[32][32], counts[32] = {};
+    for_each_lane(bit_field(lanes, first, together) << first, [&](u32 lane) {
+      u32 start = (places.at[lane] - wave.lds.data()) / 4;
+      for (u32 word = start; word < start + divide_up(bytes, 4); word++) {
+        u32 *in_bank = seen[word % 32], &count = counts[word % 32];
+        if (std::find(in_bank, in_bank + count, word) == in_bank + count) in_bank[count++] = word;
+      }
+    });
+    conflicts += std::max(*std::max_element(counts, counts + 32), 1u) - 1;
+  }
+  return conflicts;
+}
+
+void count(const Wave& wave, const Places& places, u32 bytes, bool writes, u64 lds_lanes, u64 scratch_lanes) {
+  Counters& counters = *wave.counters;
+  counters.lds_bytes += bytes * std::popcount(lds_lanes);
+  if (lds_lanes) counters.lds_bank_conflicts += bank_conflicts(wave, places, lds_lanes, bytes);
+  counters.scratch_bytes += bytes * std::popcount(scratch_lanes);
+  u64& global = writes ? counters.global_bytes_written : counters.global_bytes_read;
+  global += bytes * std::popcount(places.whole & ~lds_lanes & ~scratch_lanes);
+  for_each_lane(places.cut, [&](u32 lane) { global += places.bytes_inside[lane]; });
+}
+
+// Up to 16 bytes move in one access, since kernels use plain loads and stores of that size as atomics.
+template <u32 bytes>
+using Unaligned [[gnu::aligned(1), gnu::vector_size(bytes)]] = u32;
+
+template <u32 words>
+void load_words(const Wave& wave, const Places& places, u32 data) {
+  u32 *rows = wave.vector(data), lanes = wave.lanes;
+  for_each_lane(places.whole, [&](u32 lane) {
+    if constexpr (words == 3) {
+      for (u32 i = 0; i < words; i++) std::memcpy(&rows[i * lanes + lane], places.at[lane] + 4 * i, 4);
+    } else {
+      Unaligned<4 * words> value = *reinterpret_cast<volatile Unaligned<4 * words>*>(places.at[lane]);
+      for (u32 i = 0; i < words; i++) rows[i * lanes + lane] = value[i];
+    }
+  });
+  for_each_lane(places.cut, [&](u32 lane) {
+    for (u32 i = 0; i < words; i++) {
+      rows[i * lanes + lane] = 0;
+      if (4 * i < places.bytes_inside[lane]) std::memcpy(&rows[i * lanes + lane], places.at[lane] + 4 * i, 4);
+    }
+  });
+}
+
+template <u32 words>
+void store_words(const Wave& wave, const Places& places, u32 data) {
+  const u32 *rows = wave.vector(data), lanes = wave.lanes;
+  for_each_lane(places.whole, [&](u32 lane) {
+    if constexpr (words == 3) {
+      for (u32 i = 0; i < words; i++) std::memcpy(places.at[lane] + 4 * i, &rows[i * lanes + lane], 4);
+    } else {
+      Unaligned<4 * words> value = {};
+      for (u32 i = 0; i < words; i++) value[i] = rows[i * lanes + lane];
+      *reinterpret_cast<volatile Unaligned<4 * words>*>(places.at[lane]) = value;
+    }
+  });
+  for_each_lane(places.cut, [&](u32 lane) {
+    for (u32 i = 0; 4 * i < places.bytes_inside[lane]; i++)
+      std::memcpy(places.at[lane] + 4 * i, &rows[i * lanes + lane], 4);
+  });
+}
+
+template <class T>
+void load_narrow(const Wave& wave, const Places& places, const Transfer& transfer) {
+  u32 *row = wave.vector(transfer.data), shift = transfer.shift;
+  u32 field = transfer.is_half ? 0xffff << shift : ~0u, kept = transfer.clears_other_half ? 0 : ~field;
+  for_each_lane(places.whole, [&](u32 lane) {
+    T value;
+    std::memcpy(&value, places.at[lane], sizeof value);
+    row[lane] = (row[lane] & kept) | (u32(value) << shift & field);
+  });
+  for_each_lane(places.cut, [&](u32 lane) { row[lane] &= kept; });
+}
+
+template <class T>
+void store_narrow(const Wave& wave, const Places& places, const Transfer& transfer) {
+  for_each_lane(places.whole, [&, row = wave.vector(transfer.data)](u32 lane) {
+    T value = row[lane] >> transfer.shift;
+    std::memcpy(places.at[lane], &value, sizeof value);
+  });
+}
+
+void load(const Wave& wave, const Places& places, const Transfer& transfer) {
+  switch (transfer.bytes) {
+    case 1: return (transfer.sign_extends ? load_narrow<i8> : load_narrow<u8>)(wave, places, transfer);
+    case 2: return (transfer.sign_extends ? load_narrow<i16> : load_narrow<u16>)(wave, places, transfer);
+    case 4: return load_words<1>(wave, places, transfer.data);
+    case 8: return load_words<2>(wave, places, transfer.data);
+    case 12: return load_words<3>(wave, places, transfer.data);
+    default: return load_words<4>(wave, places, transfer.data);
+  }
+}
+
+void store(const Wave& wave, const Places& places, const Transfer& transfer) {
+  switch (transfer.bytes) {
+    case 1: return store_narrow<u8>(wave, places, transfer);
+    case 2: return store_narrow<u16>(wave, places, transfer);
+    case 4: return store_words<1>(wave, places, transfer.data);
+    case 8: return store_words<2>(wave, places, transfer.data);
+    case 12: return store_words<3>(wave, places, transfer.data);
+    default: return store_words<4>(wave, places, transfer.data);
+  }
+}
+
+}  // namespace
+
+void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Places& places) {
+  u64 active = places.whole = wave.exec(), lds_lanes = 0, scratch_lanes = 0;
+  places.cut = 0;
+  const u32 *low = register_or_zeros(wave, addressing.per_lane),
+            *high = register_or_zeros(wave, addressing.per_lane, 1);
+  u64 start = wave.read64(addressing.base) + addressing.offset, limit = lds_limit(wave, writes);
+  auto address_of = [&](u32 lane) { return start + (low[lane] | u64{high[lane]} << 32); };
+  PageCache pages(*wave.pages);
+
+  switch (addressing.space) {
+    case Space::global:
+      for_each_lane(active, [&](u32 lane) { places.at[lane] = pages.translate(address_of(lane), bytes); });
+      break;
+    case Space::lds:
+      for_each_lane(lds_lanes = active, [&](u32 lane) {
+        places.at[lane] = in_lds(wave, start + low[lane] + lane * addressing.lane_stride, bytes, limit, lane);
+      });
+      break;
+    case Space::scratch:
+      for_each_lane(scratch_lanes = active,
+                    [&](u32 lane) { places.at[lane] = in_scratch(wave, start + low[lane], bytes, lane); });
+      break;
+    case Space::buffer: scratch_lanes = locate_in_buffer(wave, addressing, bytes, places); break;
+    case Space::flat:
+      for_each_lane(active, [&](u32 lane) {
+        u64 address = address_of(lane), bit = u64{1} << lane;
+        if (high[lane] == lds_aperture >> 32)
+          places.at[lane] = in_lds(wave, address, bytes, limit, lane), lds_lanes |= bit;
+        else if (high[lane] == scratch_aperture >> 32)
+          places.at[lane] = in_scratch(wave, address, bytes, lane), scratch_lanes |= bit;
+        else
+          places.at[lane] = pages.translate(address, bytes);
+      });
+  }
+  if (wave.counters) count(wave, places, bytes, writes, lds_lanes, scratch_lanes);
+}
+
+Decoded make_load(const std::vector<Transfer>& transfers) {
+  return make_instruction(transfers[0].addressing.unit(), [=](Wave& wave) {
+    // A load may overwrite its own address.
+    Places places[2];
+    for (size_t i = 0; i < transfers.size(); i++)
+      locate(wave, transfers[i].addressing, transfers[i].bytes, false, places[i]);
+    for (size_t i = 0; i < transfers.size(); i++) load(wave, places[i], transfers[i]);
+  });
+}
+
+Decoded make_store(const std::vector<Transfer>& transfers) {
+  return make_instruction(transfers[0].addressing.unit(), [=](Wave& wave) {
+    for (const Transfer& transfer : transfers) {
+      Places places;
+      locate(wave, transfer.addressing, transfer.bytes, true, places);
+      store(wave, places, transfer);
+    }
+  });
+}
+
+}  // namespace emulator

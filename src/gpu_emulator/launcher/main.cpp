@@ -1,0 +1,142 @@
+// gpu-emulator: describes the GPUs in a temporary folder, and runs a command with the emulator preloaded.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "common/fault.h"
+#include "launcher/topology.h"
+
+namespace emulator {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_host() {
+  void* library = dlopen(device_library_file, RTLD_LAZY);
+  if (!library) throw Fault{std::string("this host cannot run the emulator: ") + dlerror()};
+  static_cast<DeviceLibrary*>(dlsym(library, device_library_symbol))->check_host();
+}
+
+// LD_PRELOAD has no way to quote these.
+bool can_preload_from(const fs::path& path) { return path.string().find_first_of(" :$") == std::string::npos; }
+
+struct TemporaryFolder {
+  fs::path path;
+
+  TemporaryFolder() {
+    for (const char* parent : {static_cast<const char*>(std::getenv("TMPDIR")), "/tmp", "/dev/shm"}) {
+      if (!parent || *parent != '/' || !can_preload_from(parent)) continue;
+      std::string name = std::string(parent) + "/gpu-emulator.XXXXXX";
+      if (!mkdtemp(name.data())) continue;
+      path = name;
+      return;
+    }
+    throw Fault{"this host cannot run the emulator: none of $TMPDIR, /tmp and /dev/shm can be written"};
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+};
+
+void preload(const fs::path& root) {
+  fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/gpu_emulator";
+  if (!can_preload_from(library)) {
+    fs::create_directory_symlink(library, root / "lib");
+    library = root / "lib";
+  }
+  library /= "libgpu_emulator.so";
+  if (!fs::exists(library)) throw Fault{"this host cannot run the emulator: " + library.string() + " is missing"};
+  const char* others = std::getenv("LD_PRELOAD");
+  setenv("LD_PRELOAD", (others && *others ? others + (":" + library.string()) : library.string()).c_str(), true);
+}
+
+// Every process of the command appends to the file, wherever its working directory is.
+std::string start_statistics(const std::string& file) {
+  if (file.empty()) return file;
+  int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  if (descriptor < 0) throw Fault{format("cannot write %s: %s", file.c_str(), std::strerror(errno))};
+  close(descriptor);
+  return fs::absolute(file);
+}
+
+void set_environment(const Options& options, const fs::path& root) {
+  preload(root);
+  setenv(root_variable, root.c_str(), true);
+  setenv(targets_variable, options.target_ids.c_str(), true);
+  setenv(seed_variable, options.seed.c_str(), true);
+  setenv(statistics_variable, start_statistics(options.statistics_file).c_str(), true);
+  // Each allocation gets pages of its own with a megabyte of unmapped addresses around them, so that overruns fault.
+  setenv("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1", false);
+  setenv("HSA_SVM_GUARD_PAGES", "256", false);
+}
+
+// Runs the command, passes signals on to it, and returns its wait status.
+int run(char** command) {
+  sigset_t watched, before;
+  sigemptyset(&watched);
+  for (int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&watched, number);
+  sigprocmask(SIG_BLOCK, &watched, &before);
+  std::signal(SIGCHLD, SIG_DFL);
+
+  pid_t child = fork();
+  if (child < 0) throw Fault{format("cannot start a process: %s", std::strerror(errno))};
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    execvp(command[0], command);
+    int error = errno;
+    stop(error == ENOENT ? 127 : 126, format("cannot run %s: %s", command[0], std::strerror(error)));
+  }
+  int status;
+  while (waitpid(child, &status, WNOHANG) != child) {
+    siginfo_t signal;
+    // What the terminal sends reaches the command directly.
+    if (sigwaitinfo(&watched, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL)
+      kill(child, signal.si_signo);
+  }
+  return status;
+}
+
+int launch(const Options& options) {
+  check_host();
+  TemporaryFolder root;
+  write_topology(root.path, options);
+  set_environment(options, root.path);
+  return run(options.command);
+}
+
+// Ends as the command did, which a shell needs to see to stop a script at Ctrl-C.
+int imitate(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  int number = WTERMSIG(status);
+  prctl(PR_SET_DUMPABLE, 0);
+  std::signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(number);
+  return 128 + number;
+}
+
+}  // namespace
+}  // namespace emulator
+
+int main(int, char** arguments) {
+  using namespace emulator;
+  try {
+    return imitate(launch(parse_options(arguments + 1)));
+  } catch (const Fault& fault) {
+    stop(status_cannot_run, fault.message);
+  } catch (const std::filesystem::filesystem_error& error) {
+    stop(status_cannot_run, std::string("this host cannot run the emulator: ") + error.what());
+  }
+}

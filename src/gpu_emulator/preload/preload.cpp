@@ -1,0 +1,159 @@
+// Preloaded into every process of the command, this takes the place of the calls that reach the kernel driver.
+// It is small and uses only the C library, since most of those processes never open a GPU.
+//
+// Without the launcher's folder, it emulates the GPUs that /sys lists, provided that their files in /dev can be opened.
+#include <amdgpu.h>
+#include <amdgpu_drm.h>
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <hsa/hsa.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/interface.h"
+
+// The C library's own `function`.
+#define NEXT(function)                                  \
+  ([] {                                                 \
+    static void* next;                                  \
+    if (!next) next = dlsym(RTLD_NEXT, #function);      \
+    return reinterpret_cast<decltype(&function)>(next); \
+  }())
+
+namespace {
+
+using namespace emulator;
+
+constexpr char render_node[] = "/dev/dri/renderD";
+
+const DeviceLibrary* device;
+thread_local int last_render_minor;  // libdrm is always asked about the node that was just opened
+
+const DeviceLibrary* load_device() {
+  void* library = dlopen(device_library_file, RTLD_LAZY);
+  if (!library) {
+    fprintf(stderr, "gpu-emulator: this host cannot run the emulator: %s\n", dlerror());
+    _Exit(status_cannot_run);
+  }
+  return device = static_cast<const DeviceLibrary*>(dlsym(library, device_library_symbol));
+}
+
+// Out of line, where the C library's promise that a path is never null does not drop the test.
+[[gnu::noipa]] bool is_under(const char* path, const char* folder) {
+  size_t length = strlen(folder);
+  return path && !strncmp(path, folder, length) && (path[length] == '/' || !path[length]);
+}
+
+// A path, moved into the launcher's folder if it is one of the driver's.
+class Redirected {
+ public:
+  explicit Redirected(const char* path) : path_(path) {
+    const char* folders[] = {"/sys/devices/virtual/kfd", "/sys/class/kfd", "/sys/module/amdgpu", "/dev/kfd",
+                             "/dev/dri"};
+    for (const char* folder : folders) {
+      const char* root = is_under(path, folder) ? getenv(root_variable) : nullptr;
+      if (root && asprintf(&moved_, "%s%s", root, path) >= 0) path_ = moved_;
+    }
+  }
+  Redirected(const Redirected&) = delete;
+  ~Redirected() { free(moved_); }
+  operator const char*() const { return path_; }
+
+ private:
+  const char* path_;
+  char* moved_ = nullptr;
+};
+
+int open_file(int folder, const char* path, int flags, va_list rest) {
+  mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+  int file = NEXT(openat)(folder, Redirected(path), flags, mode);
+  if (file < 0) return file;
+  if (!strncmp(path, render_node, sizeof render_node - 1))
+    last_render_minor = atoi(path + sizeof render_node - 1);
+  else if (strcmp(path, "/dev/kfd"))
+    return file;
+  close(file);
+  return load_device()->open();
+}
+
+const DrmDevice* drm_device(amdgpu_device_handle handle) { return reinterpret_cast<const DrmDevice*>(handle); }
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+extern "C" {
+
+int open(const char* path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  int file = open_file(AT_FDCWD, path, flags, rest);
+  va_end(rest);
+  return file;
+}
+[[gnu::alias("open")]] int open64(const char*, int, ...);
+
+FILE* fopen(const char* path, const char* mode) { return NEXT(fopen)(Redirected(path), mode); }
+FILE* fopen64(const char* path, const char* mode) { return NEXT(fopen64)(Redirected(path), mode); }
+DIR* opendir(const char* path) { return NEXT(opendir)(Redirected(path)); }
+int access(const char* path, int mode) noexcept { return NEXT(access)(Redirected(path), mode); }
+int stat(const char* path, struct stat* status) noexcept { return fstatat(AT_FDCWD, Redirected(path), status, 0); }
+int stat64(const char* path, struct stat64* status) noexcept {
+  return fstatat64(AT_FDCWD, Redirected(path), status, 0);
+}
+
+int ioctl(int file, unsigned long request, ...) noexcept {
+  va_list rest;
+  va_start(rest, request);
+  void* argument = va_arg(rest, void*);
+  va_end(rest);
+  // The console shares KFD's letter, but its requests carry no size.
+  if (!device || _IOC_TYPE(request) != 'K' || !_IOC_SIZE(request)) return NEXT(ioctl)(file, request, argument);
+  int error = device->ioctl(request, argument);
+  if (error) errno = error;
+  return error ? -1 : 0;
+}
+
+int amdgpu_device_initialize(int, uint32_t* major, uint32_t* minor, amdgpu_device_handle* handle) {
+  const DrmDevice* found = device ? device->drm_device(last_render_minor) : nullptr;
+  *major = 3, *minor = 57;
+  *handle = reinterpret_cast<amdgpu_device_handle>(const_cast<DrmDevice*>(found));
+  return found ? 0 : -ENODEV;
+}
+
+int amdgpu_device_deinitialize(amdgpu_device_handle) { return 0; }
+int amdgpu_device_get_fd(amdgpu_device_handle) { return device->open(); }
+const char* amdgpu_get_marketing_name(amdgpu_device_handle handle) { return drm_device(handle)->name; }
+
+int amdgpu_query_gpu_info(amdgpu_device_handle handle, amdgpu_gpu_info* info) {
+  *info = {};
+  info->family_id = drm_device(handle)->family;
+  info->ids_flags = drm_device(handle)->integrated ? AMDGPU_IDS_FLAGS_FUSION : 0;
+  info->gpu_counter_freq = 100'000;  // kHz
+  return 0;
+}
+
+// The virtual-memory and IPC calls start here. libdrm's own would take our handle for one of its own.
+int amdgpu_bo_import(amdgpu_device_handle, amdgpu_bo_handle_type, uint32_t, amdgpu_bo_import_result*) {
+  return -ENOSYS;
+}
+
+// HIP spins while it waits for a kernel, on a core that the kernel could use. The runtime may ignore that hint.
+hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
+                                             hsa_signal_value_t value, uint64_t timeout, hsa_wait_state_t) {
+  static void* next;
+  // RTLD_NEXT misses a runtime that was loaded privately, as under Python.
+  if (!next) next = dlsym(dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD) ?: RTLD_NEXT, __func__);
+  auto wait = reinterpret_cast<decltype(&hsa_signal_wait_scacquire)>(next);
+  return wait(signal, condition, value, timeout, HSA_WAIT_STATE_BLOCKED);
+}
+
+}  // extern "C"
