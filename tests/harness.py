@@ -27,7 +27,7 @@ def write(path, text):
 def git(folder, *arguments):
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", "-C", folder, *AS_SOMEONE, "-c", "protocol.file.allow=always", *arguments]
-    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(command, env=env, check=True, capture_output=True, text=True, timeout=60).stdout.strip()
 
 
 def files_in(folder):
@@ -53,6 +53,8 @@ def wait_for(condition, seconds=60, pause=0.02):
 
 
 class Workspace:
+    time_limit = 180  # seconds, for each command
+
     def __init__(self, folder, workspace="workspace"):
         self.folder = folder
         self.root = folder / workspace
@@ -94,7 +96,14 @@ class Workspace:
     def run(self, *arguments, status=0, env=None, stdin=b"", under=()):
         """Returns what babs printed; standard output alone is in `self.stdout`."""
         command = [*under, *BABS, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.root, env=self.env | (env or {}), input=stdin, capture_output=True)
+        done = subprocess.run(
+            command,
+            cwd=self.root,
+            env=self.env | (env or {}),
+            input=stdin,
+            capture_output=True,
+            timeout=self.time_limit,
+        )
         self.stdout = done.stdout.decode(errors="replace")
         output = self.stdout + done.stderr.decode(errors="replace")
         assert status in (None, done.returncode), output

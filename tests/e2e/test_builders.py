@@ -172,6 +172,18 @@ def test_a_compile_error_names_the_file_that_people_edit(workspace):
 def test_a_recipe_that_installs_nothing_is_pointed_out(workspace):
     workspace.script("lib", 'touch "$BUILD_DIR/misplaced"')
     assert "lib installed nothing" in workspace.run("build", "lib")
+    workspace.project("app")
+    workspace.change("app", script={"install": 'touch "$BUILD_DIR/misplaced"'})
+    assert "app: it installed nothing" in workspace.run("build", "app", status=1)
+
+
+@pytest.mark.parametrize("language", ["c", "cpp"])
+def test_a_check_that_is_a_program_is_linked_and_run(workspace, language):
+    workspace.script("lib", "mkdir lib; echo 'int answer = 3;' | cc -xc -shared - -o lib/libanswer.so")
+    for expected, status in ((3, 0), (4, 1)):
+        program = f"extern int answer; // it's $quoted\nint main() {{ return answer != {expected}; }}"
+        workspace.change("lib", checks=[{language: program, "link": "answer"}])
+        workspace.run("build", "lib", status=status)
 
 
 def test_the_shell_can_configure_without_building(workspace):

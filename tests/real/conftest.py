@@ -12,6 +12,8 @@ from harness import Workspace
 class RealWorkspace(Workspace):
     """A new workspace with the given one's settings. It shares the user's store, so it compiles only what changes."""
 
+    time_limit = 3600
+
     def __init__(self, folder, built):
         super().__init__(folder)
         self.cache = platformdirs.user_cache_path("babs")
