@@ -18,8 +18,6 @@ script:
     mkdir "$INSTALL_DIR/share"
     cp -r "$SOURCE_DIR/Tensile" "$INSTALL_DIR/share"
     rm -rf "$INSTALL_DIR"/share/Tensile/{Configs,Tests}
-    # It looks for the compiler and the bundler in /opt/rocm first, and then only on PATH.
-    sed -i -E 's|Path\("/opt/rocm/(lib/)?|Path(os.environ["ROCM_PATH"], "|' "$INSTALL_DIR/share/Tensile/Utilities/Toolchain.py"
 # Nobody packages it. Where git cannot be reached, rocBLAS goes without.
 stand_in: {}
 evidence: {git: untested}

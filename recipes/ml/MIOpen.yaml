@@ -3,21 +3,17 @@ license: MIT AND BSD-2-Clause AND Apache-2.0
 source:
   git: https://github.com/ROCm/MIOpen
   ref: rocm-6.4.3
-depends: [half, rocBLAS, rocRAND]
+depends: [half, rocBLAS, rocRAND, Tensile]
 runs: []
+optional:
+  Tensile: it has no matrix products of 8-bit floats
 host_packages: [boost-filesystem, bzip2, libbz2, nlohmann-json, sqlite, zstd]
 gpu: true  # only for `unsupported`: it compiles its kernels when they are first used
 unsupported:
   gfx101*: &assembly its batch normalisation uses instructions that this GPU lacks
   gfx115*: *assembly
-prepare: |
-  if [ ! -d "$ROCM_PATH/share/Tensile" ]; then  # rocBLAS then lacks its 8-bit float products
-    for file in $(cd "$SOURCE_DIR" && grep -rl 'define ROCBLAS_BETA_FEATURES_API 1' src); do
-      sed -i -E 's/(define ROCBLAS_BETA_FEATURES_API) 1/\1 0/' "$SOURCE_DIR/$file"
-    done
-  fi
 cmake:
-  CMAKE_CXX_FLAGS: -w  # it asks for every warning that clang has
+  CMAKE_CXX_FLAGS: -w -DMIOPEN_TENSILE_${WITH_TENSILE}  # -w, since it asks for every warning that clang has
   BUILD_TESTING: OFF
   Boost_USE_STATIC_LIBS: OFF
   MIOPEN_BACKEND: HIP

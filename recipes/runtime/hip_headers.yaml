@@ -19,7 +19,9 @@ stand_in:
     cp -r "$cmake"/hip/FindHIP* "$common/cmake"
     sed -nE 's/^HIP_VERSION_(MAJOR|MINOR|PATCH)=//p' "$SOURCE_DIR/usr/share/hip/version" >"$common/VERSION"
     # Debian keeps this file one folder deeper.
-    sed 's|/\.\./" ABSOLUTE|/" ABSOLUTE|' "$cmake/hip-lang/hip-lang-config.cmake" >"$common/hip-lang-config.cmake.in"
+    config=$cmake/hip-lang/hip-lang-config.cmake parent='/\.\./" ABSOLUTE'
+    grep -q "$parent" "$config" || { echo "error: Debian's layout has changed: no $parent in $config" >&2 && exit 1; }
+    sed "s|$parent|/\" ABSOLUTE|" "$config" >"$common/hip-lang-config.cmake.in"
 checks:
   - test "$(grep -c '^[0-9]' "$ROCM_PATH/share/hip-common/VERSION")" = 3
 evidence: {git: untested, stand-in: built}
