@@ -59,6 +59,7 @@ class Workspace:
         self.folder = folder
         self.root = folder / workspace
         self.root.mkdir(parents=True)
+        self.command = BABS
         self.sdk = self.root / "sdk"
         self.cache = folder / "cache/babs"
         self.build_log = folder / "tally"
@@ -95,7 +96,7 @@ class Workspace:
 
     def run(self, *arguments, status=0, env=None, stdin=b"", under=()):
         """Returns what babs printed; standard output alone is in `self.stdout`."""
-        command = [*under, *BABS, *map(str, arguments)]
+        command = [*under, *self.command, *map(str, arguments)]
         done = subprocess.run(
             command,
             cwd=self.root,

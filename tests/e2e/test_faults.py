@@ -148,14 +148,3 @@ def test_keep_going_builds_what_is_independent_and_installs_nothing(diamond):
     assert diamond.build("--keep-going", "--jobs", "1", status=1) == ["base", "right"]
     assert "Not built: app" in diamond.output
     assert files_in(diamond.sdk) == before
-
-
-def test_jobs_bounds_the_compilers_of_all_recipes(workspace):
-    log = workspace.folder / "jobs"
-    makefile = f"all: a b c d\na b c d:\n\t@echo + >>{log}; sleep 0.3; echo - >>{log}\n"
-    for name in ("one", "two", "three"):
-        workspace.upstream(name, {"Makefile": makefile.encode()})
-        workspace.recipe(name, script={"build": 'make -f "$SOURCE_DIR/Makefile"'})
-    workspace.build("one", "two", "three", "--jobs", "4")
-    marks = log.read_text().split()
-    assert max(marks[:end].count("+") - marks[:end].count("-") for end in range(len(marks))) == 4

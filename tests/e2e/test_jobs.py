@@ -90,7 +90,8 @@ def test_the_pool_shrinks_and_grows_again():
 
 def test_a_recipe_that_must_run_alone_does_not_slow_those_that_it_waits_for(workspace):
     started = workspace.folder / "started"
-    crowd(workspace, "a", "make", full=3, first=f"touch {started}; sleep 1")
+    gate_is_built = f"until [ -e {workspace.root}/.babs/built/gate.json ]; do sleep 0.05; done"
+    crowd(workspace, "a", "make", full=3, first=f"touch {started}; {gate_is_built}")
     workspace.script("gate", f"until [ -e {started} ]; do sleep 0.05; done")
     workspace.script(
         "huge", f'ls "{workspace.folder}/room" >running', depends="gate", cost={"memory_mb": memory() // 10**6}
@@ -113,10 +114,11 @@ def test_a_step_killed_for_memory_is_retried_with_fewer_jobs(workspace, death):
 def test_the_longest_chain_starts_first_by_what_was_measured(workspace):
     workspace.project("a_quick", cost={"cpu_minutes": 1})
     workspace.project("b_slow", then="for _ in {1..300000}; do :; done")
-    workspace.project("root", then="sleep 0.5")  # until the others are checked out
+    workspace.project("root")
     for name in ("a_quick", "b_slow"):
         workspace.change(name, depends="root")
     workspace.settings(build=["a_quick", "b_slow"], jobs=1)
+    workspace.run("apply-patches")
     workspace.build()
     assert workspace.build_log.read_text().split() == ["root", "a_quick", "b_slow"]
     workspace.compiled_by("rebuild", "--all")
