@@ -12,6 +12,31 @@ from harness import ROOT, write
 from rocmbuild.gpu.targets import known_targets, version_of
 
 USER, GROUP = 4321, 4322
+SHAPE = {
+    "array_count": 2,
+    "simd_arrays_per_engine": 2,
+    "cu_per_simd_array": 2,
+    "max_waves_per_simd": 8,
+    "lds_size_in_kb": 64,
+    "num_xcc": 1,
+    "max_slots_scratch_cu": 32,
+    "num_sdma_engines": 2,
+    "num_cp_queues": 8,
+    "max_engine_clk_fcompute": 1000,
+    "fw_version": 1000,
+}
+# No file's mode can make `open` fail with EPERM or EINVAL.
+REFUSING_OPEN = """
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <errno.h>
+    #include <string.h>
+    int open(const char *path, int flags, int mode) {
+      if (!strcmp(path, "/dev/kfd")) return errno = REFUSAL, -1;
+      return ((typeof(&open))dlsym(RTLD_NEXT, "open"))(path, flags, mode);
+    }
+    int open64(const char *, int, int) __attribute__((alias("open")));
+"""
 
 needs_root = pytest.mark.skipif(
     os.geteuid() != 0 or subprocess.run(["unshare", "-m", "true"]).returncode != 0,
@@ -24,18 +49,16 @@ def properties(path, **facts):
 
 
 class Machine:
-    def __init__(self, workspace, reach=()):
+    """With an SDK, its emulator serves the made-up GPUs."""
+
+    def __init__(self, workspace, sdk=None):
         self.workspace = workspace
         self.root = workspace.folder / "machine"
         self.nodes = self.root / "sys/devices/virtual/kfd/kfd/topology/nodes"
-        self.reach = [Path(sys.base_prefix), ROOT, workspace.folder, *reach]
+        self.reach = [Path(sys.base_prefix), ROOT, workspace.folder, *([sdk] if sdk else [])]
         self.groups = [GROUP]
-        self.env = {"GPU_COUNT": "0", "LD_PRELOAD": str(workspace.folder / "fake_gpu.so")}
-        self.cards = 0
-        # Debian has the kernel's KFD header, but not the DRM header that it includes.
-        write(self.root / "include/drm/drm.h", "#include <linux/types.h>\n")
-        compile_fake = ["cc", "-shared", "-fPIC", f"-I{self.root}/include", ROOT / "tests/fake_gpu.c"]
-        subprocess.run([*compile_fake, "-o", self.env["LD_PRELOAD"]], check=True)
+        self.cards = self.gpus = 0
+        self.env = {"LD_PRELOAD": str(sdk / "lib/gpu_emulator/libgpu_emulator.so")} if sdk else {}
         for folder in ("sys/bus/pci/devices", "sys/class/kfd", "sys/devices/system", "dev", "run"):
             (self.root / folder).mkdir(parents=True)
         (self.root / "sys/class/kfd/kfd").symlink_to("../../devices/virtual/kfd/kfd")
@@ -67,49 +90,49 @@ class Machine:
         pci_ids = known_targets()[target].pci_ids if target in known_targets() else []
         device_id = int(pci_ids[0], 16) if pci_ids else 0xFFFF
         self.card(device_id, **card_files)
-        index = int(self.env["GPU_COUNT"])
-        self.env["GPU_COUNT"] = str(index + 1)
+        index, self.gpus = self.gpus, self.gpus + 1
         self.device(f"dri/renderD{128 + index}")
-        shape = {
-            "simd_count": 96,
-            "simd_per_cu": 2,
-            "array_count": 6,
-            "simd_arrays_per_engine": 2,
-            "cu_per_simd_array": 8,
-        }
-        shape |= {
-            "max_waves_per_simd": 16,
-            "wave_front_size": 32,
-            "lds_size_in_kb": 64,
-            "num_xcc": 1,
-            "max_slots_scratch_cu": 32,
-        }
-        identity = {
+        is_rdna = version >= 100000
+        facts = {
             "gfx_target_version": version,
             "vendor_id": 0x1002,
             "device_id": device_id,
             "unique_id": 0xABC0 + index,
+            "drm_render_minor": 128 + index,
+            "capability": 0x2000 if version >= 90000 else 0x1000,  # the kind of doorbell
+            "simd_count": 8 if is_rdna else 16,
+            "simd_per_cu": 2 if is_rdna else 4,
+            "wave_front_size": 32 if is_rdna else 64,
         }
-        node = self.node(
-            index + 1, 1000 + index, memory, drm_render_minor=128 + index, capability=0x2000, **shape, **identity
-        )
+        node = self.node(index + 1, 1000 + index, memory, **SHAPE, **facts)
+        properties(node / "caches/0", processor_id_low=0, level=1, size=32, cache_line_size=128, type=9, sibling_map=1)
         properties(node / "io_links/0", type=2, node_from=index + 1, node_to=0, weight=20, flags=link_flags)
         return node
 
     def node(self, number, gpu_id, memory, **facts):
         folder = self.nodes / str(number)
         write(folder / "gpu_id", f"{gpu_id}\n")
-        properties(folder, mem_banks_count=1, caches_count=0, io_links_count=int(gpu_id > 0), **facts)
+        properties(folder, mem_banks_count=1, caches_count=int(gpu_id > 0), io_links_count=int(gpu_id > 0), **facts)
         properties(
-            folder / "mem_banks/0", heap_type=int(gpu_id > 0), size_in_bytes=memory, flags=0, width=64, mem_clk_max=1000
+            folder / "mem_banks/0",
+            heap_type=2 * (gpu_id > 0),
+            size_in_bytes=memory,
+            flags=0,
+            width=64,
+            mem_clk_max=1000,
         )
         return folder
 
     def device(self, name, mode=0o660, group=GROUP):
         path = write(self.root / "dev" / name, "")
-        os.truncate(path, 1 << 26)
         os.chown(path, 0, group)
         path.chmod(mode)
+
+    def refusing(self, number):
+        """The environment in which opening /dev/kfd fails with this errno."""
+        source, library = write(self.root / "refuse.c", REFUSING_OPEN), self.root / f"refuse-{number}.so"
+        subprocess.run(["cc", "-shared", "-fPIC", f"-DREFUSAL={number}", source, "-o", library], check=True, timeout=60)
+        return {"LD_PRELOAD": str(library)}
 
     def remove_devices(self):
         for path in [*self.root.glob("dev/dri/*"), self.root / "dev/kfd"]:

@@ -85,7 +85,7 @@ def test_only_some_gpus_granted(card):
     [(errno.EPERM, "container-no-devices"), (errno.ENOMEM, "kfd-unsupported"), (errno.EINVAL, "driver-stuck")],
 )
 def test_kfd_refuses(card, number, code):
-    card.doctor(KFD_ERRNO=str(number))
+    card.doctor(**card.refusing(number))
     assert card.first == code
 
 
@@ -110,6 +110,15 @@ def test_a_gpu_that_is_not_a_target_and_has_little_memory(machine):
     machine.gpu("gfx1035", memory=512 << 20)
     assert machine.doctor()["target-not-built"]["command"] == "babs build --gfx gfx1035 --gfx gfx1100"
     assert "512 MiB" in machine.doctor("--gfx", "gfx1035", status=0)["integrated-gpu-little-memory"]["seen"]
+
+
+def test_a_gpu_that_the_runtime_does_not_know(workspace, card):
+    workspace.script("base", "mkdir bin; printf '#!/bin/sh\\necho Name: gfx1100' >bin/rocminfo; chmod +x bin/*")
+    workspace.build("base")
+    card.gpu("gfx1030")
+    assert "rocminfo-skips-gpu" not in card.doctor(HSA_OVERRIDE_GFX_VERSION_2="12.5.0")  # the override is to blame
+    card.gpu("gfx1250")
+    assert "gfx1250 that rocminfo does not list" in card.run("doctor", status=None)
 
 
 def test_other_software_ahead_of_the_sdk(workspace, card):

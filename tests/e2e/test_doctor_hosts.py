@@ -55,7 +55,7 @@ def test_a_rootless_container_does_not_map_the_devices_group(machine, env, cure)
 def test_selinux_or_another_policy_refuses_what_the_mode_allows(machine):
     machine.gpu("gfx1100")
     machine.device("kfd", 0o666, group=105)
-    refused = {"KFD_ERRNO": str(errno.EACCES)}
+    refused = machine.refusing(errno.EACCES)
     assert "AppArmor" in only_problem(machine, "device-blocked", **refused)
     write(machine.root / "sys/fs/selinux/enforce", "1")
     assert "ausearch" in only_problem(machine, "selinux-denies", **refused)
@@ -77,7 +77,7 @@ def test_rootless_podman_lists_a_gpu_that_it_was_not_given(machine):
 
 def test_apptainer_or_a_job_without_the_device(machine):
     machine.gpu("gfx1100")
-    assert "srun" in only_problem(machine, "container-no-devices", KFD_ERRNO=str(errno.EPERM), SLURM_JOB_ID="7")
+    assert "srun" in only_problem(machine, "container-no-devices", **machine.refusing(errno.EPERM), SLURM_JOB_ID="7")
     (machine.root / "dev/kfd").unlink()
     said = only_problem(machine, "container-no-devices", **APPTAINER)
     assert "--bind=/dev/kfd,/dev/dri" in said and "--rocm" in said and "docker" not in said

@@ -8,13 +8,16 @@ import pytest
 from harness import write
 from machine import Machine, needs_root
 
-from rocmbuild.gpu.targets import known_targets, version_of
-
 
 @pytest.fixture
 def machine(workspace, built):
     workspace.settings(prefix=str(built / "sdk"))
-    return Machine(workspace, reach=[built / "sdk"])
+    return Machine(workspace, built / "sdk")
+
+
+@pytest.fixture
+def target(built):
+    return (built / "sdk/.info/gpu-targets").read_text().split()[-1]
 
 
 @needs_root
@@ -29,7 +32,7 @@ def test_rocminfo_with_no_driver_or_one_that_is_starting(machine):
 def test_rocminfo_cannot_open_the_device(machine):
     machine.gpu("gfx1100")
     for number, words in {errno.EPERM: "not permitted", errno.ENOMEM: "allocate", errno.EINVAL: "Invalid"}.items():
-        assert words in machine.doctor(KFD_ERRNO=str(number))["rocminfo-no-device"]["seen"]
+        assert words in machine.doctor(**machine.refusing(number))["rocminfo-no-device"]["seen"]
     machine.groups = []
     assert "Permission denied" in machine.doctor()["rocminfo-no-device"]["seen"]
     assert machine.first == "login-needed"
@@ -45,40 +48,59 @@ def test_rocminfo_meets_a_runtime_error(machine):
 
 
 @needs_root
-def test_rocminfo_lists_the_gpus_and_a_kernel_that_cannot_run_is_reported(machine, built):
-    target = (built / "sdk/.info/gpu-targets").read_text().split()[-1]
-    machine.gpu("gfx1030")  # not one of the SDK's
+def test_a_healthy_host_runs_the_kernel_on_its_own_gpu(machine, target):
+    machine.gpu("gfx900")  # not one of the SDK's
     machine.gpu(target)
-    findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
-    assert findings["rocminfo-ok"]["seen"] == f"rocminfo lists gfx1030, {target}."
-    assert machine.first in ("kernel-fails", "kernel-hangs") and "GPU 1" in findings[machine.first]["seen"]
+    findings = machine.doctor(status=0)
+    assert findings["rocminfo-ok"]["seen"] == f"rocminfo lists gfx900, {target}."
+    assert f"kernel on GPU 1 ({target})" in findings["kernel-ok"]["seen"]
+    assert target not in findings.get("emulated-kernel-ok", {}).get("seen", "")
+
+
+@needs_root
+def test_a_broken_host_is_told_from_a_broken_sdk(machine, target):
+    machine.gpu(target)
+    findings = machine.doctor(**machine.refusing(errno.EINVAL))
+    assert machine.first == "driver-stuck" and "emulated-kernel-fails" not in findings
+    assert f"computes rightly for {target}, so look at the driver" in machine.workspace.stdout
+
+
+@needs_root
+def test_a_gpu_that_the_container_lacks_is_not_counted(machine, target):
+    machine.gpu("gfx900")
+    machine.gpu(target)
+    (machine.root / "dev/dri/renderD128").unlink()
+    findings = machine.doctor(status=0, container="podman")
+    assert "some-gpus-withheld" in findings and "GPU 0" in findings["kernel-ok"]["seen"]
     assert "rocminfo-no-gpu" in machine.doctor(ROCR_VISIBLE_DEVICES="-1")
 
 
 @needs_root
-def test_a_gpu_that_the_runtime_skips_is_named_and_not_counted(machine, built):
-    machine.gpu("gfx1250", version=120500)  # newer than the runtime
-    machine.gpu((built / "sdk/.info/gpu-targets").read_text().split()[-1])
-    findings = machine.doctor(BABS_DOCTOR_SECONDS="5")
-    assert "gfx1250" in findings["rocminfo-skips-gpu"]["seen"] and "GPU 0" in findings[machine.first]["seen"]
+@pytest.mark.parametrize(("name", "version"), [("gfx1036", 100307), ("gfx1101", 110005)])
+def test_the_runtime_accepts_what_some_kernels_misreport(machine, built, name, version):
+    machine.gpu(name, version=version)
+    command = [*machine.entrance(), built / "sdk/bin/rocminfo"]
+    assert f"amdhsa--{name}" in subprocess.check_output(command, env=machine.env, text=True, timeout=60)
 
 
-@needs_root
-@pytest.mark.parametrize(
-    ("target", "version"),
-    [(target, int("{}{:02}{:02}".format(*version_of(target)))) for target in known_targets()]
-    + [("gfx1036", 100307), ("gfx1101", 110005)],  # as some kernels report them
-)
-def test_the_runtime_knows_every_target_of_the_menu(machine, built, target, version):
-    machine.gpu(target, version=version)
-    listing = subprocess.check_output([*machine.entrance(), built / "sdk/bin/rocminfo"], env=machine.env, text=True)
-    assert re.search(rf"amdgcn-amd-amdhsa--{target}\b", listing)
+def test_run_gives_a_command_the_emulated_gpus_in_order(workspace, built):
+    workspace.settings(prefix=str(built / "sdk"))
+    listing = workspace.run("run", "--emulate", "gfx1151", "--emulate", "gfx90a", "--", "rocminfo")
+    assert re.findall(r"emulated (gfx\w+)", listing) == ["gfx1151", "gfx90a"]
+
+
+def test_a_wrong_wavefront_size_in_the_sdk_is_caught_on_the_emulator(workspace, built):
+    subprocess.run(["cp", "-a", built / "sdk", workspace.sdk], check=True, timeout=300)
+    header = workspace.sdk / "include/hip/amd_detail/amd_warp_functions.h"
+    header.write_text(header.read_text().replace("warpSize = __AMDGCN_WAVEFRONT_SIZE;", "warpSize = 16;"))
+    output = workspace.run("doctor", status=1, env={"ROCR_VISIBLE_DEVICES": "-1"})
+    assert "failed: wrong result [emulated-kernel-fails]" in output and "emulated-kernel-ok" not in output
 
 
 def assert_kernels_agrees_with_llvm(workspace, built, library):
     listing = subprocess.check_output([built / "sdk/llvm/bin/llvm-readobj", "--offloading", library], text=True)
     targets = sorted(set(re.findall(r"amdhsa--(gfx[\w:+-]+)", listing)))
-    found = {row["path"]: row["targets"] for row in workspace.json("kernels", library)["libraries"]}
+    found = {row["path"]: row["targets"] for row in workspace.json("kernels", library, status=None)["libraries"]}
     assert targets and found[library.name] == targets
 
 

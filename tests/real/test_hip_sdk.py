@@ -1,6 +1,5 @@
 """The SDK works as built and after a move. With --every-target, it does for each family of the menu too."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -147,7 +146,7 @@ def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
 
 def test_rocrand_holds_exactly_the_targets(sdk, run, tmp_path, workspace):
     assert wavefronts_in(sdk / "lib/librocrand.so", sdk, run, tmp_path) == expected_wavefronts(sdk)
-    (library,) = json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]
+    (library,) = workspace.json("kernels", sdk, status=None)["libraries"]
     assert library["targets"] == sorted(expected_wavefronts(sdk))
 
 

@@ -75,7 +75,11 @@ def debian(tmp_path_factory):
 
 
 def inside(root, command, env, user=0, status=0):
-    mounts = 'mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"; exec "$@"'
+    mounts = """mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; mount --rbind /sys "$0/sys"
+        for gpu in "$0"/dev/dri "$0"/sys/module/amdgpu "$0"/sys/devices/virtual/kfd; do
+          if [ -d "$gpu" ]; then mount -t tmpfs none "$gpu"; fi
+        done
+        exec "$@" """
     chroot = ["unshare", "-m", "sh", "-ec", mounts, root, "chroot", f"--userspec={user}:{user}", root, "env", "-i"]
     done = subprocess.run([*chroot, *(f"{k}={v}" for k, v in env.items()), *command], capture_output=True, text=True)
     assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]

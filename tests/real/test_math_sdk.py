@@ -1,6 +1,5 @@
 """The math libraries and llama.cpp, in a workspace that has them. `.ci/long` builds one."""
 
-import json
 import subprocess
 
 import pytest
@@ -14,7 +13,7 @@ def sdk(built):
 
 
 def test_every_library_with_gpu_code_holds_exactly_the_targets(sdk, workspace):
-    held = {row["path"]: row["targets"] for row in json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]}
+    held = {row["path"]: row["targets"] for row in workspace.json("kernels", sdk, status=None)["libraries"]}
     assert any("librocblas" in path for path in held)
     assert held == dict.fromkeys(held, (sdk / ".info/gpu-targets").read_text().split())
 

@@ -1,6 +1,5 @@
 """PyTorch and what is built on it, in a workspace that has the `pytorch` profile. `.ci/long` builds one."""
 
-import json
 import os
 import re
 import shutil
@@ -80,7 +79,7 @@ def test_torch_is_built_for_rocm_and_the_targets(sdk, targets, run):
 
 
 def test_all_three_hold_exactly_the_targets(sdk, targets, workspace):
-    held = {row["path"]: row["targets"] for row in json.loads(workspace.run("kernels", sdk, "--json"))["libraries"]}
+    held = {row["path"]: row["targets"] for row in workspace.json("kernels", sdk, status=None)["libraries"]}
     for library in ("libtorch_hip.so", "torchvision/_C.so", "fused_adam_op", "quantizer_op"):
         assert [found for path, found in held.items() if library in path] == [targets]
 
@@ -120,7 +119,7 @@ def test_torchrun_adds_up_across_two_processes(sdk, run, tmp_path):
 def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, workspace):
     write(tmp_path / "demo.cu", EXTENSION)
     assert run(*sourced(sdk, "python", "-c", LOAD_EXTENSION)).endswith("[2.0, 2.0]")
-    (library,) = json.loads(workspace.run("kernels", tmp_path / "demo.so", "--json"))["libraries"]
+    (library,) = workspace.json("kernels", tmp_path / "demo.so", status=None)["libraries"]
     assert library["targets"] == targets
 
 

@@ -35,7 +35,7 @@ def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorou
     findings += from_rocminfo
     in_use = [*map(apparent_target, visible), *without_kfd]
     skipped = [target for target in in_use if listed and target not in listed]
-    findings += (_skipped_by_runtime(target) for target in skipped if target)
+    findings += (_skipped_by_runtime(target) for target in skipped if target and target in {gpu.target for gpu in gpus})
     findings += [*hardware.check_atomics(visible), *_check_mixed_gpus(gpus, built)]
     for gpu in visible:
         if gpu.integrated and gpu.memory and apparent_target(gpu) in built:

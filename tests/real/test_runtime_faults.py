@@ -1,0 +1,114 @@
+"""Faults of the pinned HIP and ROCR that our patches cure, shown by kernels on emulated GPUs."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCES = Path(__file__).with_name("faults")
+TARGETS = ["gfx950", "gfx1100", "gfx1151"]
+WAVE_SUM = """extern "C" __global__ void k(int *out) {
+  int sum = 1;
+  for (int distance = warpSize / 2; distance; distance /= 2) sum += __shfl_down(sum, distance);
+  if (threadIdx.x == 0) *out = sum;
+}"""
+
+
+def run(*command):
+    done = subprocess.run(command, env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+@pytest.fixture(scope="module")
+def hipcc(built, tmp_path_factory):
+    def hipcc(source, *flags):
+        program = tmp_path_factory.mktemp("faults") / "program"
+        run(built / "sdk/bin/hipcc", *flags, SOURCES / source, "-o", program)
+        return program
+
+    return hipcc
+
+
+@pytest.fixture(scope="module")
+def on(built):
+    return lambda gpus, *command: run(built / "sdk/bin/gpu-emulator", *gpus.split(), "--", *command)
+
+
+@pytest.fixture(scope="module")
+def wave_sum(hipcc):
+    return hipcc("wave_sum.hip", f"--offload-arch={','.join(TARGETS)}")
+
+
+@pytest.fixture(scope="module")
+def host(hipcc):
+    return hipcc("host.cpp", "--offload-host-only", "-lhiprtc", "-ldl")
+
+
+def test_hip_finds_a_gfx950(on, wave_sum):
+    assert on("gfx950", wave_sum, "0") == "64"
+
+
+def test_warp_size_follows_the_compilers_flag(on, hipcc, wave_sum):
+    assert on("gfx1100", wave_sum, "0") == "32"
+    assert on("gfx1100", hipcc("wave_sum.hip", "--offload-arch=gfx1100", "-mwavefrontsize64"), "0") == "64"
+
+
+def test_warp_size_follows_hiprtcs_flag(on, host):
+    assert on("gfx1100", host, "compile", WAVE_SUM) == "32"
+    assert on("gfx1100", host, "compile", WAVE_SUM, "-mwavefrontsize64") == "64"
+
+
+def test_a_gpu_with_code_runs_behind_one_without(on, wave_sum):
+    assert on("gfx1036 gfx1100", wave_sum, "1") == "32"
+    with pytest.raises(AssertionError, match="hipGetLastError"):
+        on("gfx1036 gfx1100", wave_sum, "0")
+
+
+@pytest.mark.parametrize("bundle", ["--no-offload-compress", "--offload-compress"])
+def test_a_library_loaded_late_runs_beside_a_gpu_without_code(on, hipcc, host, bundle):
+    library = hipcc("wave_sum.hip", "--offload-arch=gfx1100", "-shared", "-fPIC", bundle)
+    assert on("gfx1100 gfx1036", host, "late", library, "0") == "32"
+
+
+@pytest.mark.parametrize("driver", ["old", "new"])
+def test_gfx1151_gets_a_queue_from_old_and_new_kernels(on, wave_sum, driver):
+    assert on(f"--driver {driver} gfx1151", wave_sum, "0") == "32"
+
+
+def test_generic_code_runs_on_the_newest_of_its_family(on, hipcc):
+    program = hipcc("wave_sum.hip", "--offload-arch=gfx11-generic", "-mcode-object-version=6")
+    assert [on(target, program, "0") for target in ("gfx1152", "gfx1153")] == ["32", "32"]
+
+
+def test_hiprtc_takes_standard_headers(on, host):
+    source = """#include <stdint.h>
+    #include <cstdint>
+    #include <cstdlib>
+    #include <limits>
+    #include <type_traits>
+    extern "C" __global__ void k(int32_t *out) {
+      static_assert(std::is_same<std::make_unsigned_t<int16_t>, std::uint16_t>::value && sizeof(int64_t) == 8, "");
+      *out = std::numeric_limits<int8_t>::max() + int(__half2float(__float2half(1.f)) * make_float2(2, 3).y);
+    }"""
+    assert on("gfx1100", host, "compile", source) == "130"
+
+
+def test_hiprtc_keeps_its_own_definitions_for_programs_without_headers(on, host):
+    """PyTorch's run-time kernels are written this way."""
+    source = """typedef long long int int64_t;
+    typedef signed char int8_t;
+    namespace std { template <class T> struct is_number : is_arithmetic<T> {}; }
+    extern "C" __global__ void k(int *out) {
+      *out = std::is_number<int64_t>::value + std::is_same<int, int32_t>::value;
+    }"""
+    assert on("gfx1100", host, "compile", source) == "2"
+
+
+def test_hiprtc_links_bitcode(on, host):
+    assert on("gfx1201", host, "link", WAVE_SUM) == "32"
+
+
+def test_a_batch_of_stream_operations_runs(on, host):
+    """The wrong size of its count had no effect at run time, so this passes without the patch too."""
+    assert on("gfx1100", host, "batch") == "42"
