@@ -2,15 +2,15 @@
 
 import os
 import re
-import shutil
 
 import platformdirs
 import pytest
-from harness import Workspace
+import yaml
+from harness import Workspace, write
 
 
 class RealWorkspace(Workspace):
-    """A new workspace with the given one's settings. It shares the user's store, so it compiles only what changes."""
+    """The `hip` profile with the given workspace's settings. It shares the user's store, so only changes compile."""
 
     time_limit = 3600
 
@@ -18,7 +18,8 @@ class RealWorkspace(Workspace):
         super().__init__(folder)
         self.cache = platformdirs.user_cache_path("babs")
         self.env = {"BABS_ORIGINS": self.env["BABS_ORIGINS"], **os.environ, "CCACHE_DISABLE": "1"}
-        shutil.copy(built / "babs.yaml", self.root)
+        self.given_settings = yaml.load((built / "babs.yaml").read_bytes(), yaml.BaseLoader)
+        write(self.root / "babs.yaml", yaml.safe_dump(self.given_settings | {"build": ["hip"], "prefix": "sdk"}))
 
     def compiled_by(self, *arguments, **options):
         self.output = self.run(*arguments, **options)
@@ -33,6 +34,18 @@ def built(request):
 @pytest.fixture(scope="session")
 def new_workspace(built, tmp_path_factory):
     return lambda: RealWorkspace(tmp_path_factory.mktemp("real"), built)
+
+
+@pytest.fixture(scope="session")
+def require(built, new_workspace):
+    """Skips the test unless the given workspace's SDK has these recipes."""
+    installed = {row["name"] for row in new_workspace().json("-C", built, "list") if row["installed"]}
+
+    def require(*names):
+        if missing := set(names) - installed:
+            pytest.skip(f"this SDK has no {', '.join(sorted(missing))}")
+
+    return require
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_hits_across_workspaces_until_something_that_shapes_the_object_changes(n
         real.upstream("demo", {"CMakeLists.txt": CMAKE, **sources})
         real.script("bitcode", BITCODE.format(answer), depends="amdclang")
         real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={}, env=env or {})
-        write(real.root / "babs.yaml", "build: demo\ntargets: gfx1100\n")
+        real.settings(build="demo", targets="gfx1100")
         write(tmp_path / "ccache.conf", f"stats_log = {real.folder}/calls\n")
         real.run("rebuild", "demo")
         calls = (real.folder / "calls").read_text()

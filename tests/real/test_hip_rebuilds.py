@@ -13,18 +13,20 @@ SMI = "rocm_smi_lib"
 def test_a_second_build_compiles_nothing_and_new_targets_only_the_gpu_recipes(real):
     assert real.build() == []
     assert "up to date" in real.run("build")
-    plan = real.json("build", "--dry-run", "--gfx", "gfx1012")
+    other = "gfx1010" if real.json("status")["targets"] == ["gfx1012"] else "gfx1012"
+    plan = real.json("build", "--dry-run", "--gfx", other)
     assert [step["name"] for step in plan if step["action"] != "none"] == ["rocRAND"]
 
 
 def test_working_on_rocm_smi_lib(real):
     real.build()
     assert real.compiled_by("rebuild", SMI) == [SMI]
-    source, words = real.source(SMI, "src/rocm_smi.cc"), f"Edited in {real.folder.parent.name}"
-    source.write_text(source.read_text().replace("RSMI_STATUS_SUCCESS: The function", f"{words}: The function", 1))
+    # No other file names this one, so the build folder is kept.
+    source, words = real.source(SMI, "src/rocm_smi_main.cc"), f"Edited in {real.folder.parent.name}"
+    source.write_text(source.read_text().replace("(KFD node discovery)", f"({words})", 1))
     assert real.build() == [SMI]
     compiled = re.findall(r"Building CXX object (\S+)", real.run("log", SMI, "--phase", "build"))
-    assert {path.rpartition("/")[2] for path in compiled} == {"rocm_smi.cc.o"}
+    assert {path.rpartition("/")[2] for path in compiled} == {"rocm_smi_main.cc.o"}
 
     real.run("save-patches", SMI)
     shutil.rmtree(real.source(SMI, ""))
@@ -44,7 +46,7 @@ def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
     """Serves Debian's sources from repositories with upstream's names, tags and folders."""
     real.run("checkout")
     through_git = new_workspace()
-    recipes = {row["name"]: row for row in real.json("list") if row["origin"] == "debian"}
+    recipes = {row["name"]: row for row in real.json("list") if row["origin"] == "debian" and row["name"] != "llvm"}
     for name, recipe in recipes.items():
         url = re.search(r"git: https://github.com/(\S+)", (ROOT / recipe["file"]).read_text())[1]
         if not (repository := real.folder / "github" / url).exists():
@@ -56,7 +58,7 @@ def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
     }
     through_git.run("apply-patches", *recipes, env={"GIT_CONFIG_COUNT": "1", **rule})
     real.run("apply-patches")
-    assert len(recipes) == 8
+    assert {"comgr", "hip", "rocr_runtime", "rocRAND", SMI} <= recipes.keys()
     assert {row["origin"] for row in through_git.json("list") if row["name"] in recipes} == {"git"}
     for name in recipes:
         served = set(git(through_git.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import write
 
-from rocmbuild.gpu.targets import known_targets
+from rocmbuild.gpu.targets import known_targets, processor
 
 NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 PROGRAM = """\
@@ -65,17 +65,21 @@ def sdk(request, built, new_workspace):
 @pytest.fixture
 def run(tmp_path):
     def run(*command, env=NO_ENVIRONMENT, check=True):
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300)
         assert not (check and done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr
 
     return run
 
 
-def expected_wavefronts(sdk):
+def targets_of(sdk):
     targets = (sdk / ".info/gpu-targets").read_text().split()
     assert targets
-    return wavefronts_of(targets)
+    return targets
+
+
+def expected_wavefronts(sdk):
+    return wavefronts_of(map(processor, targets_of(sdk)))
 
 
 def wavefronts_of(targets):
@@ -146,8 +150,8 @@ def test_hiprtc_compiles_a_kernel(sdk, run, tmp_path):
 
 def test_rocrand_holds_exactly_the_targets(sdk, run, tmp_path, workspace):
     assert wavefronts_in(sdk / "lib/librocrand.so", sdk, run, tmp_path) == expected_wavefronts(sdk)
-    (library,) = workspace.json("kernels", sdk, status=None)["libraries"]
-    assert library["targets"] == sorted(expected_wavefronts(sdk))
+    (library,) = workspace.json("kernels", sdk / "lib/librocrand.so", status=None)["libraries"]
+    assert library["targets"] == targets_of(sdk)
 
 
 def test_rocminfo_and_rocm_smi_start_with_no_environment(sdk, run):

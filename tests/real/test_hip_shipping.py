@@ -22,6 +22,10 @@ needs_debian_12 = pytest.mark.skipif(
 )
 
 
+def run(*command, **options):
+    subprocess.run(command, check=True, timeout=600, **options)
+
+
 def with_empty_store(real):
     real.env |= {"XDG_CACHE_HOME": str(real.folder / "cache")}
     return real
@@ -50,10 +54,8 @@ def test_a_mirror_serves_a_host_with_no_network(real, new_workspace):
 
 def test_the_spdx_tools_accept_the_bill_of_materials(real, built):
     real.run("export", "sdk.tar.gz", "--prefix", built / "sdk")
-    subprocess.run(["tar", "-xf", "sdk.tar.gz", "rocm-sdk/sbom.spdx.json"], cwd=real.root, check=True)
-    subprocess.run(
-        [Path(sys.executable).with_name("pyspdxtools"), "-i", real.root / "rocm-sdk/sbom.spdx.json"], check=True
-    )
+    run("tar", "-xf", "sdk.tar.gz", "rocm-sdk/sbom.spdx.json", cwd=real.root)
+    run(Path(sys.executable).with_name("pyspdxtools"), "-i", real.root / "rocm-sdk/sbom.spdx.json")
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +63,7 @@ def debian(tmp_path_factory):
     """What the debian:12 image holds, and this host's way to reach apt's and pip's servers."""
     root, mirror = tmp_path_factory.mktemp("debian"), apt.debian_mirror().rstrip("/")
     root.chmod(0o755)
-    subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root, mirror], check=True, capture_output=True)
+    run("debootstrap", "--variant=minbase", "bookworm", root, mirror)
     write(root / "etc/apt/sources.list.d/security.list", f"deb {mirror}-security bookworm-security main\n")
     write(
         root / "etc/apt/apt.conf.d/snapshot",
@@ -81,7 +83,8 @@ def inside(root, command, env, user=0, status=0):
         done
         exec "$@" """
     chroot = ["unshare", "-m", "sh", "-ec", mounts, root, "chroot", f"--userspec={user}:{user}", root, "env", "-i"]
-    done = subprocess.run([*chroot, *(f"{k}={v}" for k, v in env.items()), *command], capture_output=True, text=True)
+    variables = [f"{name}={value}" for name, value in env.items()]
+    done = subprocess.run([*chroot, *variables, *command], capture_output=True, text=True, timeout=600)
     assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
 
@@ -93,7 +96,7 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
 
     env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
     stated = real.json("export", "sdk.tar.gz", "--prefix", built / "sdk")["packages"]
-    subprocess.run(["tar", "-xf", real.root / "sdk.tar.gz", "-C", debian / "srv"], check=True)
+    run("tar", "-xf", real.root / "sdk.tar.gz", "-C", debian / "srv")
     inside(debian, ["sh", "-ec", 'apt-get update; apt-get install -y --no-install-recommends "$@"', "sh", *stated], env)
     for example in ("hip-make", "hiprtc"):
         assert NO_GPU in inside(debian, [f"/srv/rocm-sdk/docs/examples/{example}/run"], env, user=1, status=1)
@@ -109,7 +112,7 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
         elif verb == "COPY":
             shutil.copytree(context / words[0], f"{debian}{words[1]}")
         elif verb == "ADD":
-            subprocess.run(["tar", "-xf", context / words[0], "-C", f"{debian}{words[1]}"], check=True)
+            run("tar", "-xf", context / words[0], "-C", f"{debian}{words[1]}")
         elif verb == "ENV":
             env |= dict(word.split("=") for word in words)
         elif verb == "USER":

@@ -6,9 +6,11 @@ import subprocess
 import pytest
 from harness import ROOT
 
-from rocmbuild.host.process import output_of
-
 SMALL = ["--device", "cpu", "--image-size", "64", "--warm-up", "1", "--steps", "3", "--precision", "float"]
+
+
+def output_of(*command):
+    return subprocess.check_output(command, text=True, timeout=300)
 
 
 @pytest.fixture
@@ -40,5 +42,5 @@ def test_a_mistyped_model_is_refused_at_the_start(workspace, python):
 
 
 def test_the_training_example_learns(python):
-    output = subprocess.check_output([python, ROOT / "src/rocmbuild/examples/pytorch/train.py", "cpu"], text=True)
+    output = output_of(python, ROOT / "src/rocmbuild/examples/pytorch/train.py", "cpu")
     assert "gave the right result" in output

@@ -10,6 +10,7 @@ import pytest
 from harness import write
 
 NO_GPU = {"PATH": "/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
+RECIPES = {"torch": "pytorch", "torchvision": "torchvision", "torchaudio": "torchaudio", "deepspeed": "DeepSpeed"}
 EXTENSION = """\
     #include <ATen/ATen.h>
     #include <ATen/cuda/CUDAContext.h>
@@ -46,9 +47,8 @@ print(generate("One, two, three, four,", max_new_tokens=4, do_sample=False)[0]["
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    if not (built / "sdk/bin/ds_report").exists():
-        pytest.skip("this SDK has no pytorch profile")
+def sdk(built, require):
+    require("pytorch")
     return built / "sdk"
 
 
@@ -61,7 +61,7 @@ def targets(sdk):
 def run(tmp_path):
     def run(*command, status=0, **variables):
         env = NO_GPU | {"HOME": str(tmp_path)} | variables
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=600)
         assert done.returncode == status, done.stdout + done.stderr
         return (done.stderr if status else done.stdout).strip()
 
@@ -78,18 +78,21 @@ def test_torch_is_built_for_rocm_and_the_targets(sdk, targets, run):
     assert hip.startswith("6.4.") and architectures == targets
 
 
-def test_all_three_hold_exactly_the_targets(sdk, targets, workspace):
+def test_all_three_hold_exactly_the_targets(sdk, targets, workspace, require):
+    require("torchvision", "DeepSpeed")
     held = {row["path"]: row["targets"] for row in workspace.json("kernels", sdk, status=None)["libraries"]}
     for library in ("libtorch_hip.so", "torchvision/_C.so", "fused_adam_op", "quantizer_op"):
         assert [found for path, found in held.items() if library in path] == [targets]
 
 
-@pytest.mark.parametrize("package", ["torch", "torchvision", "torchaudio", "deepspeed"])
-def test_each_package_imports_with_no_environment(sdk, run, package):
+@pytest.mark.parametrize("package", RECIPES)
+def test_each_package_imports_with_no_environment(sdk, run, require, package):
+    require(RECIPES[package])
     assert run(sdk / "bin/python", "-c", f"import {package}; print({package}.__file__)").endswith("__init__.py")
 
 
-def test_a_moved_sdk_loads_only_its_own_libraries(sdk, run, tmp_path):
+def test_a_moved_sdk_loads_only_its_own_libraries(sdk, run, require, tmp_path):
+    require(*RECIPES.values())
     moved = shutil.copytree(sdk, tmp_path / "else where", symlinks=True)
     program = "import torch, torchvision, torchaudio, deepspeed; print(open('/proc/self/maps').read())"
     loaded = run(*sourced(moved, "python", "-c", program))
@@ -97,14 +100,16 @@ def test_a_moved_sdk_loads_only_its_own_libraries(sdk, run, tmp_path):
     shutil.rmtree(moved)
 
 
-def test_ds_report_shows_the_operators_as_installed(sdk, run):
+def test_ds_report_shows_the_operators_as_installed(sdk, run, require):
+    require("DeepSpeed")
     report = run(*sourced(sdk, "ds_report"), DS_ACCELERATOR="cuda")
     assert set(re.findall(r"^(\w+) \.+ \S*\[YES\]", report, re.MULTILINE)) == {"cpu_adam", "fused_adam", "quantizer"}
 
 
-@pytest.mark.parametrize("example", ["pytorch", "deepspeed"])
-def test_the_examples_say_that_there_is_no_gpu_and_work_on_the_cpu(sdk, run, example):
-    script = sdk / "docs/examples" / example / "run"
+@pytest.mark.parametrize("recipe", ["pytorch", "DeepSpeed"])
+def test_the_examples_say_that_there_is_no_gpu_and_work_on_the_cpu(sdk, run, require, recipe):
+    require(recipe)
+    script = sdk / "docs/examples" / recipe.lower() / "run"
     assert run(script, status=1).endswith("No usable GPU was found. `babs doctor` says why.")
     assert "gave the right result" in run(script, "cpu")
 
