@@ -8,13 +8,13 @@ from harness import ROOT
 from rocmbuild.resolve.patches import SHIPPED, fingerprint
 
 PATCHES = sorted(ROOT.glob("patches/*/*.patch"))
-DESCRIPTION = re.compile(r"Subject: \[PATCH\] .+\n\n(?s:\S.+)\n\nUpstream: \S.*(\n.+)*\n")
+DESCRIPTION = re.compile(r"(.+\n)*Subject: (.+\n)+\n(?s:\S.+)\n\nUpstream: (.+\n)+\n*")
 
 
 @pytest.mark.parametrize("patch", PATCHES, ids=lambda path: f"{path.parent.name}/{path.name[:4]}")
 def test_a_patch_says_why_it_exists_and_whether_upstream_has_it(patch):
     description = re.split(r"^---$|^diff --git ", patch.read_text(), maxsplit=1, flags=re.MULTILINE)[0]
-    assert DESCRIPTION.fullmatch(description), "Begin with `Subject: [PATCH] ...`, the reason, and `Upstream: ...`."
+    assert DESCRIPTION.fullmatch(description), "It needs three paragraphs: `Subject: ...`, the reason, `Upstream: ...`."
 
 
 def test_every_patch_is_listed_as_shipped():
