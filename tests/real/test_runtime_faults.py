@@ -1,4 +1,4 @@
-"""Faults of the pinned HIP and ROCR that our patches cure, shown by kernels on emulated GPUs."""
+"""Faults of the pinned HIP, ROCR and rocPRIM that our patches cure, shown by kernels on emulated GPUs."""
 
 import subprocess
 from pathlib import Path
@@ -47,6 +47,10 @@ def host(hipcc):
 
 def test_hip_finds_a_gfx950(on, wave_sum):
     assert on("gfx950", wave_sum, "0") == "64"
+
+
+def test_rocprim_serves_gfx950(on, hipcc):
+    assert on("gfx950", hipcc("scan.hip", "--offload-arch=gfx950")) == str(sum(range(10001)))
 
 
 def test_warp_size_follows_the_compilers_flag(on, hipcc, wave_sum):
