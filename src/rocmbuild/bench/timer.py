@@ -25,7 +25,7 @@ class Timer:
         answer: Record = json.loads(self._child.stdout.readline() or "{}")
         if not answer:
             was_killed = self._child.wait() == -signal.SIGKILL
-            answer = {"status": "out-of-memory" if was_killed else "failed", "error": self._last_words()}
+            answer = {"status": "out-of-memory" if was_killed else "failed", "error": self._last_error()}
         if answer["status"] != "ok":  # after a GPU error a process is of no more use
             self.close()
             self._start()
@@ -34,22 +34,22 @@ class Timer:
     def close(self) -> None:
         self._child.kill()
         self._child.communicate()
-        self._said.close()
+        self._stderr.close()
 
     def _start(self) -> Record:
-        self._said = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self._stderr = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._child = subprocess.Popen(
-            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._said, env=self._env, text=True
+            self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._stderr, env=self._env, text=True
         )
         assert self._child.stdout
         if not (line := self._child.stdout.readline()).startswith("{"):
             self._child.wait()
-            raise no_torch(f"{self._command[0]} cannot use torch and torchvision: {self._last_words()}")
+            raise no_torch(f"{self._command[0]} cannot use torch and torchvision: {self._last_error()}")
         return dict(json.loads(line))
 
-    def _last_words(self) -> str:
-        self._said.seek(0)
-        return self._said.read().strip().rpartition("\n")[2] or f"exit status {self._child.returncode}"
+    def _last_error(self) -> str:
+        self._stderr.seek(0)
+        return self._stderr.read().strip().rpartition("\n")[2] or f"exit status {self._child.returncode}"
 
 
 def no_torch(message: str) -> BabsError:
