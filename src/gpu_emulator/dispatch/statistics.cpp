@@ -37,7 +37,9 @@ void write_statistics(int file, const Launch& launch, const Counters& counters) 
   add("grid", triple(launch.grid));
   add("workgroup", triple(launch.group_size));
   add_number("wave_size", launch.lanes);
+  add_number("vgprs", launch.descriptor.vector_registers(launch.gpu.target));
   add_number("lds_size", launch.lds_size);
+  add_number("scratch_size", launch.scratch_size);
   add_number("wave_instructions", std::accumulate(counters.instructions, std::end(counters.instructions), u64{0}));
   add_number("lane_instructions", counters.lane_instructions);
   add_number("scalar_instructions", instructions(Unit::scalar));
