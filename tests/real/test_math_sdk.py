@@ -28,7 +28,7 @@ def test_every_library_finds_the_others_in_the_sdk_with_no_environment(built):
         assert "not found" not in listing, f"{library}\n{listing}"
         needed = re.findall(r"(\S+) => (.+) \(0x", listing)
         found[library.name] = {name: Path(path).resolve() for name, path in needed if (folder / name).exists()}
-    assert any(name.startswith("libamdhip64.") for name in found["librocrand.so"])
+    assert any(name.startswith("libhsa-runtime64.") for name in found["libamdhip64.so"])
     for library, paths in found.items():
         assert paths == {name: (folder / name).resolve() for name in paths}, f"{library} loads the host's copy"
 
