@@ -5,11 +5,11 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rocmbuild.errors import Reason, UsageError
+from rocmbuild.errors import BabsError, Reason, UsageError
 
 FORMAT = 1
 
@@ -65,6 +65,13 @@ def replacing(path: Path) -> Iterator[Path]:
         temp.replace(path)
     finally:
         temp.unlink(missing_ok=True)
+
+
+def require_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """For an output that people name. Only an empty file or an earlier output of the same kind is written over."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        advice = "Name another file, or move that one away."
+        raise BabsError(Reason.FILE_EXISTS, f"{path} exists, and is not an earlier output of this command", advice)
 
 
 def digest(value: Any) -> str:

@@ -70,3 +70,11 @@ def test_compare_uses_what_the_runs_share_in_natural_order(workspace):
     rows = list(csv.DictReader((workspace.root / "all.csv").read_text().splitlines()))
     assert [row["run"][:3] for row in rows] == ["one"] * 3 + ["'=t"] * 2 and rows[0]["median_ms"] == "100.0"
     assert "all.csv is not a JSON file" in workspace.run("bench", "compare", one, "all.csv", status=2)
+
+    for chart_format in ("svg", "png", "png"):
+        workspace.run("bench", "compare", one, "--format", chart_format, "--csv", "all.csv")
+    for name in ("bench-charts/float-training.png", "all.csv"):
+        mine = write(workspace.root / name, "mine")
+        assert f"{name} exists" in workspace.run("bench", "compare", one, "--csv", "all.csv", status=1)
+        assert mine.read_text() == "mine"
+    assert "all.csv exists" in workspace.run("bench", "--csv", "all.csv", status=1)

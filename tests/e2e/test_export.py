@@ -59,3 +59,17 @@ def test_a_changed_sdk_or_a_wrong_call_writes_nothing(sdk):
     write(sdk.sdk / "share/base", "changed")
     assert "share/base" in sdk.run("export", "sdk.tar.gz", status=1)
     assert not [*sdk.root.glob("*sdk.*"), *sdk.root.glob("image")]
+
+
+@pytest.mark.parametrize("name", ["backup.tar.gz", "backup.tar.zst"])
+def test_only_an_earlier_export_is_replaced(sdk, name):
+    file = write(sdk.root / name, "")  # as mktemp leaves it
+    for _ in range(2):
+        sdk.run("export", name)
+    subprocess.run(["tar", "-xf", file, "-C", sdk.folder], check=True, timeout=60)
+    write(sdk.folder / "rocm-sdk/mine", "mine")
+    subprocess.run(["tar", "-caf", file, "-C", sdk.folder, "rocm-sdk"], check=True, timeout=60)
+    for content in (file.read_bytes(), b"notes"):
+        write(file, content)
+        assert f"{name} exists" in sdk.run("export", name, status=1)
+        assert file.read_bytes() == content

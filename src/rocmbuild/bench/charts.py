@@ -6,6 +6,9 @@ from pathlib import Path
 
 from rocmbuild.bench.results import Comparison, Row
 from rocmbuild.extras import extra_module
+from rocmbuild.records import require_replaceable
+
+_DESCRIPTION = "Drawn by babs bench compare"
 
 
 def draw(comparison: Comparison, folder: Path, suffix: str) -> Iterator[Path]:
@@ -30,8 +33,13 @@ def draw(comparison: Comparison, folder: Path, suffix: str) -> Iterator[Path]:
         axes.set_xlabel("\n".join(["images per second: median and quartiles; longer is faster", *notes]))
         axes.set_title(f"{mode.capitalize()}, {precision} precision")
         figure.legend(drawn, comparison.labels, loc="outside lower center")
-        figure.savefig(path := folder / f"{precision}-{mode}.{suffix}")
+        require_replaceable(path := folder / f"{precision}-{mode}.{suffix}", _is_chart)
+        figure.savefig(path, metadata={"Description": _DESCRIPTION})
         yield path
+
+
+def _is_chart(file: Path) -> bool:
+    return _DESCRIPTION.encode() in file.read_bytes()
 
 
 def _spread(row: Row) -> tuple[float, float]:

@@ -11,7 +11,7 @@ import pydantic
 
 from rocmbuild.bench.plan import MODES, PRECISIONS, Case
 from rocmbuild.errors import Reason, UsageError
-from rocmbuild.records import Record, read_record
+from rocmbuild.records import Record, read_record, require_replaceable
 
 
 class Row(pydantic.BaseModel):
@@ -69,6 +69,14 @@ def read_rows(path: Path) -> list[Row]:
         return [Row(**row) for row in read_record(path)["results"]]
     except (KeyError, TypeError, ValueError) as error:
         raise UsageError(Reason.INVALID_FILE, f"{path} is not a JSON file that `babs bench` wrote") from error
+
+
+def require_csv_replaceable(path: Path) -> None:
+    def has_our_header(file: Path) -> bool:
+        with file.open("rb") as content:
+            return content.readline(10_000) == as_csv({})
+
+    require_replaceable(path, has_our_header)
 
 
 def as_csv(series: dict[str, list[Row]]) -> bytes:

@@ -66,6 +66,8 @@ def bench(
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
     if output.exists():
         raise BabsError(Reason.FILE_EXISTS, f"{output} exists", "Name another file with --output.")
+    if csv:
+        results.require_csv_replaceable(csv)
     if not python and not any(context.prefix.root.glob("lib/python*/site-packages/torch")):
         raise no_torch(f"the SDK in {context.prefix.root} has no PyTorch")
     env = os.environ if python else sdk_environment(context.prefix.root)
@@ -119,6 +121,7 @@ def compare(
 
     series = results.series_in(files)
     if csv:
+        results.require_csv_replaceable(csv)
         write_whole(csv, results.as_csv(series))
     comparison = results.compare(series)
     if json:

@@ -1,4 +1,4 @@
-"""export."""
+"""The `export` command."""
 
 import shlex
 from dataclasses import asdict
@@ -36,16 +36,12 @@ def export(
             context.emit(Notice(f"It holds stand-ins, which were not built from source: {', '.join(stand_ins)}."))
         if file:
             needs = write_archive(context.prefix, manifest, file)
-            facts, text = (
-                {"file": file, **asdict(needs)},
-                f"Wrote {file} ({size(file.stat().st_size)}).\n\n{needs.as_text()}",
-            )
+            facts = {"file": file, **asdict(needs)}
+            text = f"Wrote {file} ({size(file.stat().st_size)}).\n\n{needs.as_text()}"
         else:
             assert container
-            image, folder = (
-                write_context(context.prefix, manifest, container, context.catalog.release.rocm_version),
-                shlex.quote(str(container)),
-            )
+            image = write_context(context.prefix, manifest, container, context.catalog.release.rocm_version)
+            folder = shlex.quote(str(container))
             facts = {"folder": container, "image": image}
             text = f"Wrote {container}. Next:\n  podman build -t {image} {folder}\n  kubectl apply -f {folder}/pod.yaml"
     if json:

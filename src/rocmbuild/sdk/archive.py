@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, truncate_list
-from rocmbuild.records import replacing, write_record
+from rocmbuild.records import replacing, require_replaceable, write_record
 from rocmbuild.sdk.prefix import Manifest, Prefix
 from rocmbuild.sdk.requirements import Requirements, requirements_of
 from rocmbuild.sdk.sbom import bill_of_materials
-from rocmbuild.store.packing import pack
+from rocmbuild.store.packing import is_packed, pack
 from rocmbuild.store.tree import walk
 
 TOP = "rocm-sdk"
@@ -18,6 +18,7 @@ SUFFIXES = (".tar.zst", ".tar.gz", ".tgz")
 
 def write_archive(prefix: Prefix, manifest: Manifest, file: Path) -> Requirements:
     """Only the manifest's files go in, so the bill of materials is true of all of it."""
+    require_replaceable(file, lambda earlier: is_packed(earlier, f"{TOP}/"))
     if differing := list(prefix.differences(manifest)):
         advice = "`babs verify` lists them, and `babs build --force` restores them."
         raise BabsError(

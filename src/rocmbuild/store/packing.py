@@ -1,9 +1,11 @@
 """Folders as tar files. The same files always give the same bytes."""
 
+import contextlib
 import gzip
 import os
 import sys
 import tarfile
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -36,6 +38,19 @@ def pack(members: Mapping[str, Path], output: IO[bytes], as_gzip: bool = False) 
                 member.size = path.stat().st_size
                 with path.open("rb") as content:
                     archive.addfile(member, content)
+
+
+def is_packed(file: Path, below: str) -> bool:
+    """Whether `pack` wrote this file, with names that start with `below`. Only the first member is read."""
+    opener: Any = zstd.ZstdFile if file.suffix == ".zst" else gzip.GzipFile
+    with (
+        contextlib.suppress(gzip.BadGzipFile, zlib.error, *UNREADABLE),
+        opener(file) as content,
+        tarfile.open(fileobj=content, mode="r|") as members,
+    ):
+        first = members.next()
+        return bool(first and first.name.startswith(below) and (first.mtime, first.uname) == (EPOCH, ""))
+    return False
 
 
 def unpack_zstd(file: Path, folder: Path) -> None:
