@@ -70,6 +70,7 @@ class Reason(str, Enum):
     PATCH_DOES_NOT_APPLY = "patch-does-not-apply"
     PREFIX_CONFLICT = "prefix-conflict"
     PREFIX_NOT_WRITABLE = "prefix-not-writable"
+    PUSH_FAILED = "push-failed"
     RECIPE_EXISTS = "recipe-exists"
     SDK_DIFFERS = "sdk-differs"
     SDK_MISCOMPUTES = "sdk-miscomputes"

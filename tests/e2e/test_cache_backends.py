@@ -148,6 +148,9 @@ def test_a_403_for_a_missing_key_is_only_a_miss(team, server, scheme):
     other = team.second_workspace()
     assert other.build(env=env) == ["one"] and "cannot be reached" not in other.output
 
+    server.is_writable = False
+    assert "--push failed for one" in other.run("build", "--push", env=env, status=1)
+
     server.refusal = (403, "InvalidAccessKeyId") if scheme == "s3" else (401, "")
     other = team.second_workspace()
     assert other.build(env=env) == ["one", "two"] and other.output.count("cannot be reached") == 1

@@ -64,7 +64,7 @@ def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
         cluster.processes["one"].kill()
         wait_for(lambda: not psutil.pid_exists(doomed) or psutil.Process(doomed).status() == "zombie")
         gate.unlink()
-        output, _ = build.communicate()
+        output, _ = build.communicate(timeout=300)
     assert build.returncode == 0 and "The worker one was lost" in output and "left: configure" in output, output
     assert not (workspace.root / "builddir/left").exists()
     local = workspace.second_workspace()
@@ -82,6 +82,14 @@ def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
         wait_for(lambda: gate.exists() and gate.read_text())
         build.terminate()
     wait_for(lambda: not psutil.pid_exists(int(gate.read_text())))
+
+    gate.unlink()
+    with workspace.start("build", "--cluster", cluster.address) as build:
+        wait_for(lambda: gate.exists() and gate.read_text())
+        cluster.processes["scheduler"].kill()
+        output, _ = build.communicate(timeout=120)
+    assert build.returncode == 1 and "the connection to the Dask scheduler was lost" in output, output
+    assert not any(words in output for words in ("unexpectedly", "Traceback", "worker two")), output
 
 
 def test_a_worker_with_another_compiler_is_named_and_left_out(workspace, cluster):

@@ -7,8 +7,11 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from harness import files_in, write
+from git_server import git_server
+from harness import files_in, git, write
 from keys import new_key
+
+from rocmbuild.cache import public_sources
 
 
 @pytest.fixture
@@ -32,7 +35,7 @@ def edit_entry(path, **fields):
     path.write_text(json.dumps(record))
 
 
-def parcel_of(workspace, name):
+def archive_of(workspace, name):
     return (
         workspace.shared
         / f"parcels/{json.loads(entry_of(workspace, name).read_text())['entry']['parcel']['sha256']}.tar.zst"
@@ -51,10 +54,10 @@ def test_a_second_user_compiles_nothing(team):
 
 def test_damage_costs_a_warning_and_a_build_and_the_next_push_mends_it(team):
     team.build("--push")
-    parcel, whole = parcel_of(team, "app"), parcel_of(team, "app").read_bytes()
+    archive, whole = archive_of(team, "app"), archive_of(team, "app").read_bytes()
     for damage in (
-        lambda: parcel.write_bytes(whole[:-9]),
-        lambda: parcel.write_bytes(whole[:30] + bytes([whole[30] ^ 1]) + whole[31:]),
+        lambda: archive.write_bytes(whole[:-9]),
+        lambda: archive.write_bytes(whole[:30] + bytes([whole[30] ^ 1]) + whole[31:]),
         lambda: entry_of(team, "app").write_text("{"),
     ):
         damage()
@@ -62,7 +65,7 @@ def test_damage_costs_a_warning_and_a_build_and_the_next_push_mends_it(team):
         assert other.build("--push") == ["app"]
         assert f"app is not taken from {team.shared}" in other.output
         assert files_in(other.sdk) == files_in(team.sdk)
-        assert parcel.read_bytes() == whole
+        assert archive.read_bytes() == whole
     assert team.second_workspace().build() == []
 
 
@@ -96,13 +99,51 @@ def test_a_url_needs_keys_or_consent_and_may_be_unreachable(team):
     other = team.second_workspace()
     assert other.build() == ["app", "base", "check"]
     assert "trust_unsigned" in other.output and "hunter2" not in other.output
+    assert "no key is trusted" in other.run("build", "--push", status=1)
     team.settings(trust_unsigned=True)
     assert team.second_workspace().build() == []
     server.shutdown()
     server.server_close()
     other = team.second_workspace()
-    assert other.build("--push") == ["app", "base", "check"]
+    assert other.build("--push", status=1) == ["app", "base", "check"]
     assert other.output.count("cannot be reached") == 1 and "hunter2" not in other.output
+    assert "--push failed for app, base" in other.output and files_in(other.sdk) == files_in(team.sdk)
+
+
+def test_a_push_fails_unless_the_cache_has_everything(team):
+    blocker = write(team.shared / "keys", "a file where a folder should be")
+    assert "--push failed for app, base" in team.run("build", "--push", status=1)
+    blocker.unlink()
+    for _ in range(2):
+        assert team.build("--push") == []
+
+
+def test_a_push_keeps_peoples_own_sources_and_wheels_back_unless_asked(workspace):
+    workspace.project("base", build_requires="helper==1")
+    workspace.settings(build="base", cache=str(shared := workspace.folder / "shared"))
+    workspace.env |= workspace.serving_wheel("helper") | {"BABS_ORIGINS": "git"}
+    with git_server(workspace.folder / "upstream") as url:
+        workspace.change("base", source={"git": f"{url}/base", "ref": "v1"})
+        workspace.build("--push")
+    assert len([*shared.glob("parcels/*")]) == 1 and not [*shared.glob("sources/*"), *shared.glob("wheels/*")]
+    workspace.build("--push", env={"BABS_PUSH_SOURCES": "all"})
+    assert workspace.second_workspace().build(env={"PIP_NO_INDEX": "1", "BABS_ORIGINS": "git"}) == []
+
+
+def test_only_a_source_that_babs_ships_is_public(workspace, monkeypatch):
+    """In a clone, people's recipes lie among the bundled ones."""
+    shipped, private = ({"source": {"git": url}} for url in ("https://git.invalid/public", "https://git.invalid/mine"))
+    origin = workspace.upstream("babs", {"recipes/one.yaml": json.dumps(shipped)})
+    git(workspace.folder, "clone", "-q", origin, clone := workspace.folder / "clone")
+    monkeypatch.setattr(public_sources, "BUNDLED", clone)
+    one, mine = clone / "recipes/one.yaml", clone / "recipes/mine.yaml"
+    assert public_sources.is_public(one, shipped | {"env": {"CHANGED": "1"}})
+    assert not public_sources.is_public(workspace.root / "recipes/one.yaml", shipped)
+    for step in ("edited", "committed"):
+        for file in (one, mine):
+            assert not public_sources.is_public(write(file, json.dumps(private)), private), step
+        git(clone, "add", "-A")
+        git(clone, "commit", "-q", "--allow-empty", "-m", step)
 
 
 def test_two_pushes_at_once(team):
@@ -123,6 +164,6 @@ def test_a_mirror_holds_sources_stand_ins_and_wheels(workspace):
         shutil.rmtree(workspace.folder / gone)
     offline = workspace.second_workspace()
     assert offline.build("--mirror", mirror, env={"PIP_NO_INDEX": "1"}) == ["base"]
-    for parcel in mirror.glob("parcels/*"):
-        write(parcel, "damaged")
+    for archive in mirror.glob("parcels/*"):
+        write(archive, "damaged")
     assert "does not match its hash" in workspace.second_workspace().run("build", "--mirror", mirror, status=1)

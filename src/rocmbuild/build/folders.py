@@ -10,7 +10,7 @@ from pathlib import Path
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.records import Record, read_record, write_record
-from rocmbuild.store.tree import Tree, place, remove, scan
+from rocmbuild.store.tree import Tree, copy_entry, remove, scan
 
 
 class BuildFolder:
@@ -84,7 +84,7 @@ class BuildFolder:
             )
         folder = saved / f"{self.root.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
         for path, entry in scan(copy, edits).items():
-            place(copy / path, folder / path, entry)
+            copy_entry(copy / path, folder / path, entry)
         self.update(setup="")
         emit(Notice(f"{copy} is only a copy. Its changed files are not built, and are kept in {folder}."))
 

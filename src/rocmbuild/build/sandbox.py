@@ -11,7 +11,7 @@ from rocmbuild.build.tools import provide_tools
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.sdk.generated import TARGET_LISTS, write_python, write_targets
 from rocmbuild.store.artifacts import Artifact, owners
-from rocmbuild.store.tree import Tree, place, remove, remove_and_prune, scan
+from rocmbuild.store.tree import Tree, copy_entry, remove, remove_and_prune, scan
 
 
 class SourceChanged(Exception):
@@ -80,6 +80,6 @@ def _sync(folder: Path, files: Tree, locate: Callable[[str], Path], stat_cache: 
     due = [path for path, entry in files.items() if present.get(path) != entry]
     for path in due:
         with contextlib.suppress(FileNotFoundError):
-            place(locate(path), folder / path, files[path])
+            copy_entry(locate(path), folder / path, files[path])
     copied = scan(folder, due)
     return [path for path in due if copied.get(path) != files[path]]

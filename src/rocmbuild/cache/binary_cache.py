@@ -1,7 +1,7 @@
-"""The format of a shared cache or mirror: signed entries, which name packed folders by their hash.
+"""The format of a shared cache or mirror: signed entries, which name archives of folders by their hash.
 
-KIND/NAME.json          {"format": 1, "entry": {...}, "signature": "HEX"}
-parcels/SHA256.tar.zst
+KIND/NAME.json          {"format": 1, "entry": {..., "parcel": {"sha256": ..., "size": ...}}, "signature": "HEX"}
+parcels/SHA256.tar.zst  the archives
 """
 
 import contextlib
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rocmbuild.cache.backends import Backend, Forbidden, Unreachable
 from rocmbuild.cache.signing import Keys
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store
@@ -20,23 +20,26 @@ from rocmbuild.store.tree import sha256_of, walk
 
 
 class Refused(BabsError):
+    """An entry or archive that is damaged, untrusted or not for this host."""
+
     def __init__(self, reason: str) -> None:
         super().__init__(Reason.CACHE_REFUSED, reason)
 
 
 class BinaryCache:
-    def __init__(self, place: Backend, keys: Keys, store: Store, emit: Emit) -> None:
-        self.place = place
+    def __init__(self, backend: Backend, keys: Keys, store: Store, emit: Emit) -> None:
+        self.backend = backend
         self.is_reachable = True
         self.keys = keys
         self._store = store
         self._emit = emit
         self._damaged: set[str] = set()
         self._has_answered = False
+        self._unpushed: set[str] = set()
 
     @contextlib.contextmanager
     def tolerating(self, loss: str) -> Iterator[None]:
-        """Trouble with the shelf costs a warning, which starts with `loss`."""
+        """Turns a failure of the cache into a warning that starts with `loss`."""
         try:
             yield
         except Unreachable as error:
@@ -44,7 +47,21 @@ class BinaryCache:
                 self._emit(Notice(f"{error.message}. Going on without it."))
             self.is_reachable = False
         except (BabsError, OSError) as error:
-            self._emit(Notice(f"{loss} {self.place}: {error}. {getattr(error, 'advice', '')}".strip()))
+            self._emit(Notice(f"{loss} {self.backend}: {error}. {getattr(error, 'advice', '')}".strip()))
+
+    @contextlib.contextmanager
+    def pushing(self, name: str) -> Iterator[None]:
+        """A failed push does not stop the build; `require_pushed` reports it afterwards."""
+        self._unpushed.add(name)
+        with self.tolerating(f"{name} is not pushed to"):
+            yield
+            self._unpushed.remove(name)
+
+    def require_pushed(self) -> None:
+        if self._unpushed:
+            message = f"--push failed for {truncate_list(sorted(self._unpushed))}"
+            advice = f"The notes above say what is wrong with {self.backend}. Mend that, and push again."
+            raise BabsError(Reason.PUSH_FAILED, message, advice)
 
     def read(self, kind: str, name: str) -> Record:
         """Empty if there is no such entry."""
@@ -55,13 +72,13 @@ class BinaryCache:
                 if isinstance(error, Forbidden) and not self._has_answered:
                     self._has_answered = True
                     advice = "S3 does so for what is missing, unless you may list the bucket; else check your rights."
-                    self._emit(Notice(f"The cache {self.place} denies access to an entry. {advice}"))
+                    self._emit(Notice(f"The cache {self.backend} denies access to an entry. {advice}"))
                 return {}
             self._has_answered = True
             record = read_record(scratch / "entry")
         if not isinstance(entry := record.get("entry"), dict):
             raise Refused("its entry is damaged")
-        if not self.keys.accept(_message(kind, name, entry), str(record.get("signature"))):
+        if not self.keys.verify(_message(kind, name, entry), str(record.get("signature"))):
             raise Refused("no trusted key has signed it")
         return entry
 
@@ -71,7 +88,7 @@ class BinaryCache:
             self._reachable().put(scratch / "entry", f"{kind}/{name}.json")
 
     def sound_entry(self, kind: str, name: str) -> Record:
-        """For a writer: empty unless the entry is there, trusted, and has its parcel."""
+        """For a writer: empty unless the entry is there, trusted, and has its archive."""
         with contextlib.suppress(Refused):
             entry = self.read(kind, name)
             if "parcel" not in entry or self._holds(entry["parcel"]):
@@ -79,52 +96,54 @@ class BinaryCache:
         return {}
 
     def upload(self, root: Path, paths: Iterable[str] | None = None) -> Record:
-        """Returns the parcel, which is what `download` takes."""
+        """Returns the archive's hash and size, which `download` takes."""
         from rocmbuild.store.packing import pack
 
         with self._store.scratch() as scratch:
-            with (file := scratch / "parcel").open("wb") as output:
+            with (file := scratch / "archive").open("wb") as output:
                 pack({path: root / path for path in (walk(root) if paths is None else paths)}, output)
-            parcel = {"sha256": sha256_of(file), "size": file.stat().st_size}
-            if not self._holds(parcel):
-                self._reachable().put(file, _path_of(parcel))
-        return parcel
+            archive = {"sha256": sha256_of(file), "size": file.stat().st_size}
+            if not self._holds(archive):
+                self._reachable().put(file, _path_of(archive))
+        return archive
 
-    def download(self, parcel: Record, into: Path) -> None:
+    def download(self, archive: Record, into: Path) -> None:
         from rocmbuild.store.packing import UNREADABLE, unpack_zstd
 
         with self._store.scratch() as scratch:
             try:
-                self._reachable().get(_path_of(parcel), file := scratch / "parcel")
-                if sha256_of(file) != parcel["sha256"]:
-                    self._damaged.add(parcel["sha256"])
+                self._reachable().get(_path_of(archive), file := scratch / "archive")
+                if sha256_of(file) != archive["sha256"]:
+                    self._damaged.add(archive["sha256"])
                     raise Refused("it does not match its hash")
                 unpack_zstd(file, into)
             except (FileNotFoundError, *UNREADABLE) as error:
                 raise Refused("its files are missing or damaged") from error
 
-    def _holds(self, parcel: Record) -> bool:
+    def _holds(self, archive: Record) -> bool:
         try:
-            return self.place.size(_path_of(parcel)) == parcel.get("size") and parcel["sha256"] not in self._damaged
+            return (
+                self.backend.size(_path_of(archive)) == archive.get("size") and archive["sha256"] not in self._damaged
+            )
         except FileNotFoundError:
             return False
 
     def _reachable(self) -> Backend:
         if not self.is_reachable:
-            raise Unreachable(self.place, "it did not answer before")
-        return self.place
+            raise Unreachable(self.backend, "it did not answer before")
+        return self.backend
 
 
 def field(entry: object, name: str, pattern: str) -> str:
-    """A field of an entry that nobody may have signed, and that is about to become part of a path."""
+    """An entry's field, checked against `pattern`: the entry may be unsigned, and the value may go into a path."""
     value = entry.get(name) if isinstance(entry, dict) else None
     if not isinstance(value, str) or not re.fullmatch(pattern, value):
         raise Refused("its entry is damaged")
     return value
 
 
-def _path_of(parcel: Record) -> str:
-    return f"parcels/{field(parcel, 'sha256', '[0-9a-f]{64}')}.tar.zst"
+def _path_of(archive: Record) -> str:
+    return f"parcels/{field(archive, 'sha256', '[0-9a-f]{64}')}.tar.zst"
 
 
 def _message(kind: str, name: str, entry: Record) -> bytes:

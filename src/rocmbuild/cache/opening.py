@@ -5,7 +5,7 @@ from pathlib import Path
 from rocmbuild.cache.backends import Backend, Folder
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.signing import Keys
-from rocmbuild.errors import Reason, UsageError
+from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit, Notice
 from rocmbuild.model.settings import Settings
 from rocmbuild.store.artifacts import Store
@@ -41,13 +41,15 @@ def open_mirror(folder: Path, store: Store, emit: Emit) -> BinaryCache:
 
 def warn_of_missing_folder(cache: BinaryCache | None, emit: Emit) -> None:
     """A share that is not mounted would otherwise pass for an empty cache."""
-    if cache and isinstance(cache.place, Folder) and not cache.place.exists():
-        emit(Notice(f"The cache {cache.place} is not a folder here. `babs build --push` makes it."))
+    if cache and isinstance(cache.backend, Folder) and not cache.backend.exists():
+        emit(Notice(f"The cache {cache.backend} is not a folder here. `babs build --push` makes it."))
 
 
 def require_pushable(settings: Settings, cache: BinaryCache | None) -> None:
     if not settings.cache:
         raise UsageError(Reason.NO_CACHE, "--push needs a shared cache", "Set `cache:` in babs.yaml, or add --cache.")
-    if cache and cache.keys.refuse_their_own:
+    if not cache:
+        raise BabsError(Reason.PUSH_FAILED, "--push cannot use a cache for which no key is trusted")
+    if not cache.keys.trusts_own_signature:
         advice = "Set `signing_key` to the private half of one of `trusted_keys`."
         raise UsageError(Reason.BAD_KEY, "what --push adds would be refused by your own `trusted_keys`", advice)

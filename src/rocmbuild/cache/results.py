@@ -42,11 +42,11 @@ def pull_result(cache: BinaryCache, store: Store, name: str, key: str, emit: Emi
     return None
 
 
-def pull_artifact(cache: BinaryCache, store: Store, artifact_id: str, parcel: Record) -> Artifact:
+def pull_artifact(cache: BinaryCache, store: Store, artifact_id: str, archive: Record) -> Artifact:
     if artifact := store.get(artifact_id):
         return artifact
     with store.scratch() as folder:
-        cache.download(parcel, folder)
+        cache.download(archive, folder)
         if (artifact := store.add(folder)).id != artifact_id:
             raise Refused("its files are another artifact's")
     return artifact
@@ -65,7 +65,7 @@ def push_result(
     rebuilt = cache.sound_entry("keys", key).get("rebuilt")
     if not isinstance(rebuilt, int) or rebuilt < result.rebuilt:
         emit(Started(name, "push"))
-        parcel = cache.upload(artifact.root, artifact.files)
-        cache.write("keys", key, {**vars(result), "recipe": name, "glibc": machine.glibc(), "parcel": parcel})
+        archive = cache.upload(artifact.root, artifact.files)
+        cache.write("keys", key, {**vars(result), "recipe": name, "glibc": machine.glibc(), "parcel": archive})
     if checks_record.exists() and not cache.sound_entry("checked", checks_record.stem):
         cache.write("checked", checks_record.stem, {"recipe": name})

@@ -17,13 +17,13 @@ class Keys:
         self._signing = _load("signing_key", signing, "Private") if signing else None
 
     @property
-    def refuse_their_own(self) -> bool:
-        return not self.accept(b"", self.sign(b""))
+    def trusts_own_signature(self) -> bool:
+        return self.verify(b"", self.sign(b""))
 
     def sign(self, message: bytes) -> str:
         return str(self._signing.sign(message).hex()) if self._signing else ""
 
-    def accept(self, message: bytes, signature: str) -> bool:
+    def verify(self, message: bytes, signature: str) -> bool:
         for key in self._trusted:
             with contextlib.suppress(extra_module("cryptography.exceptions", "cache").InvalidSignature, ValueError):
                 key.verify(bytes.fromhex(signature), message)

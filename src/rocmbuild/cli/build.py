@@ -87,6 +87,8 @@ def build(
         context = with_wanted(context, named)
         options = BuildOptions(keep_going, from_source, force, push_to=context.cache if push else None)
         _run(context, pipeline.Request(named or None, installed, options, install_deps, cluster, stand_in_prompt(yes)))
+        if options.push_to:
+            options.push_to.require_pushed()
 
 
 def _dry_run(context: Context, named: list[str], json: bool) -> None:

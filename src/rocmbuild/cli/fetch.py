@@ -39,7 +39,7 @@ def fetch(
         if mirror:
             cache = open_mirror(mirror.resolve(), context.store, context.emit)
             for node in graph.values():
-                sources.push(cache, node, python)
+                sources.push(cache, node, python, as_mirror=True)
             say(f"Saved. On a host with no network: babs build --mirror {shlex.quote(str(mirror))}")
 
 

@@ -172,10 +172,10 @@ class Builder:
                 outcome = outcome or "checked"
             write_record(passed, {"artifact": output.artifact.id})
         if cache := self.options.push_to:
-            with cache.tolerating(f"{name} is not pushed to"):
+            with cache.pushing(name):
                 push_result(cache, name, output.key, output.result, output.artifact, passed, self._emit)
                 # A key needs the source, so with it a newcomer asks nobody else.
-                self.sources.push(cache, node, self.toolchain.python, fixed_only=True)
+                self.sources.push(cache, node, self.toolchain.python)
         self._emit(Finished(name, outcome))
 
     def _expect(self, node: Node) -> None:

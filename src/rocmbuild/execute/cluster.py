@@ -5,6 +5,7 @@ import contextlib
 import logging
 import uuid
 import zlib
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any, cast
 
@@ -28,10 +29,10 @@ from rocmbuild.model.recipe import Cost
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, write_whole
 from rocmbuild.store.artifacts import Artifact, Store
-from rocmbuild.store.tree import place, remove
+from rocmbuild.store.tree import copy_entry, remove
 from rocmbuild.workspace.paths import Workspace
 
-_MOST_LOST_WORKERS = 3
+_MAX_LOST_WORKERS = 3
 
 
 class ClusterExecutor(LocalExecutor):
@@ -56,13 +57,14 @@ class ClusterExecutor(LocalExecutor):
         self._needs = needs
         self._client = _connect(address)
         self._workers = WorkerPool(self._client, self._needs, emit)
-        self._parcels: dict[str, Record] = {}
-        self._away: set[str] = set()
+        self._archives: dict[str, Record] = {}
+        self._running: set[str] = set()
         self._topic = f"babs-{uuid.uuid4().hex}"
         self._client.subscribe_topic(self._topic, self._forward)
 
     def close(self) -> None:
-        self._client.close()
+        with contextlib.suppress(Exception):  # the scheduler may be gone
+            self._client.close()
         super().close()
 
     def build(self, job: Job, clean: bool, cost: Cost, priority: float) -> Built:
@@ -70,72 +72,76 @@ class ClusterExecutor(LocalExecutor):
             return super().build(job, clean, cost, priority)
         if not job.source.is_current():
             raise SourceChanged
-        order = worker.BuildRequest(
+        request = worker.BuildRequest(
             job=job,
             clean=clean,
             cost=cost,
             needs=self._needs,
-            cache=self._cache.place,
+            cache=self._cache.backend,
             source=self._upload_source(job.source),
-            dependencies={name: self._parcel_of(part) for name, part in job.dependencies.items()},
+            dependencies={name: self._archive_of(part) for name, part in job.dependencies.items()},
             wheels={pin: self._cache.upload(folder) for pin, folder in job.wheels.items()},
             topic=self._topic,
         )
-        for _ in range(_MOST_LOST_WORKERS):
-            with self._workers.lend(job.name, cost, priority) as lent:
-                if report := self._send(order, lent):
-                    return self._receive(job.name, report, lent)
-            self.emit(Notice(f"The worker {lent.name} was lost; {job.name} runs again on another."))
+        for _ in range(_MAX_LOST_WORKERS):
+            with self._workers.acquire(job.name, cost, priority) as chosen:
+                if report := self._send(request, chosen):
+                    return self._receive(job.name, report, chosen)
+            self.emit(Notice(f"The worker {chosen.name} was lost; {job.name} runs again on another."))
         raise BabsError(
-            Reason.WORKER_LOST, f"{_MOST_LOST_WORKERS} workers were lost while they built it", "See their logs."
+            Reason.WORKER_LOST, f"{_MAX_LOST_WORKERS} workers were lost while they built it", "See their logs."
         )
 
     def _upload_source(self, source: BuildSource) -> Record:
         with self.store.scratch() as folder:
             for path, entry in source.files.items():
-                place(source.locate(path), folder / path, entry)
+                copy_entry(source.locate(path), folder / path, entry)
             return self._cache.upload(folder)
 
-    def _parcel_of(self, artifact: Artifact) -> Record:
-        if artifact.id not in self._parcels:
-            self._parcels[artifact.id] = self._cache.upload(artifact.root, artifact.files)
-        return self._parcels[artifact.id]
+    def _archive_of(self, artifact: Artifact) -> Record:
+        if artifact.id not in self._archives:
+            self._archives[artifact.id] = self._cache.upload(artifact.root, artifact.files)
+        return self._archives[artifact.id]
 
-    def _send(self, order: worker.BuildRequest, lent: Worker) -> worker.Report | None:
+    def _send(self, request: worker.BuildRequest, chosen: Worker) -> worker.Report | None:
         """None if the worker is lost."""
-        self._away.add(order.job.name)
-        future = self._client.submit(worker.carry_out, order, lent.cores, workers=[lent.address], pure=False)
+        self._running.add(request.job.name)
+        future = None
         try:
-            while lent.address in self._workers.present():
+            future = self._client.submit(worker.execute, request, chosen.cores, workers=[chosen.address], pure=False)
+            while chosen.address in self._workers.connected():
                 if stopping.is_set():
                     raise Stopped
                 with contextlib.suppress(TimeoutError, asyncio.TimeoutError):
                     return cast(worker.Report, future.result(timeout=0.5))
-        except KilledWorker:
-            pass
+        except Exception as error:
+            self._workers.connected()  # raises if the cause is a lost scheduler
+            if not isinstance(error, KilledWorker | CancelledError):
+                raise
         finally:
-            self._away.discard(order.job.name)
-            future.release()
+            self._running.discard(request.job.name)
+            if future:
+                future.release()
         return None
 
-    def _receive(self, name: str, report: worker.Report, lent: Worker) -> Built:
+    def _receive(self, name: str, report: worker.Report, chosen: Worker) -> Built:
         for phase in PHASES[1:]:
             remove(log := self.workspace.log(name, phase))
             if phase in report.logs:
                 write_whole(log, zlib.decompress(report.logs[phase]))
         outcome = report.outcome
         if isinstance(outcome, BabsError):
-            outcome.message = f"on {lent.name}: {outcome.message.replace(report.log_folder, str(log.parent))}"
+            outcome.message = f"on {chosen.name}: {outcome.message.replace(report.log_folder, str(log.parent))}"
             outcome.log = log.with_name(outcome.log.name) if outcome.log else None
         if isinstance(outcome, Exception):
             raise outcome
-        self._parcels[outcome.artifact_id] = outcome.parcel
-        artifact = pull_artifact(self._cache, self.store, outcome.artifact_id, outcome.parcel)
+        self._archives[outcome.artifact_id] = outcome.archive
+        artifact = pull_artifact(self._cache, self.store, outcome.artifact_id, outcome.archive)
         return Built(artifact, outcome.host_needs, outcome.cost)
 
     def _forward(self, logged: tuple[float, Any]) -> None:
         recipe, kind, *fields = logged[1]
-        if recipe in self._away or kind == Notice.__name__:  # an event may arrive after its result
+        if recipe in self._running or kind == Notice.__name__:  # an event may arrive after its result
             self.emit(worker.FORWARDED[kind](*fields))
 
 
@@ -151,7 +157,8 @@ def needs_of(graph: Graph, toolchain: Toolchain, settings: Settings, llvm_major:
 
 
 def _connect(address: str) -> Client:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):  # or it logs tracebacks of what babs reports in a line
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         return Client(address, timeout=10, set_as_default=False)
     except Exception as error:  # a refusal, a wrong address or missing TLS settings

@@ -1,8 +1,6 @@
 """The host packages that a graph needs, and installing those that are missing."""
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -44,8 +42,7 @@ def install_packages(graph: Graph, settings: Settings, emit: Emit) -> None:
     missing = missing_packages(graph, settings, recommended=True)
     if missing and (command := packages.install_command(missing)):
         emit(Notice(f"Running: {command}"))
-        env = os.environ if sys.stdin.isatty() else {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        failed = subprocess.run(["sh", "-c", command], env=env, check=False).returncode
+        failed = subprocess.run(["sh", "-c", command], check=False).returncode
         if failed and set(missing) - set(RECOMMENDED):
             advice = f"Run this as root:\n  {command}"
             raise BabsError(Reason.INSTALL_DEPS_FAILED, "the packages were not installed", advice)

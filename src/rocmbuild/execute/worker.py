@@ -33,7 +33,7 @@ from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace, cache_folder
 
 FORWARDED = {kind.__name__: kind for kind in (Started, Progressed, Notice)}
-_MOST_LOG_BYTES = 32 << 20
+_MAX_LOG_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,10 @@ class Needs:
     llvm_major: str
     packages: list[str]
 
-    def as_found_here(self) -> dict[str, str]:
-        """A host that answers the same gives the same keys, and can build them."""
-        compiler, found_llvm = (
-            tools.find_compiler(self.compiler),
-            llvm.llvm_in(self.llvm, self.llvm_major) if self.llvm else None,
-        )
+    def host_facts(self) -> dict[str, str]:
+        """Hosts with equal facts give the same keys, and can build them."""
+        compiler = tools.find_compiler(self.compiler)
+        found_llvm = llvm.llvm_in(self.llvm, self.llvm_major) if self.llvm else None
         return {
             "babs": f"{metadata.version()} {REVISION}",
             "distribution": f"{machine.distribution()} {platform.machine()}",
@@ -64,7 +62,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class BuildRequest:
-    """The parcels come with their hashes, so a worker needs no keys."""
+    """The archives come with their hashes, so a worker needs no keys."""
 
     job: Job
     clean: bool
@@ -80,71 +78,74 @@ class BuildRequest:
 @dataclass(frozen=True)
 class BuildResult:
     artifact_id: str
-    parcel: Record
+    archive: Record
     host_needs: list[str]
     cost: Cost | None
 
 
 @dataclass(frozen=True)
 class Report:
+    """What a worker sends back, whether or not the build succeeded."""
+
     outcome: BuildResult | Exception
     logs: dict[str, bytes]
     log_folder: str
 
 
 def describe(needs: Needs) -> tuple[dict[str, str], int, int]:
-    return needs.as_found_here(), machine.cores(), machine.memory()
+    return needs.host_facts(), machine.cores(), machine.memory()
 
 
-def carry_out(order: BuildRequest, cores: int) -> Report:
-    worker, name = get_worker(), order.job.name
+def execute(request: BuildRequest, cores: int) -> Report:
+    worker, name = get_worker(), request.job.name
     workspace = Workspace(Path(worker.local_directory).resolve() / "babs")
 
     def emit(event: Event) -> None:
         if type(event).__name__ in FORWARDED:
-            worker.log_event(order.topic, [name, type(event).__name__, *astuple(event)])
+            worker.log_event(request.topic, [name, type(event).__name__, *astuple(event)])
 
     outcome: BuildResult | Exception
     with exclusive(workspace, emit), _stopped_when_cancelled():
         remove(workspace.log(name, "").parent)
         try:
-            outcome = _build(order, workspace, cores, emit)
+            outcome = _build(request, workspace, cores, emit)
         except (BabsError, SourceChanged, Stopped) as error:
             outcome = error
         except OSError as error:
             outcome = from_os_error(error)
         logs = {phase: workspace.log(name, phase) for phase in PHASES}
-        packed = {phase: zlib.compress(tail(log, _MOST_LOG_BYTES)) for phase, log in logs.items() if log.exists()}
+        packed = {phase: zlib.compress(tail(log, _MAX_LOG_BYTES)) for phase, log in logs.items() if log.exists()}
     return Report(outcome, packed, str(workspace.log(name, "").parent))
 
 
-def _build(order: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> BuildResult:
-    store, job = Store(cache_folder()), order.job
-    cache = BinaryCache(order.cache, Keys([], None), store, emit)
-    with store.scratch() as scratch, contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as runner:
-        wheels = {pin: scratch / f"wheel-{index}" for index, pin in enumerate(order.wheels)}
-        for parcel, folder in [
-            (order.source, scratch / "source"),
-            *zip(order.wheels.values(), wheels.values(), strict=True),
+def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> BuildResult:
+    store, job = Store(cache_folder()), request.job
+    cache = BinaryCache(request.cache, Keys([], None), store, emit)
+    with store.scratch() as scratch, contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as executor:
+        wheels = {pin: scratch / f"wheel-{index}" for index, pin in enumerate(request.wheels)}
+        for archive, folder in [
+            (request.source, scratch / "source"),
+            *zip(request.wheels.values(), wheels.values(), strict=True),
         ]:
-            cache.download(parcel, folder)
-        compiler = tools.find_compiler(order.needs.compiler)
+            cache.download(archive, folder)
+        compiler = tools.find_compiler(request.needs.compiler)
+        python = tools.find_python(request.needs.python) if request.needs.python else None
         assert compiler
         here = replace(
             job,
             root=workspace.builddir(job.name),
             source=BuildSource(SourceTree(scratch / "source", scratch / "memo.json"), {}),
             dependencies={
-                name: pull_artifact(cache, store, part.id, order.dependencies[name])
+                name: pull_artifact(cache, store, part.id, request.dependencies[name])
                 for name, part in job.dependencies.items()
             },
-            toolchain=tools.Toolchain(compiler, tools.find_python(order.needs.python) if order.needs.python else None),
+            toolchain=tools.Toolchain(compiler, python),
             wheels=wheels,
             jobs=cores,
         )
         if here.source.files != job.source.files:
             raise SourceChanged
-        built = runner.build(here, order.clean, order.cost, priority=0)
+        built = executor.build(here, request.clean, request.cost, priority=0)
     artifact = built.artifact
     return BuildResult(artifact.id, cache.upload(artifact.root, artifact.files), built.host_needs, built.cost)
 

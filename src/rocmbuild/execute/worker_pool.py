@@ -1,4 +1,8 @@
-"""Which of a cluster's workers may build, and which builds what."""
+"""Which of a cluster's workers may build, and which builds what.
+
+Dask's `resources=` and `priority=` do not serve here. It binds such a task to a worker when it is submitted, and a
+worker with many threads never looks busy, so a recipe would wait for hours behind another while workers stand idle.
+"""
 
 import contextlib
 import threading
@@ -23,54 +27,55 @@ class Worker:
 
 
 class WorkerPool:
-    """Lends the largest idle worker to the most urgent recipe that fits in its memory."""
+    """Gives the largest idle worker to the recipe of highest priority that fits in its memory."""
 
     def __init__(self, client: Client, needs: worker.Needs, emit: Emit) -> None:
         self._client = client
         self._needs = needs
-        self._expected = needs.as_found_here()
+        self._expected = needs.host_facts()
         self._emit = emit
         self._known: dict[str, Worker | None] = {}
         self._busy: set[Worker] = set()
         self._waiting: dict[str, tuple[float, Cost]] = {}
         self._lock = threading.Lock()
 
-    def present(self) -> dict[str, int]:
+    def connected(self) -> dict[str, int]:
         """Each worker's address and threads."""
-        if self._client.status != "running":
-            raise BabsError(
-                Reason.CLUSTER_UNREACHABLE, "the Dask scheduler is gone", "Start it again; `babs build` resumes."
-            )
-        return dict(self._client.nthreads())
+        with contextlib.suppress(Exception):  # Dask has many kinds for a lost connection
+            if self._client.status == "running":
+                return dict(self._client.nthreads())
+        advice = "Start it and its workers again. The same command then resumes, and keeps what was built."
+        raise BabsError(Reason.CLUSTER_UNREACHABLE, "the connection to the Dask scheduler was lost", advice)
 
     @contextlib.contextmanager
-    def lend(self, recipe: str, cost: Cost, priority: float) -> Iterator[Worker]:
+    def acquire(self, recipe: str, cost: Cost, priority: float) -> Iterator[Worker]:
         with self._lock:
             self._waiting[recipe] = (priority, cost)
         try:
-            while not (lent := self._take(recipe, cost)):
+            while not (chosen := self._try_acquire(recipe, cost)):
                 if stopping.wait(0.2):
                     raise Stopped
         finally:
             with self._lock:
                 del self._waiting[recipe]
         try:
-            yield lent
+            yield chosen
         finally:
-            self._busy.discard(lent)
+            with self._lock:
+                self._busy.discard(chosen)
 
-    def _take(self, recipe: str, cost: Cost) -> Worker | None:
+    def _try_acquire(self, recipe: str, cost: Cost) -> Worker | None:
         with self._lock:
-            present = self.present()
-            for address in present.keys() - self._known.keys():
-                self._known[address] = self._vet(address, present[address])
-            fit = [each for address in present if (each := self._known[address])]
-            if not present:
+            connected = self.connected()
+            for address in connected.keys() - self._known.keys():
+                self._known[address] = self._examine(address, connected[address])
+            usable = [each for address in connected if (each := self._known[address])]
+            if not connected:
                 self._emit(Notice("Waiting for a worker to join the cluster."))
-            elif not any(each.memory_mb >= cost.memory_mb for each in fit):
-                why = f"has the {cost.memory_mb} MB that one job needs" if fit else "would give this host's keys"
+            elif not any(each.memory_mb >= cost.memory_mb for each in usable):
+                why = f"has the {cost.memory_mb} MB that one job needs" if usable else "would give this host's keys"
                 raise BabsError(Reason.NO_WORKER, f"no worker {why}", "Add one that does, or build without --cluster.")
-            for idle in sorted(set(fit) - self._busy, key=lambda each: (-each.cores, -each.memory_mb)):
+            for idle in sorted(set(usable) - self._busy, key=lambda each: (-each.cores, -each.memory_mb)):
                 claims = {
                     name: priority for name, (priority, its) in self._waiting.items() if its.memory_mb <= idle.memory_mb
                 }
@@ -79,18 +84,19 @@ class WorkerPool:
                     return idle
         return None
 
-    def _vet(self, address: str, threads: int) -> Worker | None:
+    def _examine(self, address: str, threads: int) -> Worker | None:
         name = str(self._client.scheduler_info(n_workers=-1)["workers"].get(address, {}).get("name", address))
         try:
             found, cores, memory = self._client.run(worker.describe, self._needs, workers=[address])[address]
-            unlike = [
+            differences = [
                 f"its {what} is {found.get(what)}, not {ours}"
                 for what, ours in self._expected.items()
                 if found.get(what) != ours
             ]
         except Exception as error:  # no babs there, no such compiler, or it has just left
-            unlike = [str(error)]
-        if unlike:
-            self._emit(Notice(f"The worker {name} is left out: {'; '.join(unlike)}."))
+            differences = [str(error)]
+        if differences:
+            self.connected()  # the fault may be the scheduler's
+            self._emit(Notice(f"The worker {name} is left out: {'; '.join(differences)}."))
             return None
         return Worker(address, name, min(threads, cores), memory // 10**6)

@@ -1,7 +1,7 @@
 """The settings of babs.yaml. docs/commands.md describes each key."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, PositiveInt, PrivateAttr
 
@@ -49,6 +49,7 @@ class Settings(Model):
     trusted_keys: list[str] = []
     signing_key: str | None = None
     trust_unsigned: bool = False
+    push_sources: Literal["bundled", "all"] = "bundled"
     mirror: str | None = None
     overrides: dict[str, Any] = {}
 

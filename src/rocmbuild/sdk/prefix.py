@@ -13,7 +13,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.model.graph import reachable
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store, owners
-from rocmbuild.store.tree import FOLDER, Tree, mismatches, parents, place, remove, remove_and_prune, scan, walk
+from rocmbuild.store.tree import FOLDER, Tree, copy_entry, mismatches, parents, remove, remove_and_prune, scan, walk
 
 GENERATED = "(babs)"  # owns the files that no recipe does
 _GENERATED_FILE = ".info/gpu-targets"  # in every SDK
@@ -77,6 +77,11 @@ class Prefix:
         if self._journal.exists():
             return not self.unfinished()
         return not self.manifest().parts and (self._manifest_file.exists() or (self.root / _GENERATED_FILE).exists())
+
+    def require_intact(self) -> None:
+        if self.is_damaged():
+            message = f"the list of the SDK's files in {self.state} is damaged or missing"
+            raise BabsError(Reason.SDK_DIFFERS, message, "`babs build` restores it.")
 
     def unfinished(self) -> Manifest | None:
         """What an install that was cut short was about to install."""
@@ -193,7 +198,7 @@ class Prefix:
     def _put(self, source: Path, target: Path, entry: str) -> None:
         """By renaming, so that no file is ever half there and running programs keep their old one."""
         temp = self.state / ".draft"
-        place(source, temp, entry)
+        copy_entry(source, temp, entry)
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.is_dir() and not target.is_symlink():
             remove(target)  # only empty folders are left in it

@@ -81,7 +81,7 @@ class Fetcher:
         for origin in origins:
             if commit := self._from_cache(self._mirror, name, recipe, origin):
                 return self._note(name, Fetched(self._pin(recipe, origin), origin, commit, by_choice, origin == "git"))
-        reasons += [f"mirror: it is not in {self._mirror.place}"] if self._mirror else []
+        reasons += [f"mirror: it is not in {self._mirror.backend}"] if self._mirror else []
         for origin in origins:
             try:
                 commit = self._from_cache(self._cache, name, recipe, origin)

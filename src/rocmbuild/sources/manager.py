@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.cache.public_sources import is_public
 from rocmbuild.cache.sources import push_source, push_wheel
 from rocmbuild.errors import BabsError, Reason, UsageError, without_credentials
 from rocmbuild.events import Emit, Finished, Notice
@@ -38,6 +39,7 @@ class SourceManager:
         self._workspace = workspace
         self._store = store
         self._origins = settings.origins
+        self._pushes_all = settings.push_sources == "all"
         self._catalog = catalog
         self._cache = cache
         self._emit = emit
@@ -153,15 +155,17 @@ class SourceManager:
             else None
         )
 
-    def push(self, cache: BinaryCache, node: Node, python: Python | None, fixed_only: bool = False) -> None:
-        """With `fixed_only`, a branch stays its origin's to answer."""
+    def push(self, cache: BinaryCache, node: Node, python: Python | None, as_mirror: bool = False) -> None:
+        """A mirror takes everything. A shared cache takes no branch, and by default no source that may be private."""
+        entry = self._catalog.entries[node.name]
+        may_share = as_mirror or self._pushes_all or is_public(entry.file, entry.document.data)
         fetched = self._fetched(node.name) if node.origin != HOST else None
-        if fetched and not (fixed_only and fetched.can_move):
+        if fetched and may_share and (as_mirror or not fetched.can_move):
             push_source(cache, self._store, fetched.origin, fetched.pin, fetched.commit)
         record = read_record(path := self._tree_record(node)) if fetched else {}
         if record and cache.sound_entry("trees", path.stem) != record:
             cache.write("trees", path.stem, record)
-        for pin, folder in self.wheel_folders(node, python).items():
+        for pin, folder in self.wheel_folders(node, python).items() if may_share else ():
             push_wheel(cache, pin, folder)
 
     def provenance(self, node: Node, tree: SourceTree) -> Record:

@@ -12,8 +12,9 @@ from typing import cast
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.elf import exports
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.store.tree import FOLDER, Tree, mismatches, parents, place, remove, scan
+from rocmbuild.store.tree import FOLDER, Tree, copy_entry, mismatches, parents, remove, scan
 
+SCRATCH_PREFIX = "babs-"
 _SHARED_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
 
 
@@ -71,7 +72,7 @@ class Store:
         with self.temp_for(folder) as temp:
             (temp / "files").mkdir()
             for path, entry in files.items():
-                place(staged / path, temp / "files" / path, entry)
+                copy_entry(staged / path, temp / "files" / path, entry)
             write_record(temp / "manifest.json", {"files": files})
             if folder.exists() and not self.get(artifact_id):
                 remove(folder)
@@ -87,7 +88,7 @@ class Store:
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         (self.root / "tmp").mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.root / "tmp", ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(None, SCRATCH_PREFIX, self.root / "tmp", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
     @contextlib.contextmanager

@@ -120,7 +120,7 @@ def sha256_of(path: Path | str) -> str:
     return content.hexdigest()
 
 
-def place(source: Path, target: Path, entry: str) -> None:
+def copy_entry(source: Path, target: Path, entry: str) -> None:
     """Copies one entry, with the current time, over whatever is at `target`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     remove(target)
