@@ -31,13 +31,13 @@ def git(folder, *arguments):
 
 
 def files_in(folder):
-    """Each file's bytes and whether it is a program, or a link's target."""
+    """Each file's bytes and whether it is a program, or a link's target. An SDK's note of its workspace is left out."""
     return {
         str(path.relative_to(folder)): path.readlink()
         if path.is_symlink()
         else (path.read_bytes(), os.access(path, os.X_OK))
         for path in folder.rglob("*")
-        if path.is_symlink() or path.is_file()
+        if (path.is_symlink() or path.is_file()) and not path.match(".babs/owner.json")
     }
 
 

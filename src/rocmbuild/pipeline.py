@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rocmbuild.context import Context
 from rocmbuild.errors import BabsError, Reason, truncate_list
@@ -42,6 +42,9 @@ class Summary:
 
 
 def build(context: Context, request: Request) -> Summary:
+    context.installer.require_own(request.options.force)
+    if context.prefix.is_damaged():  # what else is installed is not known, so all that is wanted is due
+        request = replace(request, names=None)
     graph, toolchain, failures = prepare(context, request)
 
     executor = _executor(context, request.cluster, graph, toolchain)

@@ -77,5 +77,5 @@ def test_the_next_build_finishes_the_job(workspace, request):
         ) + f"patch {number}\nedit {number}\n", phase
         assert {path.read_text() for path in (workspace.sdk / "share/lib").iterdir()} == {f"{number}\n"}, phase
         assert workspace.source("lib", "mine").read_text() == f"edit {number}\n", phase
-        assert sorted(path.name for path in (workspace.sdk / ".babs").iterdir()) == ["manifest.json"], phase
+        assert {path.name for path in (workspace.sdk / ".babs").iterdir()} == {"manifest.json", "owner.json"}, phase
     print(dict(killed_in))

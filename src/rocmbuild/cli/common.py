@@ -87,6 +87,7 @@ def _settings_text(workspace: Workspace) -> bytes:
 
 
 def installed(context: Context) -> Manifest:
+    context.prefix.require_intact()
     if not (manifest := context.prefix.manifest()).parts:
         raise BabsError(Reason.NO_SDK, f"there is no SDK in {context.prefix.root}", "`babs build` makes it.")
     return manifest

@@ -112,6 +112,8 @@ def uninstall(
 ) -> None:
     """Remove recipes' files from the SDK, and stop wanting them."""
     with lock_workspace(prefix=prefix) as context:
+        context.installer.require_own()
+        context.prefix.require_intact()
         manifest = context.prefix.manifest()
         spelling = {normalize_name(name): name for name in manifest.recipes}
         doomed = [spelling.get(normalize_name(name)) or context.catalog.name(name) for name in parse_names(names)]

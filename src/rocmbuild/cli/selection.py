@@ -52,7 +52,8 @@ def with_wanted(context: Context, names: list[str], save: bool = True) -> Contex
     catalog, saved = context.catalog, _saved(context)
     spelled = list(dict.fromkeys(catalog.profile(name) or catalog.name(name) for name in names))
     # The first `build NAME` in an empty workspace asks for NAME, not for the default profile too.
-    is_first = "build" not in saved.model_fields_set and not context.prefix.manifest().parts
+    has_sdk = context.prefix.manifest().parts or context.prefix.is_damaged()
+    is_first = "build" not in saved.model_fields_set and not has_sdk
     build = [] if is_first else list(saved.build)
     build += [name for name in spelled if not set(catalog.expand([name])) <= set(catalog.expand(build))]
     exclude = [name for name in saved.exclude if normalize_name(name) not in map(normalize_name, spelled)]

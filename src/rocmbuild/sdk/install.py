@@ -1,17 +1,19 @@
 """The only code that changes the installed SDK."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, truncate_list
+from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.host.tools import Python
-from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.records import Record, digest, read_record, write_disposable, write_record
 from rocmbuild.sdk.generated import write_generated
 from rocmbuild.sdk.prefix import GENERATED, Manifest, Prefix
 from rocmbuild.store.artifacts import Store
+from rocmbuild.store.gc import registered
 from rocmbuild.workspace.lock import locked
 from rocmbuild.workspace.paths import Workspace
 
@@ -33,23 +35,64 @@ class Installer:
     def install(self, new: Manifest, force: bool = False, only_remove: bool = False) -> int:
         """Returns the number of files that changed."""
         with self._locked():
-            old, before = self.prefix.manifest(), self.previous()
-            is_step = old.files != new.files and bool(old.parts)
-            if is_step:
+            self.require_own(force)
+            old = self.prefix.manifest()
+            before = self.previous() if old.parts and old != new and old.files != new.files else None
+            if before:
                 write_record(self._previous_file, vars(old))
             try:
                 outcome = self.prefix.install(new, self.store, force, only_remove)
             except BabsError:
-                if is_step:
+                if before:
                     write_record(self._previous_file, vars(before))
                 raise
+            self._claim()
+        root = self.prefix.root
+        if outcome.was_damaged:
+            advice = "`babs verify` names any that are left with no owner."
+            self.emit(Notice(f"The list of the files in {root} was damaged, and is written anew. {advice}"))
         if outcome.saved_in:
             self.emit(Notice(f"The files that were in the way are kept in {outcome.saved_in}."))
         if outcome.left:
-            self.emit(
-                Notice(f"Left in {self.prefix.root}, because someone changed them: {truncate_list(outcome.left)}.")
-            )
+            self.emit(Notice(f"Left in {root}, because someone changed them: {truncate_list(outcome.left)}."))
         return outcome.changed
+
+    def require_own(self, force: bool = False) -> None:
+        """An install removes what its workspace does not want, so a prefix belongs to one workspace at a time."""
+        owner = self._owner()
+        if owner and not (self.workspace.state.exists() and owner.state.samefile(self.workspace.state)):
+            if not force:
+                message = f"the SDK in {self.prefix.root} was installed by the workspace {owner.root}"
+                advice = "Change it from there, or choose another --prefix. `babs build --force` takes it over."
+                raise BabsError(Reason.PREFIX_CONFLICT, message, advice)
+        elif self.prefix.manifest().parts:
+            self._claim()
+
+    def _owner(self) -> Workspace | None:
+        """None if that workspace has moved or gone, or if this is a copy of its SDK."""
+        if record := read_record(self._owner_file):
+            owner = Workspace(Path(record["workspace"]))
+            is_there = os.path.isdir(owner.state)  # noqa: PTH112 (pathlib's raises where it may not look)
+            return owner if is_there and record["prefix"] == str(self.prefix.root) else None
+        # With no record, as babs 0.1 left it: of the workspaces that named the prefix, the one that built most of it.
+        if not (recipes := self.prefix.manifest().recipes):
+            return None
+
+        def share(workspace: Workspace) -> tuple[int, int]:
+            built = {name: read_record(workspace.record("built", name)).get("artifact") for name in recipes}
+            return sum(map(bool, built.values())), sum(built[name] == recipes[name]["artifact"] for name in recipes)
+
+        users = [each for each, prefixes in registered(self.store.root).items() if self.prefix.root in prefixes]
+        return max([self.workspace, *users], key=share)
+
+    def _claim(self) -> None:
+        record = {"workspace": str(self.workspace.root), "prefix": str(self.prefix.root)}
+        if read_record(self._owner_file) != record:
+            write_disposable(self._owner_file, record)
+
+    @property
+    def _owner_file(self) -> Path:
+        return self.prefix.state / "owner.json"
 
     def finish_interrupted(self) -> None:
         if not self.prefix.unfinished():
@@ -64,7 +107,7 @@ class Installer:
 
     def previous(self) -> Manifest:
         """The SDK before the last install that changed it."""
-        return Manifest(**read_record(self._previous_file))
+        return Manifest.of(read_record(self._previous_file))
 
     @property
     def _previous_file(self) -> Path:

@@ -1,15 +1,20 @@
-"""Frees what no workspace uses."""
+"""Which workspaces use the store, and freeing what none of them does."""
 
 import contextlib
 import fcntl
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from rocmbuild.events import Emit, Notice
 from rocmbuild.records import digest, read_record, write_record
-from rocmbuild.store.artifacts import Store
+from rocmbuild.store.artifacts import SCRATCH_PREFIX, Store
 from rocmbuild.store.tree import remove, size_of
 from rocmbuild.workspace.paths import Workspace
+
+# The store may be a link to a folder that people use too, so only names of these shapes are ever deleted.
+_HASH, _COMMIT = "[0-9a-f]{32}", "[0-9a-f]{40}|[0-9a-f]{64}"
+_RECORD, _LOCK, _SCRATCH = rf"{_HASH}\.json", rf"{_HASH}(\.holder)?", rf"{SCRATCH_PREFIX}\w+|{_HASH}"
 
 
 @contextlib.contextmanager
@@ -37,37 +42,58 @@ def register(store: Store, workspace: Workspace, prefix: Path) -> None:
         write_record(marker, {})
 
 
+def registered(root: Path) -> dict[Workspace, list[Path]]:
+    """The workspaces that still exist, with the prefixes that each has named."""
+    records = filter(None, map(read_record, _named(root / "workspaces", _RECORD)))
+    found = {Workspace(Path(record["root"])): list(map(Path, record["prefixes"])) for record in records}
+    return {workspace: prefixes for workspace, prefixes in found.items() if workspace.state.exists()}
+
+
 def collect(root: Path, dry_run: bool) -> int:
     """Returns the bytes freed."""
-    artifacts, commits, unused = set(), set(), []
-    for entry in (root / "workspaces").glob("*.json"):
-        workspace = read_record(entry)
-        if not workspace or not (state := Path(workspace["root"]) / ".babs").exists():
-            unused.append(entry)
-            continue
-        installed = [Path(prefix) / ".babs" for prefix in workspace["prefixes"]]
-        manifests = [
-            read_record(path) for path in (*state.glob("previous/*"), *(at / "manifest.json" for at in installed))
-        ]
-        manifests += [read_record(at / "journal.json").get("manifest", {}) for at in installed]
-        artifacts |= {part["artifact"] for manifest in manifests for part in manifest.get("parts", {}).values()}
-        artifacts |= {read_record(path).get("artifact") for path in state.glob("built/*.json")}
-        commits |= {read_record(path).get("commit") for path in state.glob("fetched/*.json")}
-    for folder, used in (("artifacts", artifacts), ("sources", commits), ("unpacked", commits), ("tmp", set())):
-        unused += [path for path in (root / folder).glob("*") if path.name not in used]
+    unused = _unused(root)
+    freed = sum(map(size_of, unused))
+    for path in [] if dry_run else unused:
+        # Renamed first, so that a kill leaves nothing half there.
+        (trash := root / "tmp" / digest(str(path))).parent.mkdir(exist_ok=True)
+        remove(path if path.parent.name == "tmp" else path.rename(trash))
+    return freed
+
+
+def _unused(root: Path) -> list[Path]:
+    workspaces = registered(root)
+    artifacts, commits = set(), set()
+    for workspace, prefixes in workspaces.items():
+        artifacts |= {read_record(path).get("artifact") for path in workspace.state.glob("built/*.json")}
+        commits |= {read_record(path).get("commit") for path in workspace.state.glob("fetched/*.json")}
+        installed = [prefix / ".babs" / name for prefix in prefixes for name in ("manifest.json", "journal.json")]
+        for path in filter(Path.exists, [*installed, *workspace.state.glob("previous/*.json")]):
+            record = read_record(path)
+            parts = record.get("manifest", record).get("parts", {})
+            artifacts |= {part["artifact"] for part in parts.values()}
+            if not parts and path in installed:  # the next build tells babs's files from people's by the store
+                artifacts |= {folder.name for folder in _named(root / "artifacts", _HASH)}
+    live = {digest(str(workspace.root)) for workspace in workspaces}
+    unused = [*_named(root / "tmp", _SCRATCH), *_named(root / "locks", _LOCK)]
+    for folder, shape, used in (
+        ("workspaces", _RECORD, live),
+        ("artifacts", _HASH, artifacts),
+        ("sources", _COMMIT, commits),
+        ("unpacked", _COMMIT, commits),
+    ):
+        unused += [path for path in _named(root / folder, shape) if path.stem not in used]
     for folder, field, used in (
         ("keys", "artifact", artifacts),
         ("checked", "artifact", artifacts),
         ("pins", "commit", commits),
         ("trees", "commit", commits),
     ):
-        unused += [path for path in (root / folder).glob("*") if read_record(path).get(field) not in used]
-    unused += (root / "locks").glob("*")
+        unused += [path for path in _named(root / folder, _RECORD) if read_record(path).get(field) not in used]
     if not commits:
-        unused += [path for path in (root / "apt", root / "wheels") if path.exists()]
-    freed = sum(map(size_of, unused))
-    for path in [] if dry_run else unused:
-        # Out of its place first, so that a kill leaves nothing half there.
-        (root / "tmp").mkdir(exist_ok=True)
-        remove(path if path.parent.name == "tmp" else path.rename(root / "tmp" / f"gc-{digest(str(path))}"))
-    return freed
+        unused += _named(root / "wheels", _HASH)
+        unused += [path for path in _named(root / "apt", ".+-deb.*") if (path / "apt.conf").exists()]
+    return unused
+
+
+def _named(folder: Path, shape: str) -> list[Path]:
+    return [path for path in folder.glob("*") if re.fullmatch(shape, path.name)]

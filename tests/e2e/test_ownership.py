@@ -1,0 +1,112 @@
+"""Whose an SDK's or a store's files are, also when the records of that are damaged."""
+
+import shutil
+
+import pytest
+from harness import Workspace, files_in, write
+
+
+@pytest.fixture
+def first(workspace):
+    """Has installed `one` in a prefix outside itself."""
+    workspace.sdk = workspace.folder / "prefix"
+    workspace.project("one")
+    workspace.settings(build="one", prefix=str(workspace.sdk))
+    workspace.build()
+    return workspace
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_second_workspace_leaves_the_first_ones_sdk_alone(first, has_record):
+    before = files_in(first.sdk)
+    second = first.second_workspace() if has_record else Workspace(first.folder, "second")
+    second.script("two", "touch two")
+    second.settings(build="two", prefix=str(first.sdk))
+    if not has_record:
+        (first.sdk / ".babs/owner.json").unlink()
+    for command in (["build"], ["build", "two"], ["uninstall", "one"]):
+        assert f"was installed by the workspace {first.root}" in second.run(*command, status=1)
+    assert files_in(first.sdk) == before and not (second.root / "builddir").exists()
+    second.run("verify")
+    assert "up to date" in first.run("build")
+
+    second.run("build", "--force")
+    assert (first.sdk / "two").exists() and not (first.sdk / "share/one").exists()
+    assert f"was installed by the workspace {second.root}" in first.run("build", status=1)
+
+
+def test_a_moved_workspace_keeps_its_sdk_and_a_copied_one_gets_its_own(first):
+    first.root = first.root.rename(first.folder / "moved")
+    assert "up to date" in first.run("build")
+    first.settings(prefix="sdk")
+    first.build()
+    first.root = shutil.copytree(first.root, first.folder / "copy", symlinks=True)
+    assert "up to date" in first.run("build")
+
+
+@pytest.mark.parametrize(
+    "damage", ["", '{"format": 1}', '{"format": 1, "targets": [], "parts": {"x": 1}}', None], ids=repr
+)
+def test_a_damaged_manifest_leaves_no_unwanted_file_and_loses_none(workspace, damage):
+    for name in ("kept", "named", "unwanted"):
+        workspace.project(name)
+    workspace.build("kept", "named", "unwanted")
+    write(workspace.sdk / "share/mine", "mine")
+    workspace.settings(build=["kept", "named"])
+    manifest = workspace.sdk / ".babs/manifest.json"
+    manifest.unlink() if damage is None else write(manifest, damage)
+    if damage == "":
+        for command in (["verify"], ["uninstall", "kept"], ["export", "sdk.tar.gz"]):
+            assert "damaged or missing" in workspace.run(*command, status=1)
+        (workspace.root / ".babs/built/unwanted.json").unlink()
+        workspace.run("gc")
+    assert "up to date" not in workspace.run("build", "named")
+    assert sorted(path.name for path in (workspace.sdk / "share").iterdir()) == ["kept", "mine", "named"]
+    assert [path.name for path in workspace.sdk.glob(".babs/saved/*/share/*")] == ["unwanted"]
+    assert workspace.json("verify")["unowned"] == ["share/mine"]
+
+
+def test_a_damaged_journal_leaves_no_file_of_the_install_that_was_cut_short(workspace):
+    for name in ("kept", "cut"):
+        workspace.project(name)
+    workspace.build("kept")
+    earlier = (workspace.sdk / ".babs/manifest.json").read_bytes()
+    workspace.build("cut")
+    workspace.settings(build="kept")
+    write(workspace.sdk / ".babs/manifest.json", earlier)
+    write(workspace.sdk / ".babs/journal.json", "")
+    workspace.build()
+    assert not (workspace.sdk / "share/cut").exists() and not (workspace.sdk / ".babs/journal.json").exists()
+
+
+def test_each_kind_of_record_may_be_emptied(workspace):
+    """As a power cut leaves files."""
+    workspace.project("base", checks="true")
+    workspace.settings(build="base")
+    workspace.build()
+    write(workspace.source("base"), "edit 0\n")
+    workspace.build()
+    kinds = {path.parent.name for path in (*workspace.root.glob(".babs/*/*.json"), *workspace.cache.glob("*/*.json"))}
+    assert {"built", "fetched", "keys", "previous", "workspaces"} <= kinds
+    for number, kind in enumerate([*sorted(kinds), "artifacts/*"], 1):
+        for path in (*workspace.root.glob(f".babs/{kind}/*.json"), *workspace.cache.glob(f"{kind}/*.json")):
+            write(path, "")
+        write(workspace.source("base"), f"edit {number}\n")
+        workspace.build()
+        assert workspace.installed("base") == f"edit {number}\n", kind
+
+
+def test_gc_and_a_mirror_leave_other_files_in_their_folders(workspace):
+    (disk := workspace.folder / "disk").mkdir()
+    workspace.cache.parent.mkdir()
+    workspace.cache.symlink_to(disk)
+    folders = "apt artifacts checked keys locks parcels pins sources tmp trees unpacked wheels workspaces"
+    mine = [write(disk / at / name, "mine") for at in folders.split() for name in ("mine.json", "tmpabcdefgh/mine")]
+    other = Workspace(workspace.folder, "other")
+    other.project("base")
+    other.build("base")
+    other.run("fetch", "--mirror", disk)
+    shutil.rmtree(other.root)
+    assert workspace.json("gc")["freed_bytes"] > 0
+    assert {path.read_text() for path in mine} == {"mine"}
+    assert sorted(path.name for path in (disk / "artifacts").iterdir()) == ["mine.json", "tmpabcdefgh"]
