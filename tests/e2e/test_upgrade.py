@@ -1,0 +1,81 @@
+"""What the first release stored opens whole. That release is taken from git, and really run."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from git_server import git_server
+from harness import BABS, ROOT, files_in, git, patch_of, write
+from keys import new_key
+
+RELEASE = "602c455"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """The command that runs the release, with today's libraries."""
+    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True, timeout=60)
+    if archive.returncode:
+        pytest.skip(f"this copy's git history lacks the release {RELEASE}; `git fetch --unshallow` brings it")
+    folder = tmp_path_factory.mktemp("release")
+    subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True, timeout=60)
+    start = f"import sys; sys.path.insert(0, '{folder}/src'); import rocmbuild.engine, rocmbuild.__main__"
+    return [sys.executable, "-Ic", start]
+
+
+@pytest.fixture
+def old(workspace, release):
+    """Two builds by the release, with a patch, a commit and an edit of the user's, pushed and mirrored."""
+    workspace.diamond()
+    write(workspace.root / "patches/left/1.patch", patch_of("value.txt", "left 1", "patched"))
+    workspace.settings(cache=str(workspace.folder / "shared"), trusted_keys=new_key(key := workspace.folder / "key"))
+    workspace.env |= workspace.serving_wheel("helper") | {"BABS_ORIGINS": "git", "BABS_SIGNING_KEY": str(key)}
+    workspace.command = release
+    with git_server(workspace.folder / "upstream") as url:
+        workspace.change("base", source={"git": f"{url}/base", "ref": "v1"}, build_requires="helper==1")
+        workspace.build("--push")
+        workspace.run("fetch", "--mirror", workspace.folder / "mirror")
+    workspace.first_sdk = files_in(workspace.sdk)
+    write(workspace.source("right"), "committed\n")
+    git(workspace.source("right", ""), "commit", "-qam", "mine")
+    write(workspace.source("left", "notes.txt"), "edited\n")
+    workspace.build()
+    workspace.run("export", "sdk.tar.gz")
+    shutil.rmtree(workspace.folder / "wheels")
+    workspace.command = BABS
+    return workspace
+
+
+def recipes_files(files):
+    return {path: content for path, content in files.items() if path.startswith("share/")}
+
+
+def test_a_workspace_store_sdk_cache_and_mirror_of_the_release(old):
+    second_sdk, settings = files_in(old.sdk), (old.root / "babs.yaml").read_bytes()
+    assert [row["name"] for row in old.json("status")["recipes"]] == ["base", "left", "right", "app"]
+    assert old.json("verify")["ok"]
+    old.run("why", "left")
+    old.run("gc")
+    old.run("export", "sdk.tar.gz")
+    for expected in (old.first_sdk, second_sdk):
+        old.run("rollback")
+        assert files_in(old.sdk) == expected
+
+    old.build("--push")
+    assert recipes_files(files_in(old.sdk)) == recipes_files(second_sdk)
+    assert old.installed("app") == "app 1\npatched\ngfx1100base 1\ncommitted\nbase 1\n"
+    assert old.source("left", "notes.txt").read_text() == "edited\n"
+    assert git(old.source("right", ""), "log", "-1", "--format=%s") == "mine"
+    assert (old.root / "babs.yaml").read_bytes() == settings
+    old.run("gc")
+    assert old.build() == [] and "up to date" in old.output and old.json("verify")["unowned"] == []
+    old.run("clean")
+    assert not [*old.root.glob("builddir/*")]
+
+    # Only the release's cache and mirror still have base's source and wheel.
+    for flags in (["--cache", old.folder / "shared"], ["--cache", "none", "--mirror", old.folder / "mirror"]):
+        newcomer = old.second_workspace()
+        newcomer.build(*flags, env={"PIP_NO_INDEX": "1", "BABS_ORIGINS": "git"})
+        assert "not taken" not in newcomer.output
+        assert recipes_files(files_in(newcomer.sdk)) == recipes_files(old.first_sdk)
