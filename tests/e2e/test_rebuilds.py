@@ -21,7 +21,8 @@ CMAKE = """\
     target_compile_definitions(demo PRIVATE LOUD=$<BOOL:${LOUD}>)
     install(TARGETS demo)
 """
-MAIN = '#include <stdio.h>\n#include <n.h>\nint other(void);\nint main() { printf("%d %d %d", N, other(), LOUD); }\n'
+MAIN = "// Calls other.c\n"
+MAIN += '#include <stdio.h>\n#include <n.h>\nint other(void);\nint main() { printf("%d %d %d", N, other(), LOUD); }\n'
 
 
 def edit_unnoticeably(path, text):

@@ -59,6 +59,7 @@ def _is_only_compiled(path: str, rules: str, source_dir: Path) -> bool:
     lines = [line for line in rules.splitlines() if name in line and mention.search(line)]
     if not (any(f" {source_dir / path}" in line for line in lines) and all(map(_COMPILE_EDGE.match, lines))):
         return False
-    search = ["grep", "-rlwF", *(f"--exclude={pattern}" for pattern in _NOT_EXECUTED), "--", name, "."]
+    search = ["grep", "-rIZwF", *(f"--exclude={pattern}" for pattern in _NOT_EXECUTED), "--", name, "."]
     found = subprocess.run(search, cwd=source_dir, capture_output=True, errors="replace", check=False)
-    return found.returncode < 2 and set(found.stdout.splitlines()) <= {f"./{path}"}
+    mentions = re.findall(r"^\./(.*)\0(?!\s*(?://|/?\* ))", found.stdout, re.MULTILINE)  # outside C's comments
+    return found.returncode < 2 and set(mentions) <= {path}
