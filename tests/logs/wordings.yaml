@@ -35,6 +35,7 @@ missing-rocm-dependency:
   - "MIOpen(HIP): Error [Compile] 'hiprtcCompileProgram(x)' Dropout.cpp: HIPRTC_ERROR_COMPILATION (6)\n>>/tmp/comgr-1/include/x.hpp:45:10: fatal error: 'rocrand/rocrand_xorwow.h' file not found\n1 error generated when compiling for gfx1100."
   - ">>ld.lld: error: undefined symbol: hipMalloc"
   - ">>CMake Error at CMakeTestCXXCompiler.cmake:62 (message):\n  The C++ compiler\n\n    \"hipcc\"\n\n  is not able to compile a simple test program.\n\n    Change Dir: /b/CMakeTmp\n    clang: error: cannot find ROCm device library\n"
+  - ">>2024-09-29 17:59:22.205163: E gpu_backend_lib.cc:243] bitcode module is required but was not found at ./opencl.bc\nerror: Failure when generating HSACO"
 host-gcc-too-new:
   - ">>x.h:9:3: error: unknown type name 'uint32_t'"
   - ">>x.h:9:8: error: 'uintptr_t' in namespace 'std' does not name a type"
@@ -64,6 +65,7 @@ download-hash-mismatch:
 gfx-unsupported:
   - ">>clang: error: unsupported HIP gpu architecture: gfx1151"
   - ">>Tensile::FATAL: Architecture gfx1035 not supported"
+  - "2024-09-29 17:59:22.205163: W dso_loader.cc:64] dlerror: libcuda.so.1: cannot open shared object file\n>>2024-09-29 17:59:22.205163: I gpu_device.cc:2266] Ignoring visible gpu device (device: 0) with AMDGPU version : gfx1102."
 python-environment:
   - "Traceback (most recent call last):\n  File \"x.py\", line 1\n    raise ImportError: x\n>>ModuleNotFoundError: No module named 'yaml'"
   - ">>error: externally-managed-environment"

@@ -62,6 +62,13 @@
   advice: >-
     ollama's bundled rocBLAS has no files for {target}. Build ollama and rocBLAS for that target, or use llama.cpp from
     the SDK: `babs build llama_cpp --gfx {target}`.
+- cause: gfx-unsupported
+  warning: ['Ignoring visible gpu device .* with AMDGPU (version :|ISA) (?P<target>gfx\w+)']
+  unless: 'Created device .*GPU:'
+  advice: This TensorFlow leaves out {target}, and uses the CPU. Use a build of it that has that target.
+- cause: missing-rocm-dependency
+  error: ['bitcode module .*not found at \S+\.bc']
+  advice: ROCm's device libraries were not found. Set ROCM_PATH, as `source sdk/bin/env_rocm.sh` does.
 - cause: hipblaslt-unsupported
   error: ['Attempting to use hipBLASLt on an? unsupported architecture|hipblaslt/library/TensileLibrary\w*gfx']
   advice: hipBLASLt does not serve this GPU. Set TORCH_BLAS_PREFER_HIPBLASLT=0, or use a newer PyTorch, which falls back by itself.

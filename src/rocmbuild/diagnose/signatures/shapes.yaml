@@ -16,7 +16,7 @@ fatal:
   - '^panic: |panicked at |Tensile::FATAL|LLVM ERROR|PLEASE submit a bug report'
 
 # A failure of the GPU, which matters even where a server goes on after it. So does one that a cause has under `alone`.
-gpu_error: ['\b(HIP|ROCm|CUDA|rocBLAS|MIOpen) [Ee]rror: |[Aa]borting with error|Unable to open /dev/kfd']
+gpu_error: ['\b(HIP|ROCm|CUDA|rocBLAS|MIOpen) [Ee]rror: |[Aa]borting with error|Memory critical error by agent|Unable to open /dev/kfd']
 
 # The last line of Python's traceback, which says more than a logger's line before it.
 exception:
@@ -27,7 +27,7 @@ exception:
 error:
   - '(?i)(^|[\s:\]])(error|fatal)( [A-Z]+\d+)?:(\s|$)'
   - '(?i)level=(error|fatal)|"level": ?"(error|fatal)"|\[(error|fatal|critical)\]'
-  - '(^|\s)(ERROR|FATAL|CRITICAL)(\s|:\w)|^[EF]\d{4} [\d:.]+ |\d: [EF] \S+:\d+\] '
+  - '(^|\s)(ERROR|FATAL|CRITICAL)(\s|:\w)|^[EF]\d{4} [\d:.]+ |^[EF] \S+:\d+\] '
   - 'undefined symbol: |version `[^'']+'' not found|cannot open shared object file'
   - ': not found$|: Permission denied$|curl: \(\d+\)'
   - '\b(cp|mv|ln|cd|cat|install|mkdir|rm|sed|tar|chmod|env|bash|sh|gmake|make)(\[\d+\])?: .*(: No such file or directory|cannot |can''t )'
@@ -50,7 +50,7 @@ echo:
   - 'error: (builder for|Cannot build) ''/nix|ERROR: \S+ failed \(\w+ phase\)|error: Bad exit status from|dh_auto_\w+: error'
   - 'dpkg-buildpackage: error|did not complete successfully|Build did NOT complete|Process completed with exit code [1-9]'
   - '^(build|configure|install) failed: |ChildFailedError|failed \(exitcode: |Engine core initialization failed'
-  - 'Aborted( \(core dumped\)|$| {2})|^SIGABRT: |Fatal Python error: Aborted|Main process exited, code=(killed|dumped)'
+  - 'Aborted( \(.*\)$|$| {2})|^SIGABRT: |Fatal Python error: Aborted|Main process exited, code=(killed|dumped)'
   - 'llama runner (process has )?terminated|error loading llama server|hsa api call failure at: '
   - 'Fatal error during GPU init|amdgpu.*probe .*failed with error'
 
@@ -58,7 +58,7 @@ echo:
 noise:
   - '(?i)^[^:]*(:\d+)*:? ?\b(warning|note|remark|hint)\b\]?[: ]'
   - '\b\w+Warning: |: Warning \[|(?i:level=|"level": ?")(?i:trace|debug|info|warn)|\[(INFO|DEBUG|WARN|WARNING)\]'
-  - '^([\d:,./ -]+|\S+ - )?(INFO|DEBUG|WARN|WARNING)\b'
+  - '^([\d:,./ -]+|\S+ - )?(INFO|DEBUG|WARN|WARNING)\b|^[IW](\d{4} [\d:.]+ +\d+)? \S+:\d+\] '
   - '^\s*\d* +\| '
   - '^\s*(-- |\++ |\$ |checking |Checking |Performing |Looking for |Applying: |Subject: )'
   - '(?i)\(ignored\)|: ignored\.$|\bnon-?fatal\b|\b(0|no) errors?\b|error: (0|none|success)$'
@@ -68,7 +68,7 @@ noise:
   - 'fatal: (not a git repository \(or any|No names found|No tags can describe)'
   - 'pip''s dependency resolver does not currently|amdgpu\.ids: No such file|Unable to register cu(DNN|FFT|BLAS) factory'
   # The driver does without these firmware files.
-  - 'amdgpu/\w+_(ta|cap|2)\.bin|module verification failed|amdgpu.*(?i:secure ?display|optional|LOAD_TA)'
+  - 'amdgpu/\w+_(ta|cap|2)\.bin|module verification failed|amdgpu.*(?i:secure ?display|optional|LOAD_TA)|Failed to get user pages: -14'
 
 # A sign that the program got over the errors before it.
 recovery:
