@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from rocmbuild.display.pace import Pace
 from rocmbuild.display.screen import duration, error_text
 from rocmbuild.events import Event, Expected, Failed, Finished, Notice, Progressed, Started
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 _SECONDS_BETWEEN_PLAIN_LINES = 60
+_COMPILING = ("configure", "build", "install")
 
 
 @dataclass
@@ -21,6 +23,7 @@ class _Running:
     since: float
     shown: float
     phase: str = ""
+    phase_since: float = 0
     done: int = 0
     total: int = 0
 
@@ -28,7 +31,7 @@ class _Running:
 class Progress:
     def __init__(self) -> None:
         self._running: dict[str, _Running] = {}
-        self._expected: dict[str, float] = {}
+        self._pace = Pace()
         self._noticed: set[str] = set()
         self._live: Live | None = None
         self._lock = threading.Lock()
@@ -47,14 +50,17 @@ class Progress:
     def _handle(self, event: Event, now: float) -> None:
         match event:
             case Expected(name, seconds):
-                self._expected[name] = seconds
+                self._pace.expect(name, seconds)
             case Started(name, phase):
                 row = self._running.setdefault(name, _Running(now, now))
+                if phase in _COMPILING:
+                    self._pace.start(name, now)
                 if sys.stdout.isatty():
                     self._go_live()
                 elif phase not in (row.phase, "prepare", "wait"):
                     self._print(f"{name}: {phase}")
                 row.phase, row.total, row.shown = phase, 0, now
+                row.phase_since = now
             case Progressed(name, done, total) if name in self._running:
                 row = self._running[name]
                 row.done, row.total = done, total
@@ -73,13 +79,17 @@ class Progress:
                 self._print(f"note: {text}", "yellow", is_aside=True)
 
     def _time_left(self, lead: str = "") -> str:
-        done = {
-            name: row.done / row.total
-            for name, row in dict(self._running).items()
-            if row.phase == "build" and row.total
-        }
-        seconds = sum(expected * (1 - done.get(name, 0)) for name, expected in dict(self._expected).items())
+        now = time.monotonic()
+        done = {name: self._fraction_done(name, row, now) for name, row in dict(self._running).items()}
+        seconds = self._pace.seconds_left(done, now)
         return f"{lead}about {duration(seconds)} left" if seconds >= 1 else ""
+
+    def _fraction_done(self, name: str, row: _Running, now: float) -> float:
+        if row.phase != "build":
+            return 1 if row.phase == "install" else 0
+        if row.total:
+            return row.done / row.total
+        return min(0.9, (now - row.phase_since) / max(1, self._pace.expected(name)))  # it counts no steps
 
     def _print(self, text: str, colour: str = "", is_aside: bool = False) -> None:
         if self._live and (sys.stderr.isatty() or not is_aside):
