@@ -115,12 +115,25 @@ class Stopped(Exception):
     """Work ended early because the run is over, through no fault of its own."""
 
 
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is a slip for: nearly it, its letters reordered or one wrong, or the start of it alone."""
+    word, spelled = word.lower(), {choice.lower(): choice for choice in choices}
+    begun = [choice for choice in spelled if len(word) >= 3 and choice.startswith(word)]
+    close = [
+        *difflib.get_close_matches(word, spelled, n=1, cutoff=0.8),
+        *(choice for choice in spelled if sorted(choice) == sorted(word)),
+        *(choice for choice in spelled if len(choice) == len(word) > 3 and sum(map(str.__ne__, choice, word)) == 1),
+        *(begun if len(begun) == 1 else []),
+    ]
+    return spelled[close[0]] if close else None
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the closest choice, or else the choices."""
-    spelled = {choice.lower(): choice for choice in choices}
-    if close := difflib.get_close_matches(word.lower(), spelled, n=1, cutoff=0.5):
-        return f"Did you mean '{spelled[close[0]]}'?"
-    return f"Choose from: {truncate_list(sorted(spelled.values()), 12)}." if spelled else ""
+    choices = sorted(set(choices))
+    if close := closest(word, choices):
+        return f"Did you mean '{close}'?"
+    return f"Choose from: {truncate_list(choices, 12)}." if choices else ""
 
 
 def truncate_list(items: Sequence[str], most: int = 5) -> str:

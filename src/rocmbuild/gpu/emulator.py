@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, UsageError
-from rocmbuild.gpu.targets import parse_targets
+from rocmbuild.gpu.names import parse_targets
 
 CANNOT_RUN = 125  # the launcher's exit status on a host that cannot run it
 

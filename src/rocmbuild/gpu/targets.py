@@ -1,12 +1,10 @@
 """The gfx targets that babs can build for."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from rocmbuild.errors import nearest
 from rocmbuild.yamlfile import read_data
 
 
@@ -19,6 +17,7 @@ class Target:
     pci_ids: list[str]
     integrated: bool
     features: list[str]
+    all_products: list[str]
 
 
 @cache
@@ -32,6 +31,7 @@ def known_targets() -> dict[str, Target]:
             facts.get("pci", "").split(),
             "integrated" in facts,
             facts.get("features", "").split(),
+            [*facts["products"].split(", "), *facts.get("also", [])],
         )
         for family, members in read_data(Path(__file__).with_name("targets.yaml")).items()
         for name, facts in members.items()
@@ -41,29 +41,6 @@ def known_targets() -> dict[str, Target]:
 def processor(target: str) -> str:
     """`gfx90a` of `gfx90a:xnack-`."""
     return target.partition(":")[0]
-
-
-def parse_targets(texts: Iterable[str]) -> list[str]:
-    """Sorted target ids, from names in any case with any separator. Raises ValueError."""
-    targets = sorted({_parse(word) for text in texts for word in re.findall(r"[^\s,;]+", text.lower())})
-    for target in targets:
-        if target != processor(target) and processor(target) in targets:
-            raise ValueError(f"{processor(target)} already covers {target}; name only one of them")
-    return targets
-
-
-def _parse(word: str) -> str:
-    name, *features = word.split(":")
-    name = f"gfx{name}" if f"gfx{name}" in known_targets() else name
-    if name not in known_targets():
-        menu = "`babs configure` lists them all by product name."
-        raise ValueError(f"unknown target '{name}'. {nearest(name, known_targets())} {menu}")
-    for feature in features:
-        if not re.fullmatch(r"(sramecc|xnack)[+-]", feature):
-            raise ValueError(f"unknown feature '{feature}' in {word}; write it like gfx90a:sramecc+:xnack-")
-        if feature[:-1] not in known_targets()[name].features:
-            raise ValueError(f"{name} has no feature '{feature[:-1]}'; leave it out of {word}")
-    return ":".join([name, *sorted(features)])
 
 
 def version_of(name: str) -> tuple[int, int, int]:

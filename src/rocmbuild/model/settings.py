@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, PositiveInt, PrivateAttr
 
 from rocmbuild.errors import nearest
-from rocmbuild.gpu.targets import parse_targets
+from rocmbuild.gpu.names import parse_targets
 from rocmbuild.yamlfile import Document, Model
 
 ORIGINS = ["git", "debian", "pypi", "stand-in"]
