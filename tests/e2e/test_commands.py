@@ -4,8 +4,11 @@ import subprocess
 import sys
 
 import pexpect
+import pytest
 import yaml
 from harness import BABS, ROOT, write
+
+from rocmbuild.gpu.detect import detected_targets
 
 DOWN = "\x1b[B"
 
@@ -31,7 +34,7 @@ def status_of(child):
 
 def test_the_bundled_graph_reaches_deepspeed(workspace):
     recipes = {row["name"]: row for row in workspace.json("list")}
-    assert {row["evidence"] for row in recipes.values()} <= {"built", "configured", "untested"}
+    assert recipes["rocRAND"]["evidence"] == "built"
     assert recipes["rocminfo"]["evidence"] == "untested"
     assert recipes["rocRAND"]["wanted"] and not recipes["pytorch"]["wanted"]
     assert {"DeepSpeed", "pytorch", "hip", "llvm"} <= workspace.json("graph", "deepspeed").keys()
@@ -68,12 +71,15 @@ def test_building_llvm_is_announced_with_its_cost(workspace):
     assert "will be built from source: about" in workspace.run("build", "llvm", "--toolchain", "source", "--dry-run")
     for command in ("build", "configure"):
         assert "holds no LLVM 22" in workspace.run(command, "--toolchain", "/", status=2)
-    assert workspace.json("status", "rocm_core")
+    assert [row["name"] for row in workspace.json("status", "rocm_core")["recipes"]] == ["rocm_core"]
 
 
-def test_with_no_terminal_and_no_target_it_says_how_to_name_one(workspace):
+def test_with_no_terminal_and_no_target_it_takes_the_hosts_gpus_or_says_how_to_name_one(workspace):
     workspace.project("lib", gpu=True)
-    assert "--gfx" in workspace.run("build", "lib", status=2)
+    if detected := detected_targets():
+        assert f"Using the detected GPUs: {', '.join(detected)}" in workspace.run("build", "lib")
+    else:
+        assert "--gfx" in workspace.run("build", "lib", status=2)
 
 
 def test_the_menu(workspace):
@@ -88,6 +94,23 @@ def test_the_menu(workspace):
     menu.expect("RX 7900 XTX")
     menu.sendintr()
     assert status_of(menu) == 130
+
+
+@pytest.mark.parametrize(
+    ("keys", "targets"),
+    [
+        ("RX 6700 XT\r", ["gfx1031", "gfx1100"]),
+        (" 6800m 780M\r", ["gfx1031", "gfx1103"]),
+        (f" rdna4{DOWN} \r", ["gfx1201"]),
+    ],
+)
+def test_typing_filters_the_menu(workspace, keys, targets):
+    workspace.settings(targets=["gfx1100"])
+    menu = on_a_terminal(workspace, "configure")
+    menu.expect("RX 7900 XTX")
+    menu.send(keys)
+    assert status_of(menu) == 0
+    assert yaml.safe_load((workspace.root / "babs.yaml").read_text())["targets"] == targets
 
 
 def test_a_terminal_is_asked_before_a_stand_in(workspace):

@@ -9,13 +9,14 @@ from pathlib import Path
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Emit, Notice
 
+EXPORTED = "BABS_EXPORTED"  # for run_bash_file: an array of NAME=VALUE, of all that is exported
 _VARIABLES = {"prefix": "INSTALL_DIR_PREFIX_SDK_ROOT", "jobs": "BUILD_CPU_COUNT_DEFAULT"}
 
 
 def settings(root: Path, already_set: set[str], emit: Emit) -> Iterator[tuple[str, str, str]]:
     """(key, value, where it was found) for the keys that nothing else sets."""
     if "targets" not in already_set and (path := root / "build_cfg.user").is_file():
-        yield "targets", " ".join(_lines(path)), str(path)
+        yield "targets", ",".join(_lines(path)), str(path)
     from_script = None
     for key, variable in _VARIABLES.items():
         if key in already_set:
@@ -29,13 +30,13 @@ def settings(root: Path, already_set: set[str], emit: Emit) -> Iterator[tuple[st
                 yield key, value, f"{script} ({variable})"
 
 
-def recipe_names(argument: str) -> list[str]:
-    """The names that an argument stands for: itself, or those of a .binfo or .blist path."""
-    if argument.endswith(".blist"):
-        if not Path(argument).is_file():
-            raise UsageError(Reason.NO_FILE, f"{argument}: no such file")
-        return [binfo_name(line) for line in _lines(Path(argument))]
-    return [binfo_name(argument) if argument.endswith(".binfo") else argument]
+def entries_of(argument: str) -> list[str]:
+    """The lines of a .blist file, or else just the argument."""
+    if not argument.endswith(".blist"):
+        return [argument]
+    if not Path(argument).is_file():
+        raise UsageError(Reason.NO_FILE, f"{argument}: no such file")
+    return _lines(Path(argument))
 
 
 def binfo_name(path: str) -> str:
@@ -46,7 +47,8 @@ def run_bash_file(path: Path, variables: list[str], env: Mapping[str, str], emit
     """Runs a file and returns each variable that it leaves, as an array."""
     emit(Notice(f"{path} is a bash script; running it to read its settings."))
     report = "".join(f'printf "%s\\0" "${{{name}[@]}}" >&3; printf "\\1" >&3\n' for name in variables)
-    script = f'exec 3>&1 >&2\nbash -n <<<"$1" || exit 2\neval "$1"\nset +eu\n{report}'
+    exported = f'mapfile -d "" {EXPORTED} < <(command -p env -0)'
+    script = f'exec 3>&1 >&2\nbash -n <<<"$1" || exit 2\neval "$1"\nset +eu\n{exported}\n{report}'
     command = ["bash", "-c", script, path.name, read_text(path)]
     result = subprocess.run(
         command, cwd=path.parent, env=env, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False

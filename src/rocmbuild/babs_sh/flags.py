@@ -19,12 +19,9 @@ _COMMANDS = {
 FLAGS = [flag for flags in _COMMANDS for flag in flags]
 
 
-def translate(arguments: list[str]) -> list[list[str]]:
+def translate(flag: str, rest: list[str]) -> list[list[str]]:
     """The command lines to run, in order. Options go to the last, and --force to whatever takes it."""
-    first, *rest = arguments or ["--help"]
-    commands = next((commands for flags, commands in _COMMANDS.items() if first in flags), None)
-    if not commands:
-        return [[first, *rest]]
+    commands = next(commands for flags, commands in _COMMANDS.items() if flag in flags)
     forced = [word for word in rest if word == "--force"]
     rest = [word for word in rest if word != "--force"]
     names = list(takewhile(lambda word: not word.startswith("-"), rest))

@@ -24,7 +24,8 @@ def tidy(job: Job) -> None:
     for file in root.rglob("*.pc"):
         if not file.is_symlink():
             relative = os.fsencode(f"${{pcfiledir}}/{os.path.relpath(root, file.parent)}")
-            text = re.sub(rb"(?<![^=\sIL])" + PLACEHOLDER_PREFIX.encode(), relative, file.read_bytes())
+            text = file.read_bytes().replace(os.fsencode(root), relative)  # from `configure --prefix=$INSTALL_DIR`
+            text = re.sub(rb"(?<![^=\sIL])" + PLACEHOLDER_PREFIX.encode(), relative, text)
             file.chmod(0o644)
             file.write_bytes(text)
 

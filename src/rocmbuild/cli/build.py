@@ -18,6 +18,7 @@ from rocmbuild.cli.common import (
     Json,
     Names,
     PrefixFlag,
+    Recipes,
     Toolchain,
     invocation,
     lock_workspace,
@@ -66,20 +67,21 @@ def build(
     json: Json = False,
 ) -> None:
     """Do everything that is due, from fetching to the install and the health check."""
-    named = parse_names(names)
     if json and not dry_run:
         advice = "After a build, `babs status --json` reports."
         raise UsageError(Reason.WRONG_CALL, "--json goes with --dry-run", advice)
     cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        _dry_run(open_workspace(gfx, prefix, may_create=True, **flags), named, json)
+        context = open_workspace(gfx, prefix, may_create=True, **flags)
+        _dry_run(context, parse_names(context, names), json)
         return
     with lock_workspace(gfx, prefix, may_create=True, **flags) as context:
         if push:
             require_pushable(context.settings, context.cache)
         else:
             warn_of_missing_folder(context.cache, context.emit)
+        named = parse_names(context, names)
         context.catalog.expand(named)  # a wrong name saves nothing
         installed = _installed(context) if named else []
         context = with_targets(context, named or None, installed)
@@ -102,7 +104,7 @@ def _dry_run(context: Context, named: list[str], json: bool) -> None:
 
 
 def rebuild(
-    names: Annotated[list[str] | None, typer.Argument(help="Recipes.", show_default=False)] = None,
+    names: Recipes = None,
     everything: Annotated[bool, typer.Option("--all", help="Every wanted recipe.")] = False,
     gfx: Gfx = None,
     jobs: Jobs = None,

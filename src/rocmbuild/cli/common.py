@@ -1,6 +1,7 @@
 """What the commands share: options, and opening the workspace."""
 
 import contextlib
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from rocmbuild.babs_sh.files import recipe_names
+from rocmbuild.babs_sh.files import binfo_name, entries_of
+from rocmbuild.cli.completing import complete_recipe, complete_recipe_or_profile, complete_target
 from rocmbuild.context import Context
 from rocmbuild.display.progress import Progress
 from rocmbuild.display.timeline import Timeline
@@ -20,12 +22,25 @@ from rocmbuild.workspace.lock import exclusive
 from rocmbuild.workspace.paths import Workspace
 
 Names = Annotated[
-    list[str] | None, typer.Argument(help="Recipes or profiles; by default, the wanted ones.", show_default=False)
+    list[str] | None,
+    typer.Argument(
+        help="Recipes or profiles; by default, the wanted ones.",
+        show_default=False,
+        autocompletion=complete_recipe_or_profile,
+    ),
 ]
-Name = Annotated[str, typer.Argument(help="A recipe.", show_default=False)]
+Name = Annotated[str, typer.Argument(help="A recipe.", show_default=False, autocompletion=complete_recipe)]
+Recipes = Annotated[
+    list[str] | None, typer.Argument(help="Recipes.", show_default=False, autocompletion=complete_recipe)
+]
 Gfx = Annotated[
     list[str] | None,
-    typer.Option("--gfx", help="A GPU target, such as gfx1100, in place of the saved ones. Repeat it for more."),
+    typer.Option(
+        "--gfx",
+        metavar="GPU",
+        help='Such as gfx1100, "RX 6700 XT", 780M or native. Repeat it for more. It replaces the saved ones.',
+        autocompletion=complete_target,
+    ),
 ]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Compilers to run at once.")]
 PrefixFlag = Annotated[Path | None, typer.Option("--prefix", help="The SDK's folder.")]
@@ -93,20 +108,32 @@ def installed(context: Context) -> Manifest:
     return manifest
 
 
-def parse_names(names: list[str] | None) -> list[str]:
-    """Arguments as names; .binfo and .blist paths stand for the recipes that they name."""
-    return [name for argument in names or [] for name in recipe_names(argument)]
+def parse_names(context: Context, names: list[str] | None) -> list[str]:
+    """Arguments as the names of recipes and profiles. Aliases, .binfo paths and .blist files stand for those."""
+    called, parsed, not_imported = context.catalog.called, [], []
+    for entry in (entry for argument in names or [] for entry in entries_of(argument)):
+        if not entry.endswith(".binfo"):
+            parsed.append(called(entry) or entry)
+        elif name := called(Path(entry).stem) or called(binfo_name(entry)):
+            parsed.append(name)
+        else:
+            not_imported.append(entry)
+    if not_imported:
+        message = f"no recipe stands for {', '.join(Path(entry).name for entry in not_imported)}"
+        commands = "".join(f"\n  babs import {shlex.quote(entry)}" for entry in not_imported)
+        raise UsageError(Reason.UNKNOWN_NAME, message, f"To write one from each file:{commands}")
+    return parsed
 
 
 def projects(context: Context, names: list[str] | None) -> list[str]:
     """Just the named recipes, or else the wanted ones. Where a profile and a recipe share a name, the recipe."""
     catalog = context.catalog
     chosen: set[str] = set()
-    for name in parse_names(names):
+    for name in parse_names(context, names):
         is_profile = catalog.profile(name) and not catalog.has(name)
         chosen.update(context.resolve([name]) if is_profile else [catalog.name(name)])
     return [name for name in catalog.order if name in chosen] if names else list(context.resolve())
 
 
 def project(context: Context, name: str) -> str:
-    return context.catalog.name(recipe_names(name)[0] if name.endswith(".binfo") else name)
+    return context.catalog.name(name if name.endswith(".blist") else parse_names(context, [name])[0])

@@ -43,11 +43,11 @@ def init(
 ) -> None:
     """Write babs.yaml: the GPU targets, and what to build. What it already holds is kept."""
     context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
-    context.resolve(parse_names(names) or None)  # a wrong name saves nothing
+    context.resolve(parse_names(context, names) or None)  # a wrong name saves nothing
     _write_settings(
         context, context.settings.targets or ask_for_targets(context), prefix=prefix, jobs=jobs, toolchain=toolchain
     )
-    with_wanted(context, parse_names(names))
+    with_wanted(context, parse_names(context, names))
 
 
 def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None) -> None:
@@ -76,8 +76,8 @@ def deps(
 ) -> None:
     """Print the one command that installs the host packages that are missing."""
     context = open_context(may_create=True, toolchain=toolchain)
-    context = with_wanted(context, parse_names(names), save=False)
-    catalog, settings, chosen = context.catalog, context.settings, parse_names(names) or None
+    context = with_wanted(context, parse_names(context, names), save=False)
+    catalog, settings, chosen = context.catalog, context.settings, parse_names(context, names) or None
     if install and not (distribution or json):
         host_packages.install_packages(context.resolve(chosen), settings, context.emit)
         host_packages.require_packages(context.resolve(chosen), settings)

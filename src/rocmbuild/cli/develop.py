@@ -1,16 +1,14 @@
-"""shell, save-patches, log, clean and import."""
+"""shell, save-patches, log and clean."""
 
 import os
 import shlex
 import shutil
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rocmbuild import pipeline
-from rocmbuild.babs_sh.binfo import import_binfo
 from rocmbuild.build.environment import PHASE_OF, command_of, environment
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
@@ -25,7 +23,6 @@ from rocmbuild.execute.builder import Builder
 from rocmbuild.execute.local import PHASES, LocalExecutor
 from rocmbuild.execute.scheduler import require_none
 from rocmbuild.host.process import exec_, without_network
-from rocmbuild.records import write_whole
 from rocmbuild.sources import saving
 from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.lock import exclusive
@@ -116,25 +113,3 @@ def clean(names: Names = None, force: Force = False) -> None:
                 freed += size_of(folder.root)
                 folder.delete()
     say(f"Freed {size(freed)}.")
-
-
-def import_recipe(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A .binfo file.")], force: Force = False
-) -> None:
-    """Write a recipe from a babs.sh .binfo file, and say what could not be carried over."""
-    context = open_context()
-    imported = import_binfo(file.resolve(), context.catalog.release.rocm_version, context.emit)
-    catalog = context.catalog
-    own = catalog.has(imported.name) and catalog.entries[catalog.name(imported.name)].file
-    is_own = own and own.is_relative_to(context.workspace.root / "recipes")
-    target = own if own and is_own else context.workspace.root / "recipes" / f"{imported.name}.yaml"
-    if target.exists():
-        if not force:
-            raise BabsError(Reason.RECIPE_EXISTS, f"{target} exists", "Add --force, which keeps it under another name.")
-        target.replace(aside := target.with_name(f"{target.name}.{os.getpid()}.replaced"))
-        say(f"The old recipe is kept as {aside}.")
-    write_whole(target, imported.text.encode())
-    say(f"Wrote {target}" + (", which replaces the bundled recipe." if own and not is_own else "."))
-    say("Not carried over:")
-    for loss in imported.losses:
-        say(f"  - {loss}")

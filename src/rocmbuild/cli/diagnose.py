@@ -116,13 +116,13 @@ def explain(
     ],
     json: Json = False,
 ) -> None:
-    """Find the first real error in a build or run-time log, and name its cause and cure."""
+    """Find the error that ended a build or a run in its log, and name its cause and cure."""
     with sys.stdin.buffer if str(log) == "-" else log.open("rb") as file:
         found = explaining.explain(file)
     if json:
         as_json({"first_error": found.first_error, "cause": found.cause, "advice": found.advice})
     elif not found.first_error:
-        say("No error was found in this log.")
+        say(f"No error ended this run. {found.advice}" if found.advice else "No error was found in this log.")
     else:
         say(f"First error: {found.first_error}")
         say(f"Cause: {found.cause}\n{found.advice}" if found.cause else "Cause: not one that babs knows.")

@@ -13,11 +13,14 @@ from rocmbuild.display import graph as drawing
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
 
+_VERSION_WIDTH = 16  # a commit's hash is longer
+
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Show each recipe's state and origin."""
-    context = with_wanted(open_workspace(prefix=prefix), parse_names(names), save=False)
-    graph = context.resolve(parse_names(names) or None)
+    context = open_workspace(prefix=prefix)
+    context = with_wanted(context, parse_names(context, names), save=False)
+    graph = context.resolve(parse_names(context, names) or None)
     steps, notes = plan(context, graph, removes=not names), notes_on(context, graph)
     if json:
         recipes = [{**asdict(step), "state": STATES[step.action]} for step in steps]
@@ -58,7 +61,7 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
     """List every recipe, with how far it has been proved."""
     context = open_workspace()
     catalog, wanted, installed = context.catalog, context.resolve(), context.prefix.manifest().recipes
-    graph = context.resolve(parse_names(names), () if names else catalog.entries)
+    graph = context.resolve(parse_names(context, names), () if names else catalog.entries)
     rows = [
         {
             "name": name,
@@ -80,9 +83,17 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
     if json:
         as_json(rows)
         return
-    columns = ["name", "version", "evidence", "origin", "installed", "summary"]
-    table(columns, [["yes" if row[column] is True else str(row[column] or "-") for column in columns] for row in rows])
-    say(f"\nProfiles: {', '.join(catalog.release.profiles)}")
+    cells = [
+        [
+            f"{row['name']}{'*' if row['installed'] else ''}",
+            str(row["version"])[:_VERSION_WIDTH],
+            str("stand-in" if row["origin"] == "stand-in" else row["evidence"]),
+            str(row["summary"]),
+        ]
+        for row in rows
+    ]
+    table(["name", "version", "evidence", "summary"], cells, wrap_last=True)
+    say(f"\n* installed. Profiles: {', '.join(catalog.release.profiles)}")
 
 
 class Format(str, Enum):
@@ -97,7 +108,10 @@ def graph(
     json: Json = False,
 ) -> None:
     """Show what depends on what."""
-    resolved = with_wanted(open_workspace(), parse_names(names), save=False).resolve(parse_names(names) or None)
+    context = open_workspace()
+    resolved = with_wanted(context, parse_names(context, names), save=False).resolve(
+        parse_names(context, names) or None
+    )
     needs = {name: resolved.direct_dependencies(name) for name in resolved}
     if json:
         as_json(needs)

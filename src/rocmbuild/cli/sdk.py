@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from rocmbuild.cli.common import (
     Force,
     Json,
     PrefixFlag,
+    Recipes,
     installed,
     lock_workspace,
     open_context,
@@ -22,6 +24,7 @@ from rocmbuild.cli.common import (
 from rocmbuild.cli.selection import remove_from_wanted
 from rocmbuild.context import Context
 from rocmbuild.diagnose.torch import check_torch
+from rocmbuild.display.environment import as_modulefile, for_fish, for_sh
 from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.gpu import emulator
@@ -40,15 +43,32 @@ def _environment(context: Context) -> dict[str, str]:
     return sdk_environment(context.prefix.root)
 
 
-def env(prefix: PrefixFlag = None, json: Json = False) -> None:
-    """Print the SDK's environment, for `eval "$(babs env)"`."""
+class Syntax(str, Enum):
+    sh = "sh"
+    bash = "bash"
+    zsh = "zsh"
+    fish = "fish"
+    modulefile = "modulefile"
+
+
+def env(
+    shell: Annotated[Syntax, typer.Option(metavar="NAME", help="sh, bash, zsh, fish or modulefile.")] = Syntax.sh,
+    prefix: PrefixFlag = None,
+    json: Json = False,
+) -> None:
+    """Print the SDK's environment, for a shell or as a modulefile.
+
+    In bash or zsh: eval "$(babs env)". In fish: babs env --shell fish | source.
+    """
     context = open_workspace(prefix=prefix)
     values = _environment(context)
-    ours = {name: values[name] for name in sdk_environment(context.prefix.root, {})}
+    ours = {name: values[name] for name in sorted(sdk_environment(context.prefix.root, {}))}
     if json:
         as_json(ours)
+    elif shell is Syntax.modulefile:
+        say("\n".join(as_modulefile(ours, context.prefix.root)))
     else:
-        say("\n".join(f"export {name}={shlex.quote(value)}" for name, value in sorted(ours.items())))
+        say("\n".join(for_fish(ours) if shell is Syntax.fish else for_sh(ours)))
 
 
 def run(
@@ -106,17 +126,27 @@ def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
 
 
 def uninstall(
-    names: Annotated[list[str], typer.Argument(help="Recipes.", show_default=False)],
+    names: Recipes = None,
+    everything: Annotated[bool, typer.Option("--all", help="The whole SDK. babs.yaml stays as it is.")] = False,
     prefix: PrefixFlag = None,
     force: Annotated[bool, typer.Option("--force", help="Remove what depends on them too.")] = False,
 ) -> None:
     """Remove recipes' files from the SDK, and stop wanting them."""
+    if bool(names) == everything:
+        raise UsageError(Reason.WRONG_CALL, "`uninstall` takes the names of recipes, or --all")
     with lock_workspace(prefix=prefix) as context:
         context.installer.require_own()
         context.prefix.require_intact()
+        if everything:
+            installed(context)
+            context.installer.install(Manifest([], {}), only_remove=True)
+            say(f"Removed babs's files from {context.prefix.root}. `babs build` installs them again.")
+            return
         manifest = context.prefix.manifest()
         spelling = {normalize_name(name): name for name in manifest.recipes}
-        doomed = [spelling.get(normalize_name(name)) or context.catalog.name(name) for name in parse_names(names)]
+        doomed = [
+            spelling.get(normalize_name(name)) or context.catalog.name(name) for name in parse_names(context, names)
+        ]
         dependents = manifest.dependents(doomed)
         if dependents and not force:
             advice = f"Name them too, or run `babs uninstall --force {shlex.join(doomed)}`, which removes them as well."

@@ -1,7 +1,9 @@
 """Plain text on the screen. Nothing here reads markup, so brackets in a path or log line stay text."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -35,12 +37,14 @@ def complain(error: BabsError) -> None:
     print(error_text(error), file=sys.stderr, flush=True)
 
 
-def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """One line a row whatever the width, so that it can be searched."""
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]], wrap_last: bool = False) -> None:
+    """One line a row whatever the width, so that it can be searched; unless the last column is prose, to wrap."""
     lines = [heading, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+    for *cells, last in lines:
+        start = "".join(f"{cell:{width}}  " for cell, width in zip(cells, widths, strict=False))
+        room = max(20, shutil.get_terminal_size().columns - len(start))
+        say((start + f"\n{'':{len(start)}}".join(textwrap.wrap(last, room) if wrap_last else [last])).rstrip())
 
 
 def duration(seconds: float) -> str:

@@ -116,6 +116,7 @@ class Cost(Model):
 class Recipe(Model):
     summary: str = ""
     license: str = ""
+    aliases: list[str] = []
     source: Source | None = None
     files: dict[Inside, str] = {}
     depends: list[str] = []

@@ -15,6 +15,8 @@ class Release(Model):
     llvm: str = ""  # the major version that a ready-made LLVM must have
     profiles: dict[str, Names] = {}
     companions: dict[str, Names] = {}  # the recipes that every SDK with this one also gets
+    aliases: dict[str, Names] = {}  # by recipe, its other names on the command line
+    lacking: dict[str, str] = {}  # names that have no recipe, separated by spaces, and what to use instead
 
     @property
     def rocm_version(self) -> str:

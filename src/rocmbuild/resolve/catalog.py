@@ -51,9 +51,19 @@ class Catalog:
         if name := self._spelling.get(normalize_name(typed)):
             return name
         advice = nearest(typed, [*self.entries, *self.release.profiles])
+        for names, instead in self.release.lacking.items():
+            if normalize_name(typed) in map(normalize_name, names.split()):
+                advice = f"This release does not have it. {instead}"
         if profile := self.profile(typed):
             advice = f"That is a profile; `babs list {profile}` shows its recipes."
         raise UsageError(Reason.UNKNOWN_NAME, f"{where + ': ' if where else ''}no recipe is named '{typed}'", advice)
+
+    def called(self, typed: str) -> str | None:
+        """The profile or recipe that a word on the command line means: by its name, an alias, or with dots for `_`."""
+        aliases = [*self.release.aliases.items(), *((name, recipe.aliases) for name, recipe in self.recipes.items())]
+        spelling = {normalize_name(alias): name for name, others in aliases for alias in others}
+        spelling |= self._spelling | self._profile_spelling
+        return spelling.get(normalize_name(typed)) or spelling.get(normalize_name(typed.replace(".", "")))
 
     def profile(self, typed: str) -> str | None:
         return self._profile_spelling.get(normalize_name(typed))

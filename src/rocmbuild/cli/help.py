@@ -1,0 +1,36 @@
+"""help and completion."""
+
+from enum import Enum
+from typing import Annotated, Any
+
+import typer
+
+from rocmbuild.cli.commands import unknown_command
+from rocmbuild.display.screen import say
+
+
+def show_help(ctx: typer.Context, name: Annotated[str | None, typer.Argument(metavar="COMMAND")] = None) -> None:
+    """List the commands, or show one command's flags."""
+    root: Any = ctx.find_root()
+    if not name:
+        say(root.get_help())
+    elif command := root.command.get_command(root, name):
+        command.make_context(name, ["--help"], parent=root)
+    else:
+        raise unknown_command(name)
+
+
+class Shell(str, Enum):
+    bash = "bash"
+    zsh = "zsh"
+    fish = "fish"
+
+
+def completion(shell: Annotated[Shell, typer.Argument(metavar="SHELL", help="bash, zsh or fish.")]) -> None:
+    """Print a shell's completion script.
+
+    In bash or zsh: source <(babs completion bash). In fish: babs completion fish | source.
+    """
+    from typer.completion import get_completion_script  # type: ignore[attr-defined]
+
+    say(get_completion_script(prog_name="babs", complete_var="_BABS_COMPLETE", shell=shell.value))
