@@ -42,4 +42,4 @@ class BuildSource:
 
     def locate(self, path: str) -> Path:
         """Where people edit the file."""
-        return self._locations.get(path) or self.tree.folder / path
+        return self._locations.get(path) or self.tree.locate(path)

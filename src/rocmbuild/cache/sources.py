@@ -1,25 +1,28 @@
-"""Sources and wheels on a shelf: a mirror, or the shared cache."""
+"""Sources and wheels in a mirror or the shared cache."""
 
 from pathlib import Path
 
 from rocmbuild.cache.binary_cache import BinaryCache, field
-from rocmbuild.errors import without_credentials
 from rocmbuild.records import digest
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.tree import walk
 
-_BARE = "[core]\nbare = true\n"
+
+def bare_config(commit: str) -> str:
+    """All the settings of a stored repository. The length of its commit's id gives its object format."""
+    sha256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+    return "[core]\nbare = true\n" + (sha256 if len(commit) == 64 else "")
 
 
 def pull_source(cache: BinaryCache, store: Store, name: str, origin: str, pin: str) -> str | None:
-    """The commit that the shelf has for a pin, now in the store."""
+    """The commit that the cache has for a pin, now in the store."""
     with cache.tolerating(f"The source of {name} is not taken from"):
         if entry := cache.read("sources", digest([origin, pin])):
             commit = field(entry, "commit", "[0-9a-f]{40,64}")
             if not store.repository(commit).exists():
                 with store.temp_for(store.repository(commit)) as temp:
                     cache.download(entry.get("parcel", {}), temp)
-                    (temp / "config").write_text(_BARE)  # git runs what a repository's settings name
+                    (temp / "config").write_text(bare_config(commit))  # git runs what a repository's settings name
             return commit
     return None
 
@@ -31,7 +34,7 @@ def push_source(cache: BinaryCache, store: Store, origin: str, pin: str, commit:
         cache.write(
             "sources",
             name,
-            {"pin": without_credentials(pin), "commit": commit, "parcel": cache.upload(repository, needed)},
+            {"pin": pin, "commit": commit, "parcel": cache.upload(repository, needed)},
         )
 
 

@@ -15,7 +15,6 @@ from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import lay_out_build
 from rocmbuild.build.tools import write_script
 from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
-from rocmbuild.cli.fetch import check_out
 from rocmbuild.cli.selection import stand_in_prompt, with_targets
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
@@ -23,7 +22,6 @@ from rocmbuild.execute.builder import Builder
 from rocmbuild.execute.local import PHASES, LocalExecutor
 from rocmbuild.execute.scheduler import require_none
 from rocmbuild.host.process import exec_, without_network
-from rocmbuild.sources import saving
 from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.lock import exclusive
 
@@ -73,8 +71,7 @@ def save_patches(name: Name) -> None:
         name = project(context, name)
         if not context.sources.checkout(name).applied():
             raise BabsError(Reason.NO_CHECKOUT, f"{name} is not checked out", f"`babs apply-patches {name}` does that.")
-        check_out(context, [name])
-        written = saving.save_patches(context.sources.checkout(name), context.workspace.root / "patches" / name)
+        written = context.sources.save_patches(context.resolve([], [name])[name])
     for path in written:
         say(f"Wrote {path}" + ("" if path.stat().st_size else ", empty, which switches that patch off"))
     if not written:

@@ -139,7 +139,7 @@ class Recipe(Model):
     checks: list[Annotated[Check, BeforeValidator(lambda v: {"script": v} if isinstance(v, str) else v)]] = []
     stand_in: StandIn | None = None
     evidence: dict[
-        Literal["git", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
+        Literal["git", "url", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
     ] = {}
     cost: Cost = Cost()
 

@@ -9,7 +9,7 @@ from rocmbuild.errors import nearest
 from rocmbuild.gpu.names import parse_targets
 from rocmbuild.yamlfile import Document, Model
 
-ORIGINS = ["git", "debian", "pypi", "stand-in"]
+ORIGINS = ["git", "url", "debian", "pypi", "stand-in"]
 
 
 def _words(texts: list[str]) -> list[str]:
@@ -22,6 +22,12 @@ def _origins(texts: list[str]) -> list[str]:
         if origin not in ORIGINS:
             raise ValueError(f"unknown origin '{origin}'. {nearest(origin, ORIGINS)}")
     return origins
+
+
+def _debian_mirror(url: str) -> str:
+    if not re.fullmatch(r"(https?|file|copy):[^\s@#]+", url):
+        raise ValueError("should be an http, https or file URL; a login belongs in apt's auth.conf")
+    return url
 
 
 def _toolchain(text: str) -> str:
@@ -43,6 +49,7 @@ class Settings(Model):
     host_compiler: str | None = None
     python: str | None = None
     origins: Annotated[list[str], AfterValidator(_origins)] = ORIGINS
+    debian_mirror: Annotated[str, AfterValidator(_debian_mirror)] | None = None
     stand_ins: Names = []
     stop_at_interface: bool = True
     cache: str | None = None

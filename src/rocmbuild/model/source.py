@@ -2,11 +2,11 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, model_validator
 
-from rocmbuild.yamlfile import Model
+from rocmbuild.yamlfile import Model, WrongAt
 
 
 def matching(pattern: str, what: str) -> AfterValidator:
@@ -25,8 +25,23 @@ def _inside(text: str) -> str:
     return str(path)
 
 
+def _url_or_path(text: str) -> str:
+    if "://" in text and not re.fullmatch(r"(https?://|file:///)[!-~]+", text):
+        raise ValueError("should be a path, or an http, https or file URL with any space written as %20")
+    return text
+
+
+def public_url(url: str) -> str:
+    """Without its credentials. The user name of ssh is no secret, but that of HTTP may be a token."""
+    if "://" not in url:
+        return url
+    url = re.sub(r"(?i)^((?:https?|ftps?)://)[^/]*@", r"\1", url).partition("?")[0]
+    return re.sub(r"^(\w+://[^/:]*):[^/]*@", r"\1@", url)
+
+
 Word = Annotated[str, matching(r"[A-Za-z0-9][\w.+:~-]*", "a plain name or version")]
 Sha256 = Annotated[str, AfterValidator(str.lower), matching(r"[0-9a-f]{64}", "a SHA-256")]
+Commit = Annotated[str, AfterValidator(str.lower), matching(r"[0-9a-f]{40}|[0-9a-f]{64}", "a whole commit id")]
 Inside = Annotated[str, AfterValidator(_inside)]
 
 
@@ -73,6 +88,9 @@ class DebianSource(DebianArchive):
 class Source(Model):
     git: Annotated[str, matching(r"[^-].*", "a URL or path")] | None = None
     ref: Annotated[str, matching(r"[^-\s:+][^\s:]*", "a tag, branch or commit")] | None = None
+    commit: Commit | None = None
+    url: Annotated[str, AfterValidator(_url_or_path)] | None = None
+    sha256: Sha256 | None = None
     subdir: Inside = "."
     only: list[Inside] = []
     unused: list[Inside] = []
@@ -82,14 +100,36 @@ class Source(Model):
 
     @model_validator(mode="after")
     def _has_an_origin(self) -> "Source":
-        if not (self.git or self.debian or self.pypi):
-            raise ValueError("needs `git`, `debian` or `pypi`")
+        if not (self.git or self.url or self.debian or self.pypi):
+            raise ValueError("needs `git`, `url`, `debian` or `pypi`")
+        for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git")):
+            if getattr(self, key) and not getattr(self, needed):
+                raise WrongAt((key,), f"needs `{needed}`")
+        for key in ("git", "debian", "pypi"):
+            if self.url and getattr(self, key):
+                raise WrongAt((key,), "does not go with `url`")
         return self
 
     @property
     def version(self) -> str:
         archive = self.debian or self.pypi
-        return self.ref or (archive.version if archive else "HEAD")
+        return self.ref or (archive.version if archive else self.sha256[:12] if self.sha256 else "HEAD")
+
+    @property
+    def address(self) -> str:
+        """Its repository or URL, fit to be shown and stored."""
+        return public_url(self.git or self.url or "")
+
+
+def left_by_override(source: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a recipe's `source` that still hold under an override."""
+    outdated = {
+        "git": ("commit", "url", "sha256", "debian", "pypi"),  # Debian and PyPI have upstream's code, not a fork's
+        "url": ("git", "ref", "commit", "submodules", "sha256", "debian", "pypi"),
+        "ref": ("commit",),
+    }
+    changed = [key for key in outdated if change.get(key, source.get(key)) != source.get(key)]
+    return {key: value for key, value in source.items() if not any(key in outdated[each] for each in changed)}
 
 
 class DebianBinary(Model):

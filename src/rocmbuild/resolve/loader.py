@@ -11,6 +11,7 @@ from rocmbuild.errors import Reason, UsageError
 from rocmbuild.model.recipe import NAME, Recipe, normalize_name
 from rocmbuild.model.release import Release
 from rocmbuild.model.settings import Settings
+from rocmbuild.model.source import left_by_override
 from rocmbuild.resolve.catalog import Catalog, Entry
 from rocmbuild.resolve.patches import Patches
 from rocmbuild.workspace.paths import BUNDLED, Workspace
@@ -74,13 +75,8 @@ def _override(recipe: Document, settings: Settings, key: str, workspace: Workspa
     if not isinstance(change, dict):
         raise UsageError(Reason.INVALID_FILE, f"{settings.where('overrides', key)}: should be `key: value` pairs")
     source, new_source = recipe.data.get("source"), change.get("source")
-    if (
-        isinstance(source, dict)
-        and isinstance(new_source, dict)
-        and new_source.get("git", source.get("git")) != source.get("git")
-    ):
-        # Debian and PyPI have upstream's code, not a fork's.
-        recipe.data["source"] = {name: value for name, value in source.items() if name not in ("debian", "pypi")}
+    if isinstance(source, dict) and isinstance(new_source, dict):
+        recipe.data["source"] = left_by_override(source, new_source)
     if "source" in change and _merged(source, new_source) != source:
         recipe.data.pop("evidence", None)  # it is of another source
     if change:

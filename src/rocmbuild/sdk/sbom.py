@@ -14,6 +14,7 @@ from rocmbuild.store.packing import EPOCH
 _UNKNOWN = "NOASSERTION"
 _ORIGINS = {
     "git": "Built from its git repository.",
+    "url": "Built from a source archive.",
     "debian": "Built from Debian's source archive.",
     "pypi": "Built from its source archive on PyPI.",
     "stand-in": "A stand-in: taken ready-made, and not built from source.",

@@ -1,7 +1,8 @@
-"""git, set up so that the user's hooks, signing and line-ending rules cannot change a source."""
+"""git, set up so that the user's settings and environment cannot change a source."""
 
 import contextlib
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,43 @@ from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, disk_full
 
-_SETTINGS = "core.hooksPath=/dev/null core.autocrlf=false core.fsmonitor=false commit.gpgSign=false gc.auto=0"
-COMMAND = ["git", *(word for setting in [*_SETTINGS.split(), "maintenance.auto=false"] for word in ("-c", setting))]
+BRANCH = "work"  # the one branch that babs moves
+# These hold even where the user's settings are read, as they must be for a download.
+_SETTINGS = """
+    core.hooksPath=/dev/null core.fsmonitor=false gc.auto=0 maintenance.auto=false commit.gpgSign=false
+    core.autocrlf=false core.eol=lf core.symlinks=true core.attributesFile=/dev/null apply.ignoreWhitespace=no
+    submodule.recurse=false submodule.active=. safe.bareRepository=all
+"""
+COMMAND = ["git", *(word for setting in _SETTINGS.split() for word in ("-c", setting))]
 # A fixed identity and date: the host may have no identity, and equal trees give equal commits.
-IDENTITY = {
+_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in {"NAME": "babs", "EMAIL": "babs@localhost", "DATE": "946684800 +0000"}.items()
 }
-ENV = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1", "GIT_LITERAL_PATHSPECS": "1", **IDENTITY}
-_EDITOR_FILES = "*~\n.*.sw?\n.#*\n\\#*#\n/.cache/\n/.idea/\n/.vscode/\n__pycache__/\n*.rej\n*.orig\n"
+_ENV = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LFS_SKIP_SMUDGE": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_DEFAULT_REF_FORMAT": "files",
+    **_IDENTITY,
+}
+_NO_USER_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_ALLOW_PROTOCOL": "file",
+}
+# git sets these for its hooks and for `rebase --exec`, from which babs may be run.
+_OF_ANOTHER_REPOSITORY = {
+    f"GIT_{name}"
+    for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "NAMESPACE", "PREFIX", "DIFF_OPTS")
+}
+EDITOR_FILES = ["*~", ".*.sw?", ".#*", "\\#*#", ".cache/", ".idea/", ".vscode/", "__pycache__/", "*.rej", "*.orig"]
+EDITOR_FILES += ["compile_commands.json", ".clangd", ".ccls-cache/"]
 
 
 class GitError(BabsError):
@@ -27,44 +55,48 @@ class GitError(BabsError):
         self.complaint = complaint
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY} | _ENV
+
+
+def hash_of(commit: str) -> str:
+    """The object format of the repository that has this commit."""
+    return "sha256" if len(commit) == 64 else "sha1"
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    reads_user_settings: bool = False
 
     @classmethod
-    def init(cls, folder: Path) -> "Git":
+    def init(cls, folder: Path, object_format: str = "sha1") -> "Git":
         (folder / ".git/info").mkdir(parents=True, exist_ok=True)
         git = cls(folder)
-        git("init", "--quiet", "--template=", "--initial-branch=work")
-        git("config", "core.autocrlf", "false")
+        git("init", "--quiet", "--template=", f"--initial-branch={BRANCH}", f"--object-format={object_format}")
+        with (folder / ".git/config").open("a") as config:  # so that the user's own git agrees
+            config.write("[core]\n\tautocrlf = false\n\tsymlinks = true\n")
         (folder / ".git/info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
-        (folder / ".git/info/exclude").write_text(_EDITOR_FILES)
+        (folder / ".git/info/exclude").write_text("\n".join([*EDITOR_FILES, ""]))
         return git
 
     def __call__(self, *arguments: str | Path, stdin: bytes = b"") -> str:
         return os.fsdecode(self.raw(*arguments, stdin=stdin)).removesuffix("\n")
 
     def raw(self, *arguments: str | Path, stdin: bytes = b"") -> bytes:
-        import git
-
-        with os.fdopen(os.memfd_create("stdin"), "w+b") as given:
-            given.write(stdin)
-            given.seek(0)
-            status, output, complaint = git.Git(self.folder).execute(
-                [*COMMAND, *map(str, arguments)],
-                istream=given,
-                env={**ENV, "GIT_CEILING_DIRECTORIES": str(self.folder.parent), **self.env},
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
-        if status and ("No space left" in complaint or "Out of diskspace" in complaint):
+        env = environment() | ({} if self.reads_user_settings else _NO_USER_SETTINGS)
+        env |= {"GIT_CEILING_DIRECTORIES": str(self.folder.parent), **self.env}
+        command = [*COMMAND, *arguments]
+        done = subprocess.run(command, cwd=self.folder, env=env, input=stdin, capture_output=True, check=False)
+        if not done.returncode:
+            return done.stdout
+        complaint = done.stderr.decode(errors="replace").strip()
+        if "safe.directory" in complaint and not self.reads_user_settings:
+            return replace(self, reads_user_settings=True).raw(*arguments, stdin=stdin)
+        if "No space left" in complaint or "Out of diskspace" in complaint:
             raise disk_full(f"git could not write in {self.folder}")
-        if status:
-            raise GitError(self.folder, str(arguments[0]), complaint.strip())
-        return bytes(output)
+        raise GitError(self.folder, str(arguments[0]), complaint)
 
     def succeeds(self, *arguments: str | Path, stdin: bytes = b"") -> bool:
         try:
@@ -78,6 +110,15 @@ class Git:
 
     def tree_of(self, commit: str) -> str:
         return self("rev-parse", f"{commit}^{{tree}}")
+
+    def head(self) -> tuple[str, str]:
+        """The branch, empty if HEAD is detached, and the commit. As a rule this starts no process."""
+        head = os.fsdecode((self.folder / ".git/HEAD").read_bytes()).strip()
+        if not head.startswith("ref: "):
+            return "", head
+        with contextlib.suppress(OSError):
+            return head.removeprefix("ref: refs/heads/"), (self.folder / ".git" / head[5:]).read_text().strip()
+        return self("branch", "--show-current"), self("rev-parse", "HEAD")
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older == newer or self.succeeds("merge-base", "--is-ancestor", older, newer)

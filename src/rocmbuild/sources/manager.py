@@ -5,19 +5,20 @@ from pathlib import Path
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.public_sources import is_public
 from rocmbuild.cache.sources import push_source, push_wheel
-from rocmbuild.errors import BabsError, Reason, UsageError, without_credentials
+from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit, Finished, Notice
 from rocmbuild.host.tools import Python
 from rocmbuild.model.node import HOST, STAND_IN, Node
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, digest, read_record, write_disposable
 from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.sources import upstream
+from rocmbuild.sources import saving, upstream
 from rocmbuild.sources.checkout import Checkout
 from rocmbuild.sources.fetcher import Fetched, Fetcher, stand_in_pin
 from rocmbuild.sources.git import Git
+from rocmbuild.sources.listing import source_files
+from rocmbuild.sources.overlay import Overlay
 from rocmbuild.sources.patches import Patch
-from rocmbuild.sources.worktree import source_files
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.source_tree import SourceTree
 from rocmbuild.workspace.paths import Workspace
@@ -43,7 +44,10 @@ class SourceManager:
         self._catalog = catalog
         self._cache = cache
         self._emit = emit
-        self._fetcher = Fetcher(workspace, store, settings.origins, mirror, cache, emit)
+        self._fetcher = Fetcher(workspace, store, settings.origins, mirror, cache, emit, settings.debian_mirror)
+        self._outputs = [workspace.builddir(""), workspace.state, workspace.resolve(settings.prefix), store.root]
+        self._read_patches: dict[str, list[Patch]] = {}
+        self._checked_out: set[str] = set()
         self.named_stand_ins = {catalog.name(name, settings.where("stand_ins")) for name in settings.stand_ins}
         for name in self.named_stand_ins:
             if not catalog.recipes[name].stand_in:
@@ -59,7 +63,11 @@ class SourceManager:
         if fetched := self._fetched(name):
             return fetched.origin == STAND_IN
         source = self._catalog.recipes[name].source
-        if not source or (source.git and upstream.is_local(source.git)) or self._catalog.entries[name].is_customised:
+        if (
+            not source
+            or (source.address and upstream.is_local(source.address))
+            or self._catalog.entries[name].is_customised
+        ):
             return False
         return STAND_IN in self._origins and not any(getattr(source, origin, None) for origin in self._origins)
 
@@ -68,7 +76,8 @@ class SourceManager:
         return node.origin or (fetched.origin if (fetched := self._fetched(node.name)) else None)
 
     def checkout(self, name: str) -> Checkout:
-        return Checkout(self._workspace.checkout(name), self._emit)
+        source = self._catalog.recipes[name].source
+        return Checkout(self._workspace.checkout(name), self._emit, source.only if source else [])
 
     def make_ready(self, node: Node, python: Python | None, from_source: bool = False) -> None:
         self.fetch(node, from_source=from_source)
@@ -103,8 +112,24 @@ class SourceManager:
                 f"`babs save-patches {node.name}` turns them into patches; --force keeps them on a branch.",
             )
         patches = self._patches(node.name) if patched else []
-        changed = checkout.sync(self._store.repository(fetched.commit), fetched.commit, patches, force)
+        changed = checkout.sync(self._store.repository(fetched.commit), fetched.commit, patches, force, not patched)
+        self._checked_out.add(node.name)
         self._emit(Finished(node.name, ("patched" if patches else "checked out") if changed else ""))
+
+    def save_patches(self, node: Node) -> list[Path]:
+        """Writes the user's commits and edits to the workspace's patches, and returns the files."""
+        checkout, patches = self.checkout(node.name), self._patches(node.name)
+        own = [path.parent for path in self._catalog.entries[node.name].patches]
+        folder = self._workspace.root / "patches" / node.name
+        folder = next((each for each in own if each.parent == folder.parent), folder)
+        self.fetch(node)
+        try:
+            self.check_out(node)
+        except BabsError as error:
+            if error.reason != Reason.PATCH_DOES_NOT_APPLY or not (path := saving.refresh(checkout, patches, folder)):
+                raise
+            return [path]
+        return saving.save_patches(checkout, patches, folder)
 
     def pending(self, node: Node) -> list[str]:
         """Why `tree` does not yet give what a build would."""
@@ -118,32 +143,40 @@ class SourceManager:
         if not (applied := checkout.applied()):
             return ["its source is not checked out"]
         if not fetched or applied.base != fetched.commit:
-            return [
-                f"its source changed: it is now {without_credentials(source.git or 'the archive')} at {source.version}"
-            ]
-        changes = applied.changes_to(self._patches(node.name))
-        return changes or ([] if checkout.is_settled() else ["its patches are not all applied"])
+            return [f"its source changed: it is now {source.address or 'the archive'} at {source.version}"]
+        if changes := applied.changes_to(self._patches(node.name)):
+            return changes
+        try:
+            if checkout.is_settled():
+                checkout.overlay(self._patches(node.name))
+                return []
+        except BabsError as error:
+            return [error.message.partition("\n")[0]]
+        return ["its patches are not all applied"]
 
     def tree(self, node: Node) -> SourceTree:
         stat_cache = self._workspace.state / "memo" / f"{node.name}.json"
         if node.origin == STAND_IN and not self.pending(node):
             return SourceTree(self._unpacked_stand_in(node.name), stat_cache)
-        if not node.recipe.source or not self.checkout(node.name).applied():
+        if not (source := node.recipe.source) or not (checkout := self.checkout(node.name)).applied():
             return SourceTree(None, stat_cache)
-        return SourceTree(self._workspace.checkout(node.name), stat_cache, source_files, node.recipe.source.unused)
+        is_ready = node.name in self._checked_out or not self.pending(node)
+        overlay = checkout.overlay(self._patches(node.name)) if is_ready else Overlay()
+        on_top = (overlay.folder(checkout.folder), overlay.paths) if overlay.paths else None
+        return SourceTree(checkout.folder, stat_cache, source_files, source.unused, source.only, on_top, self._outputs)
 
     def record_tree(self, node: Node, tree: SourceTree) -> None:
         """Notes the tree that a pin and its patches gave, so that a plan knows keys before it has the source."""
         if node.origin == HOST or not (fetched := self._fetched(node.name)):
             return
-        record = self._tree_record(node)
-        if read_record(record).get("commit") != fetched.commit and not self.checkout(node.name).has_local_work():
+        record, checkout = self._tree_record(node), self.checkout(node.name)
+        if read_record(record).get("commit") != fetched.commit and checkout.is_pristine():
             write_disposable(record, {"commit": fetched.commit, "tree": tree.id})
 
     def expected_tree_id(self, node: Node) -> str | None:
         """The id that `tree` will have once nothing is pending, where someone has recorded it."""
         checkout, path = self.checkout(node.name), self._tree_record(node)
-        if checkout.applied() and (not checkout.is_settled() or checkout.has_local_work()):
+        if not checkout.is_pristine():
             return None
         if not (record := read_record(path)) and self._cache:
             with self._cache.tolerating(f"The source of {node.name} is not looked up in"):
@@ -175,9 +208,16 @@ class SourceManager:
         source, fetched, applied = node.recipe.source, self._fetched(node.name), self.checkout(node.name).applied()
         if not (source and fetched and applied):
             return {}
-        built = {"files": tree.id, "patches": [patch[:2] for patch in applied.patches]}
+        patches = self._patches(node.name)
+        overlay = self.checkout(node.name).overlay(patches)
+        in_effect = [patch for patch in patches if patch.content.strip() and patch.path.name not in overlay.amended]
+        built = {"files": tree.id, "patches": [[patch.path.name, patch.digest] for patch in in_effect]}
         if fetched.origin == "git":
-            return {**built, "git": without_credentials(source.git or ""), "commit": fetched.commit}
+            return {**built, "git": source.address, "commit": overlay.unpinned or fetched.upstream or fetched.commit}
+        if overlay.unpinned:
+            return {**built, "commit": overlay.unpinned}
+        if fetched.origin == "url":
+            return {**built, "archive": source.address, "sha256": source.sha256}
         archive = getattr(source, fetched.origin)
         return {**built, "archive": f"{archive.package} {archive.version}", "sha256": archive.sha256}
 
@@ -185,11 +225,15 @@ class SourceManager:
         return self._fetcher.fetched(name, self._catalog.recipes[name])
 
     def _patches(self, name: str) -> list[Patch]:
-        return [Patch.read(path) for path in self._catalog.entries[name].patches]
+        """Read once, so that a run has one version of them."""
+        if name not in self._read_patches:
+            self._read_patches[name] = [Patch.read(path) for path in self._catalog.entries[name].patches]
+        return self._read_patches[name]
 
     def _tree_record(self, node: Node) -> Path:
         recipe = self._catalog.recipes[node.name]
-        pins = recipe.model_dump(include={"source": True, "stand_in": {"packages"}})
+        pins = recipe.model_dump(include={"source": True, "stand_in": {"packages"}}, exclude={"source": {"git", "url"}})
+        pins["address"] = recipe.source and recipe.source.address
         patches = [patch.digest for patch in self._patches(node.name)]
         return self._store.root / "trees" / f"{digest([pins, patches, node.origin, self._origins])}.json"
 
@@ -227,7 +271,7 @@ class SourceManager:
         if self._catalog.entries[name].is_customised:
             return "you have patches or overrides for it"
         is_from_source = have and have.origin != STAND_IN and name not in self.named_stand_ins
-        if not is_from_source and self.checkout(name).has_local_work():
+        if not is_from_source and not self.checkout(name).is_pristine():
             return f"you have commits or edits in src_projects/{name}"
         return None
 

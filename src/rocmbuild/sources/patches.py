@@ -1,17 +1,17 @@
 """Patch files and people's commits, applied as new commits without touching a checkout's files."""
 
 import codecs
-import email
-import email.policy
-import email.utils
+import hashlib
 import os
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
-from rocmbuild.records import digest
 from rocmbuild.sources.git import Git, GitError
+
+_APPLY = ("apply", "--cached", "--whitespace=nowarn")
 
 
 @dataclass(frozen=True)
@@ -22,28 +22,52 @@ class Patch:
     @classmethod
     def read(cls, path: Path) -> "Patch":
         content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell's `>` writes it
+            content = content.decode("utf-16", "replace").encode()
         # git ends its own lines with LF even in a patch for CRLF files, so a CR there came from an editor.
-        if re.search(rb"^\+\+\+ .*\r$", content, re.MULTILINE):
+        if re.search(rb"^(\+\+\+ |diff --git |Subject: ).*\r$", content, re.MULTILINE):
             content = content.replace(b"\r\n", b"\n")
         return cls(path, content if content.endswith(b"\n") else content + b"\n")
 
     @property
     def digest(self) -> str:
-        return digest(self.content.hex())
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def description(self) -> bytes:
+        """What stands before the diff."""
+        return re.split(rb"^(?:---|diff )", self.content, maxsplit=1, flags=re.MULTILINE)[0]
 
 
-def apply_patch(git: Git, parent: str, patch: Patch) -> str:
-    """The commit after `patch`; `parent` itself if the patch is empty or the source already holds it."""
-    if not patch.content.strip():
-        return parent
+def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:
+    """The commit after `patch`: `parent` itself if it changes nothing, and None if the source already holds it."""
+    from rocmbuild.sources import diffs
+
+    def kind_of(path: str) -> str:
+        return git("cat-file", "--batch-check=%(objecttype)", stdin=os.fsencode(f"{parent}:{path}\n"))
+
+    try:
+        if not patch.content.strip() or not (files := diffs.parse(patch.content)):
+            return parent
+        texts = diffs.readings(files, kind_of)
+    except diffs.Malformed as error:
+        raise refusal(patch, git.folder.name, str(error)) from error
+    # Otherwise git takes a hunk without context for one at the end of its file.
+    has_context = any(line[:1] in (b" ", b"") for file in files for line in file.body)
+    apply = _APPLY if has_context else (*_APPLY, "--unidiff-zero")
     with git.index_of(parent) as index:
+        fitting = [text for text in texts if index.succeeds(*apply, "--check", stdin=text)] if texts[1:] else texts
+        if fitting[1:]:
+            raise refusal(patch, git.folder.name, "its paths fit the source in two ways; start them with a/ and b/")
+        text = (fitting or texts)[0]
         try:
-            index("apply", "--cached", "--whitespace=nowarn", stdin=patch.content)
+            index(*apply, stdin=text)
         except GitError as error:
-            if index.succeeds("apply", "--cached", "--reverse", "--check", stdin=patch.content):
-                return parent
-            raise _failure(patch, error.complaint, git.folder.name) from error
-        return git.commit(index("write-tree"), [parent], *_description(patch))
+            if any(index.succeeds(*_APPLY, "--reverse", "--check", stdin=each) for each in texts):
+                return None
+            needs_fuzz = index.succeeds(*_APPLY, "--check", "-C1", stdin=text)
+            raise refusal(patch, git.folder.name, _failed_hunk(text, error.complaint), needs_fuzz) from error
+        return git.commit(index("write-tree"), [parent], *_message_and_author(patch))
 
 
 def replay(git: Git, old: str, new: str, onto: str) -> str:
@@ -74,26 +98,36 @@ def replay_commits(git: Git, old_base: str, head: str, onto: str) -> str:
     return onto
 
 
-def _description(patch: Patch) -> tuple[str, dict[str, str]]:
-    """The message and author, where the patch is a mail."""
-    header = re.split(rb"^(?:---|diff )", patch.content, maxsplit=1, flags=re.MULTILINE)[0]
-    mail = email.message_from_string(header.decode(errors="replace"), policy=email.policy.default)
+def _message_and_author(patch: Patch) -> tuple[str, dict[str, str]]:
+    """From the headers, where the patch is a mail."""
+    import email.policy
+    import email.utils
+
+    text = patch.description.decode(errors="replace")
+    mail = email.message_from_string(text, policy=email.policy.default)
     subject = re.sub(r"^\[PATCH[^]]*\] *", "", str(mail["Subject"] or os.fsdecode(patch.path.stem)))
     name, address = email.utils.parseaddr(str(mail["From"] or ""))
     author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address} if name else {}
-    return f"{subject}\n\n{header.decode(errors='replace').partition(chr(10) * 2)[2]}", author
+    return subject + "\n\n" + text.partition("\n\n")[2], author
 
 
-def _failure(patch: Patch, complaint: str, name: str) -> BabsError:
-    detail = complaint.splitlines()[-1].removeprefix("error: ")
-    if failed := re.search(r"patch failed: (.+):(\d+)$", complaint, re.MULTILINE):
-        text = patch.content.decode(errors="replace").partition(f"+++ b/{failed[1]}")[2]
-        hunks = re.findall(r"^@@ -(\d+).*? @@", text.partition("\n+++ ")[0], re.MULTILINE)
-        number = hunks.index(failed[2]) + 1 if failed[2] in hunks else 1
-        detail = f"hunk {number} of {failed[1]}, at line {failed[2]}, does not match the source"
+def _failed_hunk(text: bytes, complaint: str) -> str:
+    if not (failed := re.search(r"patch failed: (.+):(\d+)$", complaint, re.MULTILINE)):
+        return complaint.splitlines()[-1].removeprefix("error: ")
+    of_file = text.decode(errors="replace").partition(f"+++ b/{failed[1]}\t")[2].partition("\n+++ ")[0]
+    hunks = re.findall(r"^@@ -(\d+).*? @@", of_file, re.MULTILINE)
+    number = hunks.index(failed[2]) + 1 if failed[2] in hunks else 1
+    return f"hunk {number} of {failed[1]}, at line {failed[2]}, does not match the source"
+
+
+def refusal(patch: Patch, name: str, reason: str, needs_fuzz: bool = False) -> BabsError:
+    mend = f"Mend the file, or make its change in src_projects/{name}"
+    if needs_fuzz:
+        command = f"patch -p1 --no-backup-if-mismatch <{shlex.quote(str(patch.path))}"
+        mend = f"Only its context is out of date. Run `{command}` in src_projects/{name}, check the result"
     return BabsError(
         Reason.PATCH_DOES_NOT_APPLY,
-        f"{patch.path} does not apply: {detail}",
-        f"Update the patch for the pinned source in src_projects/{name}, "
-        f"or switch it off with an empty patches/{name}/{patch.path.name}.",
+        f"{patch.path} does not apply: {reason}",
+        f"{mend}, and `babs save-patches {name}` refreshes it. "
+        f"An empty patches/{name}/{patch.path.name} switches it off.",
     )

@@ -1,5 +1,6 @@
 """Python's package index, through pip and so through the user's own settings for it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -9,12 +10,15 @@ from rocmbuild.sources.archives import find_by_hash, hash_mismatch
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
 
 _PIP = [sys.executable, "-Im", "pip", "--disable-pip-version-check", "--no-input"]
+# These guard against installing into the host's Python, and babs installs nothing.
+_NO_GUARD = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0"}
 
 
 def sdist(pin: Archive, folder: Path, transfer: Transfer) -> Path:
     # With the hash in the requirement, pip checks it before it runs any of the archive's code.
     (folder / "pin.txt").write_text(f"{pin.package}=={pin.version} --hash=sha256:{pin.sha256}\n")
-    said = transfer.run([*_PIP, "download", "--no-deps", f"--no-binary={pin.package}", "-r", "pin.txt"], folder)
+    command = [*_PIP, "download", "--dest=.", "--no-deps", f"--no-binary={pin.package}", "-r", "pin.txt"]
+    said = transfer.run(command, folder, os.environ | _NO_GUARD)
     if archive := find_by_hash(folder, pin.sha256):
         return archive
     if said and "DO NOT MATCH THE HASHES" in said:
@@ -24,5 +28,6 @@ def sdist(pin: Archive, folder: Path, transfer: Transfer) -> Path:
 
 def wheel(requirement: str, python: Python, folder: Path, transfer: Transfer) -> None:
     """Puts the requirement's wheel for `python` in `folder`, and builds it if the index has only its source."""
-    if said := transfer.run([*_PIP, "--python", python.path, "wheel", "--no-deps", requirement], folder):
+    command = [*_PIP, "--python", str(python.path), "wheel", "--wheel-dir=.", "--no-deps", requirement]
+    if said := transfer.run(command, folder, os.environ | _NO_GUARD):
         raise Unavailable(f"pip cannot get {requirement}: {complaint_in(said)}")

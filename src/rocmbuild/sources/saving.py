@@ -1,46 +1,91 @@
 """Turns a checkout's commits and edits into patch files."""
 
 import itertools
+import os
 import re
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.records import write_whole
 from rocmbuild.sources import worktree
-from rocmbuild.sources.checkout import Applied, Checkout
+from rocmbuild.sources.checkout import Checkout
+from rocmbuild.sources.git import Git
+from rocmbuild.sources.listing import source_files
+from rocmbuild.sources.overlay import PINNED
 from rocmbuild.sources.patches import Patch
+from rocmbuild.sources.state import Series
 
 
-def save_patches(checkout: Checkout, folder: Path) -> list[Path]:
-    """Writes what the patches lack into `folder`, and returns the files that it wrote."""
-    git, applied = checkout.git, checkout.applied()
+def save_patches(checkout: Checkout, patches: list[Patch], folder: Path) -> list[Path]:
+    """Writes what `patches` lack into `folder`, and returns the files that it wrote."""
+    git, applied, overlay = checkout.git, checkout.applied(), checkout.overlay(patches)
     assert applied
-    head, files = git("rev-parse", "HEAD"), worktree.snapshot(git)
-    if not git.is_ancestor(applied.base, head):
-        raise BabsError(
-            Reason.LOCAL_WORK, f"HEAD in {checkout.folder} does not build on the pinned source", "Rebase it first."
-        )
-    if files != git.tree_of(head):
-        head = git.commit(files, [head], "Local changes")
-
-    kept = list(itertools.takewhile(lambda patch: git.is_ancestor(patch[2], head), applied.patches))
-    previous = Applied(applied.base, kept).tip
-    # A patch whose commit was amended or dropped is switched off; what became of it is saved below.
-    contents = {name: (b"", previous) for name, _, _ in applied.patches[len(kept) :]}
+    if overlay.paths or not git.is_ancestor(applied.base, "HEAD"):
+        message = f"HEAD in {checkout.folder} does not build on the pinned source and all its patches"
+        raise BabsError(Reason.LOCAL_WORK, message, f"Rebase it onto {PINNED} first.")
+    head = _commit_of_files(checkout)
+    kept = applied.first(len(list(itertools.takewhile(lambda patch: git.is_ancestor(patch[2], head), applied.patches))))
+    previous = kept.tip
+    # A patch whose commit was amended is switched off; what became of it is saved below.
+    contents = {name: (b"", previous) for name, _, _ in applied.patches[len(kept.patches) :]}
     last = applied.patches[-1][0] if applied.patches else ""
     for commit in git("rev-list", "--reverse", "--first-parent", f"{previous}..{head}").split():
-        if change := git.raw("diff-tree", "-p", "--binary", "--no-renames", previous, commit):
-            last = _name_after(last, git("log", "-1", "--no-show-signature", "--format=%f", commit))
-            header = git.raw("log", "-1", "--no-show-signature", "--pretty=email", commit)
-            contents[last] = (header.rstrip() + b"\n\n---\n" + change, commit)
+        if change := _diff(git, previous, commit):
+            last = _name_after(last, git("log", "-1", "--format=%f", commit))
+            contents[last] = (git.raw("log", "-1", "--pretty=email", commit).rstrip() + b"\n\n" + change, commit)
         previous = commit
+    return _write(checkout, kept, contents, head, folder)
 
+
+def refresh(checkout: Checkout, patches: list[Patch], folder: Path) -> Path | None:
+    """If the checkout stopped before a patch and the user changed its files by hand, that work becomes the patch."""
+    git, applied = checkout.git, checkout.applied()
+    if not applied or len(patches) <= (count := len(applied.patches)) or applied.changes_to(patches[:count]):
+        return None
+    patch, edited = patches[count], worktree.changed_paths(git, applied.tip, worktree.snapshot(git))
+    if not git.is_ancestor(applied.tip, "HEAD") or not any(os.fsencode(path) in patch.content for path in edited):
+        return None
+    head = _commit_of_files(checkout)
+    contents = {patch.path.name: (patch.description + _diff(git, applied.tip, head), head)}
+    return _write(checkout, applied, contents, head, folder)[0]
+
+
+def _commit_of_files(checkout: Checkout) -> str:
+    """HEAD, or a commit on top of it, with every file that a build sees."""
+    git, head, sources = checkout.git, checkout.git.head()[1], source_files(checkout.folder)
+    folders = {path.rpartition("/")[0] for path in sources} - {""}
+    nested = {each for folder in folders for each in (Path(folder), *Path(folder).parents[:-1])}
+    if nested := {each for each in nested if (checkout.folder / each / ".git").exists()}:
+        raise BabsError(
+            Reason.LOCAL_WORK,
+            f"a patch cannot hold the repository {truncate_list(sorted(map(str, nested)))} in {checkout.folder}",
+            "For a submodule, set `submodules: true` under `source`, which makes it a plain folder. "
+            "For a clone of yours, move its .git away, or name it in .git/info/exclude to keep it out of the build.",
+        )
+    if (files := worktree.snapshot(git, sources)) == git.tree_of(head):
+        return head
+    if not checkout.is_on_own_branch():
+        message = f"{checkout.folder} has uncommitted edits, and babs commits only on its own branch"
+        raise BabsError(Reason.LOCAL_WORK, message, "Commit them first; a file that git ignores needs `git add -f`.")
+    return git.commit(files, [head], "Local changes")
+
+
+def _diff(git: Git, old: str, new: str) -> bytes:
+    """The summary after `---` tells it from any diff that the message quotes."""
+    change = git.raw("diff-tree", "--stat", "-p", "--binary", "--no-renames", "--ignore-submodules", old, new)
+    return b"---\n" + change if change else b""
+
+
+def _write(
+    checkout: Checkout, series: Series, contents: dict[str, tuple[bytes, str]], head: str, folder: Path
+) -> list[Path]:
     for name, (content, commit) in contents.items():
         if (path := folder / name).exists() and path.stat().st_size:
-            path.replace(path.with_name(f"{name}.replaced"))
+            copies = (path.with_name(f"{name}{f'.{number}' * (number > 1)}.replaced") for number in itertools.count(1))
+            path.replace(next(copy for copy in copies if not copy.exists()))
         write_whole(path, content)
-        kept.append([name, Patch.read(path).digest, commit])
-    checkout.settle(Applied(applied.base, kept), head, files, files)
+        series = series.plus(Patch.read(path), commit)
+    checkout.record_saved(series, head)
     return [folder / name for name in contents]
 
 
@@ -48,4 +93,4 @@ def _name_after(last: str, subject: str) -> str:
     """Patches apply in name order, so a new name must sort last."""
     number = re.match(r"\d*", last)
     name = f"{int(number[0] or 0) + 1 if number else 1:04}-{subject[:52].lower()}.patch"
-    return name if name > last else f"{last.removesuffix('.patch')}_{name}"
+    return name if name > last else f"{last}_{name}"

@@ -2,50 +2,132 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from rocmbuild.records import digest, read_record, write_disposable
 from rocmbuild.store.tree import FOLDER, SETTLED_NS, Tree, scan, walk
 
+_RULES = 2  # raise it when the same folder gives other files, so that no stored stamp is trusted
+_HOST_FOLDERS = ("/usr", "/etc", "/dev", "/proc", "/sys", "/run", "/opt/rocm")
+
+
+def is_within(path: str, only: Sequence[str]) -> bool:
+    """Whether a file counts for a recipe with these `only` folders. The loose files above them do too."""
+    folder = path.rpartition("/")[0]
+    above = f"{folder}/" if folder else ""
+    return not only or any(each == "." or path.startswith(f"{each}/") or each.startswith(above) for each in only)
+
 
 class SourceTree:
+    """`overlay` is a folder, and the paths that it replaces or, where it lacks them, removes.
+
+    A link that leaves the folder counts as what it leads to, unless that is the host's or lies under `opaque`.
+    """
+
     def __init__(
         self,
         folder: Path | None,
         stat_cache: Path,
         listing: Callable[[Path], Iterable[str]] = walk,
         unused: Iterable[str] = (),
+        only: Sequence[str] = (),
+        overlay: tuple[Path, list[str]] | None = None,
+        opaque: Iterable[Path] = (),
     ) -> None:
         self.folder = folder or Path(os.devnull)
         self._stat_cache = stat_cache
         self._listing = listing
         self._unused = tuple(f"{name}/" for name in unused)
-        stamp, stamp_file = _stamp(folder, self._unused) if folder else None, stat_cache.with_suffix(".stamp")
-        known = read_record(stamp_file) if stamp else {}
-        self.id: str = known["id"] if known and known["stamp"] == stamp else digest(self.files)
-        if stamp and known.get("stamp") != stamp:
-            write_disposable(stamp_file, {"stamp": stamp, "id": self.id})
+        self._only = only
+        self._overlay = overlay
+        self._opaque = opaque
+        self._links: list[str] = []  # those that leave the folder
+        self._elsewhere: dict[str, Path] = {}  # the files that do not lie in the folder
+        self.id: str = self._identify() if folder else digest({})
 
     @cached_property
     def files(self) -> Tree:
         """They may be newer than `id`; whoever copies them compares."""
         if not self.folder.is_dir():
             return {}
-        paths = [path for path in self._listing(self.folder) if not path.startswith(self._unused)]
-        found = scan(self.folder, paths, self._stat_cache)
-        return {path: entry for path, entry in found.items() if entry != FOLDER}
+        files = scan(self.folder, filter(self._counts, self._listing(self.folder)), self._stat_cache)
+        self._follow_links(files, "", [self.folder.resolve()])
+        if self._overlay:
+            folder, paths = self._overlay
+            for path in paths:
+                files.pop(path, None)
+            replaced = scan(folder, filter(self._counts, paths))
+            files |= replaced
+            self._elsewhere |= {path: folder / path for path in replaced}
+        return {path: entry for path, entry in files.items() if entry != FOLDER}
+
+    def locate(self, path: str) -> Path:
+        """Where one of `files` really is."""
+        return self._elsewhere.get(path) or self.folder / path
+
+    def _counts(self, path: str) -> bool:
+        return not path.startswith(self._unused) and is_within(path, self._only)
+
+    def _follow_links(self, files: Tree, below: str, within: list[Path]) -> None:
+        """`files` lie `below` the root, in the last of the real folders `within`."""
+        for path in [path for path, entry in files.items() if entry.startswith("link:")]:
+            text = os.path.normpath(Path(path.removeprefix(below)).parent / files[path].removeprefix("link:"))
+            target = Path(os.path.realpath(self.folder / path))
+            if not f"{text}/".startswith(("/", "../")) or not self._is_source(target, within):
+                continue
+            self._links.append(path)
+            if target.is_dir():
+                stat_cache = self._stat_cache.with_suffix(f".{digest(path)}")
+                inner = scan(target, self._listing(target), stat_cache)
+                found = {f"{path}/{name}": entry for name, entry in inner.items()}
+                self._elsewhere |= {f"{path}/{name}": target / name for name in inner}
+                self._follow_links(found, f"{path}/", [*within, target])
+                del files[path]
+                files |= found
+            elif target.is_file():
+                self._elsewhere[path] = target
+                files[path] = scan(target.parent, [target.name]).get(target.name, files[path])
+
+    def _is_source(self, target: Path, within: list[Path]) -> bool:
+        host = [Path(folder) for folder in _HOST_FOLDERS if not within[0].is_relative_to(folder)]
+        is_loop = any(folder.is_relative_to(target) for folder in within)
+        opaque = [*host, *(folder.resolve() for folder in self._opaque)]
+        return not is_loop and not any(target.is_relative_to(folder) for folder in opaque)
+
+    def _identify(self) -> str:
+        """By a stamp that differs after any change: nobody can set a change time back."""
+        stamp_file, settled = self._stat_cache.with_suffix(".stamp"), time.time_ns() - SETTLED_NS
+        known = read_record(stamp_file)
+        own = _stamp([self.folder], {f"{self.folder}/{name[:-1]}" for name in self._unused}, settled)
+        stamp = digest([_RULES, str(self.folder), self._unused, self._only, self._overlay and str(self._overlay), own])
+
+        def behind(links: list[str]) -> str | None:
+            return _stamp([self.folder / link for link in links], set(), settled)
+
+        if own and known.get("stamp") == stamp and known["behind"] == behind(known["links"]):
+            return str(known["id"])
+        found = digest(self.files)
+        if own and (linked := behind(self._links)):
+            write_disposable(stamp_file, {"stamp": stamp, "id": found, "links": self._links, "behind": linked})
+        return found
 
 
-def _stamp(folder: Path, unused: tuple[str, ...]) -> str | None:
-    """Differs after any change under `folder`: nobody can set a change time back. None if one is too recent."""
-    settled = time.time_ns() - SETTLED_NS
+def _stamp(paths: list[Path], skipped: set[str], settled: int) -> str | None:
+    """None if a change is too recent to tell from the next."""
+    numbers = [0]
     try:
-        times = [folder.stat().st_ctime_ns, *_change_times(str(folder), {f"{folder}/{name[:-1]}" for name in unused})]
+        for path in filter(Path.exists, paths):
+            status = path.stat()
+            numbers += [
+                status.st_ino,
+                status.st_ctime_ns,
+                *(_change_times(str(path), skipped) if path.is_dir() else []),
+            ]
     except OSError:
         return None
-    return " ".join([f"{folder} {len(times)} {sum(times)}", *unused]) if max(times) < settled else None
+    return f"{len(numbers)} {sum(numbers)}" if max(numbers) < settled else None
 
 
 def _change_times(folder: str, skipped: set[str]) -> Iterator[int]:

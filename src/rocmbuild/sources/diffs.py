@@ -1,0 +1,203 @@
+"""Reads a patch file strictly, and rewrites it in the one form that `git apply` cannot misread.
+
+Left to itself, git guesses how many folders to strip, skips what it takes for prose, and applies quoted diffs.
+"""
+
+import codecs
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+_NULL = b"/dev/null"
+_HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_MAIL = re.compile(rb"From [0-9a-f]{40,64} |Subject: ")
+_COVER_LETTER = re.compile(rb"^Subject: \[[^]]*\b0+/\d+\]")
+_DIFFSTAT = re.compile(rb" \S.* \| +(\d+|Bin)")
+_GIT_HEADER = re.compile(rb"(old|new|deleted file|new file) mode |(rename|copy) (from|to) |((dis)?similarity )?index ")
+_BINARY = re.compile(rb"(literal|delta) \d+$|[A-Za-z][!-~]{5,}$|$")
+_NOT_IN_THE_DIFF = re.compile(rb"Only in .*: |Binary files .* differ|Submodule \S+ [0-9a-f]+\.\.")
+
+
+class Malformed(Exception):
+    """The text cannot be applied as its author meant."""
+
+
+@dataclass
+class FileDiff:
+    old: bytes = b""
+    new: bytes = b""
+    git_header: list[bytes] = field(default_factory=list)
+    dates: tuple[bytes, bytes] = (b"", b"")  # `diff -N` marks a missing file by the year 1970
+    body: list[bytes] = field(default_factory=list)
+
+    @property
+    def creates(self) -> bool:
+        return self.old == _NULL or self.body[0].startswith(b"@@ -0,0 ")
+
+    @property
+    def has_prefixes(self) -> bool:
+        return self.old.startswith((b"a/", _NULL)) and self.new.startswith((b"b/", _NULL))
+
+    def names(self, strip: int) -> list[bytes]:
+        """The paths that it may mean, the likeliest first."""
+        names = [self.old, self.new] if self.new.startswith(self.old) else [self.new, self.old]
+        inside = [name.split(b"/", strip)[-1].removeprefix(b"./") for name in names if name.count(b"/") >= strip]
+        return [name for name in inside if not name.startswith((b"/", b"../", b"dev/null"))]
+
+
+def parse(content: bytes) -> list[FileDiff]:
+    """The diffs of a patch file or mailbox, without those that a message quotes. A cover letter has none."""
+    lines = content.split(b"\n")[:-1]
+    starts = [number for number, line in enumerate(lines) if _MAIL.match(line)]
+    diffs, has_cover_letter = [], False
+    for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
+        if start < end and _COVER_LETTER.match(lines[start]):
+            has_cover_letter = True
+        else:
+            diffs += _parse_mail(lines[:end], start)
+    if not diffs and not has_cover_letter:
+        raise Malformed("it holds no unified diff, as `git diff` or `diff -u` writes one")
+    return diffs
+
+
+def _parse_mail(lines: list[bytes], at: int) -> list[FileDiff]:
+    diffs: list[FileDiff] = []
+    errors: list[Malformed] = []
+    in_message = at < len(lines) and bool(_MAIL.match(lines[at]))
+    while at < len(lines):
+        line, following = lines[at], _line(lines, at + 1)
+        try:
+            if line.startswith(b"diff --git ") or _starts_file(lines, at):
+                diff, at = _parse_file(lines, at)
+                diffs.append(diff)
+                continue
+            if _HUNK.match(line):
+                raise Malformed(f"the hunk at line {at + 1} belongs to no file")
+            if _NOT_IN_THE_DIFF.match(line):
+                raise Malformed(f"line {at + 1} names a change that it does not hold: {line.decode(errors='replace')}")
+        except Malformed as error:
+            errors.append(error)
+        ends_message = in_message and (not (diffs or errors) or following.startswith((b"diff ", b"--- ")))
+        if line == b"---" and (ends_message or _DIFFSTAT.match(following)):
+            diffs, errors, in_message = [], [], False
+        at += 1
+    if errors:
+        raise errors[0]
+    return diffs
+
+
+def _line(lines: list[bytes], at: int) -> bytes:
+    return lines[at] if at < len(lines) else b"end"
+
+
+def _starts_file(lines: list[bytes], at: int) -> bool:
+    return _line(lines, at).startswith(b"--- ") and _line(lines, at + 1).startswith(b"+++ ")
+
+
+def _parse_file(lines: list[bytes], at: int) -> tuple[FileDiff, int]:
+    diff, first = FileDiff(), at
+    if lines[at].startswith(b"diff --git "):
+        at += 1
+        while _GIT_HEADER.match(_line(lines, at)):
+            at += 1
+        diff.git_header = lines[first:at]
+        if any(line.endswith(b" 160000") for line in diff.git_header):
+            raise Malformed(f"line {first + 1} moves a submodule, which changes no file")
+    start = at
+    if _starts_file(lines, at):
+        (diff.old, old_date), (diff.new, new_date) = _name(lines[at]), _name(lines[at + 1])
+        diff.dates, start = (old_date, new_date), at + 2
+        at = _end_of_hunks(lines, start)
+    elif _line(lines, at) == b"GIT binary patch":
+        at += 1
+        while _BINARY.match(_line(lines, at)):
+            at += 1
+    elif len(diff.git_header) == 1:
+        raise Malformed(f"no change follows line {first + 1}")
+    diff.body = lines[start:at]
+    return diff, at
+
+
+def _name(line: bytes) -> tuple[bytes, bytes]:
+    name, *date = re.split(rb"\t| +(?=\d{4}-\d\d-\d\d \d)", line[4:], maxsplit=1)
+    return codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name, b"".join(date)
+
+
+def _end_of_hunks(lines: list[bytes], at: int) -> int:
+    if not _HUNK.match(_line(lines, at)):
+        raise Malformed(f"line {at + 1} should start a hunk")
+    while header := _HUNK.match(_line(lines, at)):
+        number, old, new = at + 1, int(header[2] or 1), int(header[3] or 1)
+        at += 1
+        while old or new or _line(lines, at).startswith(b"\\ "):
+            sign = _line(lines, at)[:1] or b" "  # editors strip the space from an empty line
+            old, new, at = old - (sign in b" -"), new - (sign in b" +"), at + 1
+            if sign not in b" +-\\" or min(old, new) < 0:
+                raise Malformed(f"the hunk at line {number} does not have the lines that its header counts")
+    past = at
+    while _line(lines, past)[:1] in (b"", b" "):
+        past += 1
+    is_signature = _line(lines, past) in (b"--", b"-- ", b"---") and _line(lines, past + 1)[:1] not in (b"+", b"-")
+    if _line(lines, past)[:1] in (b"+", b"-") and not is_signature and not _starts_file(lines, past):
+        raise Malformed(f"line {past + 1} lies past the lines that the hunk at line {number} counts")
+    return at
+
+
+def readings(diffs: list[FileDiff], kind_of: Callable[[str], str]) -> list[bytes]:
+    """Each way to read the paths, with a/ and b/ before them. `kind_of` gives a path's `blob`, `tree` or nothing."""
+    unsure = [diff for diff in diffs if not diff.git_header and not diff.has_prefixes]
+    changed = [diff for diff in unsure if not diff.creates]
+
+    def find(diff: FileDiff, strip: int) -> bytes | None:
+        return next((name for name in diff.names(strip) if kind_of(os.fsdecode(name)) == "blob"), None)
+
+    def can_create(diff: FileDiff, strip: int) -> bool:
+        top, slash, _ = diff.new.partition(b"/")
+        if strip:
+            return bool(slash) and diff.old != _NULL and not diff.old.startswith(top + slash)
+        return not slash or top == b"." or kind_of(os.fsdecode(top)) == "tree"
+
+    def text(diff: FileDiff, strip: int) -> list[bytes]:
+        if diff.git_header:
+            return _with_prefixes(diff)
+        strip = 1 if diff.has_prefixes else strip
+        if not (names := diff.names(strip)):
+            raise Malformed(f"{os.fsdecode(diff.new)} is no path inside the source")
+        path = names[0] if len(set(names)) == 1 else find(diff, strip) or names[0]
+        return [*_file_lines(diff, path, path), *diff.body]
+
+    strips = [strip for strip in (0, 1) if all((find if changed else can_create)(d, strip) for d in changed or unsure)]
+    if not strips:
+        lost = next((diff for diff in changed if not find(diff, 0) and not find(diff, 1)), unsure[0])
+        path = os.fsdecode(lost.old if lost.new == _NULL else lost.new)
+        raise Malformed(f"it is not clear which file of the source {path} means; start its paths with a/ and b/")
+    if not unsure or all(diff.old.split(b"/")[0] == diff.new.split(b"/")[0] for diff in changed or unsure):
+        strips = strips[:1]  # one folder on both sides is no prefix, if the source has it
+    texts = (b"".join(line + b"\n" for diff in diffs for line in text(diff, strip)) for strip in strips)
+    return list(dict.fromkeys(texts))
+
+
+def _file_lines(diff: FileDiff, old: bytes, new: bytes) -> list[bytes]:
+    names = _NULL if diff.old == _NULL else b"a/" + old, _NULL if diff.new == _NULL else b"b/" + new
+    return [b"%s %s\t%s" % parts for parts in zip((b"---", b"+++"), map(_quoted, names), diff.dates, strict=True)]
+
+
+def _quoted(name: bytes) -> bytes:
+    escaped = re.sub(rb'[\0-\x1f"\\]', lambda found: b"\\%03o" % found[0][0], name)
+    return name if escaped == name else b'"%s"' % escaped
+
+
+def _with_prefixes(diff: FileDiff) -> list[bytes]:
+    """Mends the output of `git diff --no-prefix`."""
+    both, *rest = diff.git_header
+    both = both.removeprefix(b"diff --git ")
+    moved = [line.split(b" ", 2)[2] for line in rest if line.startswith((b"rename ", b"copy "))]
+    names = moved or [both[: len(both) // 2]] * 2
+    is_bare = both == b" ".join(names)
+    if is_bare:
+        both = b" ".join(
+            re.sub(rb'^"?', rb"\g<0>" + side, name) for side, name in zip((b"a/", b"b/"), names, strict=True)
+        )
+    old, new = (name if is_bare else name.partition(b"/")[2] for name in (diff.old, diff.new))
+    return [b"diff --git " + both, *rest, *(_file_lines(diff, old, new) if diff.new else []), *diff.body]
