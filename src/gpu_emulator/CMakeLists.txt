@@ -63,7 +63,8 @@ function(device name folder)
   install(TARGETS ${name} DESTINATION ${folder})
 endfunction()
 device(device ${private_lib})
-device(device_avx2 ${private_lib}/glibc-hwcaps/x86-64-v3 -march=x86-64-v3 -O2 -ftree-vectorize)
+device(device_avx2 ${private_lib}/glibc-hwcaps/x86-64-v3 -march=x86-64-v3 -O2 -ftree-vectorize
+  $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -fpeel-loops -fno-tree-loop-distribute-patterns>)
 
 add_executable(coverage EXCLUDE_FROM_ALL tools/coverage.cpp ${lane_loops})
 target_link_libraries(coverage common portable ${LLVM_LIBRARY} Threads::Threads)

@@ -52,6 +52,7 @@ int Memory::allocate(Gpu& gpu, kfd::AllocateMemory& request) {
     file_end_ += buffer.size;
     if (video && !(request.flags & Flag::host_visible)) {
       buffer.host = map_memory(buffer.size);
+      madvise(buffer.host, buffer.size, MADV_HUGEPAGE);
       buffer.fresh.assign(divide_up(buffer.size, chunk_size), true);
     } else {
       buffer.host = map_memory(buffer.size, file_, buffer.file_offset = request.mmap_offset);

@@ -26,28 +26,45 @@ u8* in_scratch(const Wave& wave, u32 offset, u32 bytes, u32 lane) {
   return wave.scratch + size_t{lane} * wave.scratch_size + offset;
 }
 
-// Neighbouring lanes mostly use the same page.
-class PageCache {
- public:
-  explicit PageCache(PageTable& pages) : pages_(pages) {}
-
-  u8* translate(u64 address, u32 bytes) {
-    if (address - start_ <= page_size - bytes && page_) return page_ + (address - start_);
-    u8* place = pages_.translate(address, bytes);
-    start_ = address - address % page_size;
-    page_ = place - address % page_size;
-    return place;
-  }
-
- private:
-  PageTable& pages_;
-  u64 start_ = 0;
-  u8* page_ = nullptr;
-};
-
 const u32* register_or_zeros(const Wave& wave, const Operand& operand, u32 word = 0) {
   static constexpr u32 zeros[64] = {};
   return operand.is_vector() && word < operand.count ? wave.vector(operand.index + word) : zeros;
+}
+
+// Places all lanes at once in a piece of host memory, by their offsets into it. Returns those for which it is too
+// small.
+template <class Offset>
+u64 place_together(const Wave& wave, u8* piece, u32 size, u32 bytes, Places& places, Offset offset_of) {
+  if (size < bytes) return wave.all_lanes;
+  u64 outside = 0;
+  for (u32 first = 0; first < wave.lanes; first += block_size) {
+    Block offsets, is_outside;
+    for_block([&](u32 lane) { offsets.words[lane] = offset_of(size_t{first} + lane); });
+    for_block([&](u32 lane) { is_outside.words[lane] = offsets.words[lane] > size - bytes ? -1 : 0; });
+    for_block([&, at = places.at + first](u32 lane) { at[lane] = piece + offsets.words[lane]; });
+    outside |= u64{to_mask(is_outside)} << first;
+  }
+  return outside;
+}
+
+// The lanes mostly use the same page as the first. Their addresses are `start` plus the pair in `low` and `high`.
+void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* high, u32 bytes, Places& places) {
+  auto address_of = [=](u32 lane) { return start + (low[lane] | u64{high[lane]} << 32); };
+  u32 leader = std::countr_zero(places.whole), in_page = address_of(leader) % page_size;
+  u8* page = wave.pages->translate(address_of(leader), bytes) - in_page;
+  u32 page_low = low[leader] - in_page, page_high = high[leader];
+  u64 others = page_low > -u32{page_size} ? wave.all_lanes  // the low words wrap around within the page
+                                          : place_together(wave, page, page_size, bytes, places, [=](size_t lane) {
+                                              return (low[lane] - page_low) | (high[lane] != page_high ? ~0u : 0);
+                                            });
+  for_each_lane(places.whole & others,
+                [&](u32 lane) { places.at[lane] = wave.pages->translate(address_of(lane), bytes); });
+}
+
+void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, u32 limit, Places& places) {
+  auto offset_of = [=](size_t lane) { return start + offsets[lane] + u32(lane) * stride; };
+  u64 wrong = places.whole & place_together(wave, wave.lds.data(), limit, bytes, places, offset_of);
+  if (u32 lane = std::countr_zero(wrong); wrong) outside("LDS", offset_of(lane), bytes, wave.lds.size(), lane);
 }
 
 // Returns the lanes that use scratch.
@@ -66,14 +83,13 @@ u64 locate_in_buffer(Wave& wave, const Addressing& addressing, u32 bytes, Places
   u64 base = bit_field(wave.pair(addressing.base.index), 0, 48), stride = bit_field(descriptor[1], 16, 14),
       limit = descriptor[2];
   if (descriptor[1] >> 31) throw Fault{"swizzled buffers are not emulated"};
-  PageCache pages(*wave.pages);
   for_each_lane(places.whole, [&](u32 lane) {
     u64 offset = u64{offsets[lane]} + addressing.offset + scalar_offset, inside = bytes;
     if (stride && addressing.record.is_vector())
       inside = records[lane] < limit ? bytes : 0;
     else if (offset + bytes > limit)
       inside = offset < limit ? (limit - offset) / 4 * 4 : 0;
-    if (inside) places.at[lane] = pages.translate(base + stride * records[lane] + offset, inside);
+    if (inside) places.at[lane] = wave.pages->translate(base + stride * records[lane] + offset, inside);
     if (inside < bytes) places.cut |= u64{1} << lane, places.bytes_inside[lane] = inside;
   });
   places.whole &= ~places.cut;
@@ -109,43 +125,66 @@ void count(const Wave& wave, const Places& places, u32 bytes, bool writes, u64 l
 }
 
 // Up to 16 bytes move in one access, since kernels use plain loads and stores of that size as atomics.
-template <u32 bytes>
-using Unaligned [[gnu::aligned(1), gnu::vector_size(bytes)]] = u32;
+typedef u32 Unaligned4 __attribute__((aligned(1)));
+typedef u64 Unaligned8 __attribute__((aligned(1)));
+typedef u32 Unaligned16 __attribute__((vector_size(16), aligned(1)));
+
+// The words in the registers are `stride` apart.
+template <u32 words>
+void load_lane(const u8* from, u32* to, size_t stride) {
+  if constexpr (words == 4) {
+    Unaligned16 value = *reinterpret_cast<const volatile Unaligned16*>(from);
+    for (u32 i = 0; i < 4; i++) to[i * stride] = value[i];
+  } else if constexpr (words == 2) {
+    u64 value = *reinterpret_cast<const volatile Unaligned8*>(from);
+    to[0] = value, to[stride] = value >> 32;
+  } else {
+    for (u32 i = 0; i < words; i++) to[i * stride] = reinterpret_cast<const Unaligned4*>(from)[i];
+  }
+}
+
+template <u32 words>
+void store_lane(u8* to, const u32* from, size_t stride) {
+  if constexpr (words == 4)
+    *reinterpret_cast<volatile Unaligned16*>(to) =
+        Unaligned16{from[0], from[stride], from[2 * stride], from[3 * stride]};
+  else if constexpr (words == 2)
+    *reinterpret_cast<volatile Unaligned8*>(to) = from[0] | u64{from[stride]} << 32;
+  else
+    for (u32 i = 0; i < words; i++) reinterpret_cast<Unaligned4*>(to)[i] = from[i * stride];
+}
+
+// Faster than `for_each_lane` when the mask has all lanes.
+template <class Action>
+void for_each_whole_lane(const Wave& wave, const Places& places, Action action) {
+  if (places.whole != wave.all_lanes) return for_each_lane(places.whole, action);
+#pragma GCC unroll 4
+  for (size_t lane = 0, lanes = wave.lanes & -block_size; lane < lanes; lane++) action(lane);
+}
 
 template <u32 words>
 void load_words(const Wave& wave, const Places& places, u32 data) {
-  u32 *rows = wave.vector(data), lanes = wave.lanes;
-  for_each_lane(places.whole, [&](u32 lane) {
-    if constexpr (words == 3) {
-      for (u32 i = 0; i < words; i++) std::memcpy(&rows[i * lanes + lane], places.at[lane] + 4 * i, 4);
-    } else {
-      Unaligned<4 * words> value = *reinterpret_cast<volatile Unaligned<4 * words>*>(places.at[lane]);
-      for (u32 i = 0; i < words; i++) rows[i * lanes + lane] = value[i];
-    }
-  });
+  u32* rows = wave.vector(data);
+  size_t lanes = wave.lanes;
+  for_each_whole_lane(wave, places,
+                      [=, &places](size_t lane) { load_lane<words>(places.at[lane], rows + lane, lanes); });
   for_each_lane(places.cut, [&](u32 lane) {
-    for (u32 i = 0; i < words; i++) {
-      rows[i * lanes + lane] = 0;
-      if (4 * i < places.bytes_inside[lane]) std::memcpy(&rows[i * lanes + lane], places.at[lane] + 4 * i, 4);
-    }
+    u8 padded[4 * words] = {};
+    std::copy_n(places.at[lane], places.bytes_inside[lane], padded);
+    load_lane<words>(padded, rows + lane, lanes);
   });
 }
 
 template <u32 words>
 void store_words(const Wave& wave, const Places& places, u32 data) {
-  const u32 *rows = wave.vector(data), lanes = wave.lanes;
-  for_each_lane(places.whole, [&](u32 lane) {
-    if constexpr (words == 3) {
-      for (u32 i = 0; i < words; i++) std::memcpy(places.at[lane] + 4 * i, &rows[i * lanes + lane], 4);
-    } else {
-      Unaligned<4 * words> value = {};
-      for (u32 i = 0; i < words; i++) value[i] = rows[i * lanes + lane];
-      *reinterpret_cast<volatile Unaligned<4 * words>*>(places.at[lane]) = value;
-    }
-  });
+  const u32* rows = wave.vector(data);
+  size_t lanes = wave.lanes;
+  for_each_whole_lane(wave, places,
+                      [=, &places](size_t lane) { store_lane<words>(places.at[lane], rows + lane, lanes); });
   for_each_lane(places.cut, [&](u32 lane) {
-    for (u32 i = 0; 4 * i < places.bytes_inside[lane]; i++)
-      std::memcpy(places.at[lane] + 4 * i, &rows[i * lanes + lane], 4);
+    u8 all[4 * words];
+    store_lane<words>(all, rows + lane, lanes);
+    std::copy_n(all, places.bytes_inside[lane], places.at[lane]);
   });
 }
 
@@ -199,17 +238,13 @@ void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Pl
   const u32 *low = register_or_zeros(wave, addressing.per_lane),
             *high = register_or_zeros(wave, addressing.per_lane, 1);
   u64 start = wave.read64(addressing.base) + addressing.offset, limit = lds_limit(wave, writes);
-  auto address_of = [&](u32 lane) { return start + (low[lane] | u64{high[lane]} << 32); };
-  PageCache pages(*wave.pages);
+  if (!active) return;
 
   switch (addressing.space) {
-    case Space::global:
-      for_each_lane(active, [&](u32 lane) { places.at[lane] = pages.translate(address_of(lane), bytes); });
-      break;
+    case Space::global: locate_in_memory(wave, start, low, high, bytes, places); break;
     case Space::lds:
-      for_each_lane(lds_lanes = active, [&](u32 lane) {
-        places.at[lane] = in_lds(wave, start + low[lane] + lane * addressing.lane_stride, bytes, limit, lane);
-      });
+      locate_in_lds(wave, start, low, addressing.lane_stride, bytes, limit, places);
+      lds_lanes = active;
       break;
     case Space::scratch:
       for_each_lane(scratch_lanes = active,
@@ -218,13 +253,13 @@ void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Pl
     case Space::buffer: scratch_lanes = locate_in_buffer(wave, addressing, bytes, places); break;
     case Space::flat:
       for_each_lane(active, [&](u32 lane) {
-        u64 address = address_of(lane), bit = u64{1} << lane;
+        u64 address = start + (low[lane] | u64{high[lane]} << 32), bit = u64{1} << lane;
         if (high[lane] == lds_aperture >> 32)
           places.at[lane] = in_lds(wave, address, bytes, limit, lane), lds_lanes |= bit;
         else if (high[lane] == scratch_aperture >> 32)
           places.at[lane] = in_scratch(wave, address, bytes, lane), scratch_lanes |= bit;
         else
-          places.at[lane] = pages.translate(address, bytes);
+          places.at[lane] = wave.pages->translate(address, bytes);
       });
   }
   if (wave.counters) count(wave, places, bytes, writes, lds_lanes, scratch_lanes);

@@ -24,7 +24,7 @@ struct Addressing {
 
 // Where the active lanes' data is in the host's memory.
 struct Places {
-  u8* at[64];
+  alignas(64) u8* at[64];
   u64 whole;
   // A buffer's bounds cut the other lanes short: what lies outside reads as zero and is not written.
   u64 cut;

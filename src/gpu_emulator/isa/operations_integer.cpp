@@ -23,7 +23,7 @@ T median(T a, T b, T c) {
 
 template <class T>
 bool compare(T a, T b, u32 outcomes) {
-  return outcomes & (a < b ? less : a == b ? equal : greater);
+  return outcomes & ((a < b) * less | (a == b) * equal | (a > b) * greater);
 }
 
 u32 low_bits(u32 count) { return (1u << count % 32) - 1; }
@@ -53,12 +53,13 @@ void define_arithmetic() {
   define("add_co_ci_u32", [](u32 a, u32 b, bool carry) { return a + b + carry; });
   define("sub_co_ci_u32", [](u32 a, u32 b, bool borrow) { return a - b - borrow; });
   define("subrev_co_ci_u32", [](u32 a, u32 b, bool borrow) { return b - a - borrow; });
-  define("add_co_u32:flag", [](u32 a, u32 b) { return a + b < a; });
+  // Written as a + b < a, the compiler would use the carry flag and not vectorize it.
+  define("add_co_u32:flag", [](u32 a, u32 b) { return std::min(~a, b) != b; });
   define("sub_co_u32:flag", [](u32 a, u32 b) { return a < b; });
   define("subrev_co_u32:flag", [](u32 a, u32 b) { return b < a; });
-  define("add_co_ci_u32:flag", [](u32 a, u32 b, bool carry) { return carry ? a + b + 1 <= a : a + b < a; });
-  define("sub_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return borrow ? a <= b : a < b; });
-  define("subrev_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return borrow ? b <= a : b < a; });
+  define("add_co_ci_u32:flag", [](u32 a, u32 b, bool carry) { return (std::min(~a, b) != b) | ((~a == b) & carry); });
+  define("sub_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return (a < b) | ((a == b) & borrow); });
+  define("subrev_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return (b < a) | ((a == b) & borrow); });
   define("add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; });
   define("xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
   define("sad_u32", [](u32 a, u32 b, u32 c) { return distance(a, b) + c; });
