@@ -6,6 +6,8 @@ import pytest
 import yaml
 from harness import ROOT, write
 
+from rocmbuild.diagnose.doctor import required_recipes
+
 NO_GPU = {"ROCR_VISIBLE_DEVICES": "-1"}
 
 
@@ -18,6 +20,11 @@ def answer(workspace):
     workspace.script("launcher", f"mkdir bin; printf %s {shlex.quote(launcher)} >bin/gpu-emulator; chmod +x bin/*")
     workspace.settings(build=["runtime", "launcher"], targets=["gfx90a:xnack+", "gfx1100"])
     return lambda number: status.write_text(str(number))
+
+
+def test_every_sdk_with_hip_gets_what_the_check_needs():
+    release = yaml.safe_load((ROOT / "recipes/release.yaml").read_text())
+    assert set(required_recipes()) <= set(release["companions"]["hip"])
 
 
 def test_a_wrong_result_fails_every_build_until_it_is_right(workspace, answer):
