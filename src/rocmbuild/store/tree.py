@@ -4,11 +4,13 @@ A tree maps each relative path to `file:SHA`, `program:SHA`, `link:TARGET`, or `
 """
 
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
 import stat
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -55,17 +57,18 @@ def scan(root: Path, paths: Iterable[str] | None = None, stat_cache: Path | None
 def mismatches(root: Path, expected: Tree, stat_cache: Path | None = None) -> dict[str, str | None]:
     """What is really at each path that is not as expected; None where nothing is.
 
-    Much lighter than comparing a `scan`: this `stat_cache` holds only 8 bytes for each file that matched.
+    Much lighter than comparing a `scan`: this `stat_cache` holds only a number for each file that matched.
     """
-    known = read_record(stat_cache).get("matched", "") if stat_cache else ""
-    trusted = {known[start : start + 16] for start in range(0, len(known), 16)}
+    trusted = set(read_record(stat_cache).get("matched", ()) if stat_cache else ())
     found: dict[str, str | None] = {}
     matched, is_stale, settled = [], False, time.time_ns() - SETTLED_NS
     for path, status in _statuses(root, expected):
         if not status:
             found[path] = None
             continue
-        fingerprint = hashlib.blake2b(os.fsencode(f"{_stamp(status)} {expected[path]}"), digest_size=8).hexdigest()
+        # Python's hash of integers is the same in every run, and several times quicker than hashlib's.
+        content = zlib.crc32(expected[path].encode(errors="surrogateescape"))
+        fingerprint = hash((status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size, content))
         if fingerprint in trusted:
             trusted.remove(fingerprint)
             matched.append(fingerprint)
@@ -75,18 +78,17 @@ def mismatches(root: Path, expected: Tree, stat_cache: Path | None = None) -> di
             matched.append(fingerprint)
             is_stale = True
     if stat_cache and is_stale:
-        write_disposable(stat_cache, {"matched": "".join(matched)})
+        write_disposable(stat_cache, {"matched": matched})
     return found
 
 
 def _statuses(root: Path, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result | None]]:
     """Each path's `lstat`; None if it is missing or lies behind a link."""
-    top, real_folders = f"{root}/", {"": True}
+    top = f"{root}/"
 
+    @functools.cache
     def is_real(folder: str) -> bool:
-        if folder not in real_folders:
-            real_folders[folder] = is_real(folder.rpartition("/")[0]) and not (root / folder).is_symlink()
-        return real_folders[folder]
+        return not folder or (is_real(folder.rpartition("/")[0]) and not (root / folder).is_symlink())
 
     for path in paths:
         try:
