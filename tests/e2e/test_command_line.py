@@ -28,6 +28,7 @@ def test_help_names_no_python_type_and_fits_80_columns(workspace):
     overview = workspace.run("help")
     assert overview == workspace.run("--help") and "apply-patches" in overview
     pages = [overview, workspace.run("help", "build"), workspace.run("bench", "-h"), workspace.run("explain", "-h")]
+    assert workspace.run("-b", "--help") == pages[1]
     assert "--jobs N" in pages[1] and "compare" in pages[2]
     for page in pages:
         assert not re.search(r"<[a-z]|[{}]", page) and max(map(len, page.splitlines())) <= 80

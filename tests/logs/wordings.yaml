@@ -21,6 +21,7 @@ missing-host-package:
   - ">>CMake Error at /x/FindPackageHandleStandardArgs.cmake:230 (message):\n  Could NOT find OpenGL (missing: OPENGL_glx_LIBRARY)\nCall Stack"
   - "--   No package 'libdrm' found\n>>CMake Error at /x/FindPkgConfig.cmake:607 (message):\n  A required package was not found\n"
   - ">>/bin/sh: 1: xxd: not found"
+  - ">>missing: line 85: aclocal-1.16: command not found"
   - ">>x.c:1:10: fatal error: Python.h: No such file or directory"
   - ">>__clang_hip_runtime_wrapper.h:50:10: fatal error: 'cmath' file not found"
   - ">>configure: error: libudev library not found"

@@ -60,7 +60,7 @@ def import_binfo(path: Path, rocm_version: str, emit: Emit) -> Imported:
     options = ({"CMAKE_BUILD_TYPE": build_type} if build_type else {}) | options
     subdir = subdir or source_dir.removeprefix("${SOURCE_DIR}").strip("/")
     steps = _steps(values, options if cmake_text else None, subdir, losses)
-    written = str(steps)
+    written = str(steps).replace("\\n", "\n")
     source = {"git": url, "ref": ref or f"rocm-{rocm_version}", "subdir": subdir, "submodules": True}
     recipe = {
         "aliases": [path.stem],
@@ -75,6 +75,8 @@ def import_binfo(path: Path, rocm_version: str, emit: Emit) -> Imported:
         losses.append("the source: the file names no repository, so fill in `source`")
     if url and not patches and re.search(r"\./(?!autogen|bootstrap)[\w-]+\.sh", written):
         losses.append(f"patches, which may add the scripts that it runs: none are in patches/rocm-*/{name} beside it")
+    if patches and not ref:
+        losses.append(f"the tag: the patches were made for babs.sh's release, and `ref` is now rocm-{rocm_version}")
     if _SOURCES in written:
         losses.append(f"paths into other projects' sources, marked {_SOURCES}: a build sees only its own")
     losses += _unknown_variables(read_text(path), given)

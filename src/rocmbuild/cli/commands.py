@@ -109,6 +109,10 @@ class Commands(TyperGroup):
                 each.params += [option for option in self.params if option.name in _GLOBAL_OPTIONS]
         return self.commands.get(cmd_name)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_flag = bool(args) and args[0] in babs_sh.FLAGS
+        return super().parse_args(ctx, ["--", *args] if is_flag else args)  # so that `-b --help` is build's help
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if not self.get_command(ctx, args[0]) and not ctx.resilient_parsing:
             raise unknown_command(args[0])
@@ -131,7 +135,8 @@ def unknown_command(typed: str) -> UsageError:
 def _app_of(name: str) -> typer.Typer | None:
     app = typer.Typer(name=name, cls=_PlainGroup, add_completion=False, rich_markup_mode=None)
     if name in babs_sh.FLAGS:
-        app.command(name, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(_run_flag)
+        settings = {"allow_extra_args": True, "ignore_unknown_options": True}
+        app.command(name, context_settings=settings, add_help_option=False)(_run_flag)
     elif name == "bench":
         app.callback(invoke_without_command=True)(_load(_COMMANDS[name]))
         app.command(cls=_PlainHelp)(_load("bench.compare"))

@@ -41,6 +41,7 @@ class TargetMenu:
         if key == " " and (self._has_ticked or self._at or re.search(r"\d{2}", self._typed)):
             self._ticked ^= self._current()
             self._has_ticked = True
+            self._typed += " " if self._typed else ""  # the name may go on
         elif key.isprintable():
             starts_another_name = self._has_ticked and not _matching(self._typed + key)
             self._filter(key if starts_another_name else self._typed + key)

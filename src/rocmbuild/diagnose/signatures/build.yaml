@@ -178,6 +178,11 @@
     The Python interpreter or its packages are not the ones that this needs. Use a virtual environment of a supported
     version (`python3 -m venv`), and name it with Python3_EXECUTABLE or `python:` in babs.yaml.
 
+- cause: missing-host-package
+  error: ['(aclocal|automake)-[\d.]+: (command )?not found']
+  advice: >-
+    make wants to remake `configure` with its author's version of automake, because a checkout keeps no file times.
+    Install autoconf, automake and libtool, and run `autoreconf -fi` in the source before `configure`.
 - cause: rocm-header-moved
   error:
     - 'error: .?(?P<header>(?P<folder>(hip|roc)(blas|fft|rand|solver|sparse)|rccl|roctracer|hsa|rocm_smi|amd_comgr)(_\w+)?\.h)(: No such file|'' file not found)'
