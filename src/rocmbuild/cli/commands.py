@@ -57,7 +57,7 @@ SECTIONS = {
 }
 _COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 _VALUE_NAMES = {"int": "N", "path": "PATH", "dir": "DIR", "file": "FILE"}
-_GLOBAL_OPTIONS = ("folder", "debug")
+_GLOBAL_OPTIONS = ("workspace_folder", "debug")
 # What other package managers have.
 _INSTEAD = {
     "test": "`babs doctor` tests the SDK on this host's GPU, and `babs verify` checks its files.",

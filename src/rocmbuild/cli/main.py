@@ -56,7 +56,7 @@ def _print_version(ctx: typer.Context, is_asked: bool) -> None:
 @app.callback(invoke_without_command=True)
 def _babs(
     ctx: typer.Context,
-    folder: Annotated[
+    workspace_folder: Annotated[
         Path | None,
         typer.Option(
             "-C",
