@@ -136,6 +136,13 @@ def test_a_dropped_patch_comes_back_and_a_rewritten_one_is_not_listed(workspace,
     assert built(workspace) == "mine better no" and "first.patch is built as you rewrote it" in workspace.output
     assert provenance(workspace)["patches"] == []
 
+    add_patch(workspace, "second")
+    workspace.run("apply-patches")
+    git(demo, "rebase", "-q", "--onto", "refs/babs/pinned", "HEAD~2", "-X", "theirs")
+    pin(workspace, "v2", {"docs/page": "newer\n"})
+    workspace.run("apply-patches")
+    assert [(demo / name).read_text() for name in ("docs/page", "first", "second")] == ["newer\n", "better\n", "yes\n"]
+
 
 def test_a_folder_that_becomes_a_link_takes_nothing_of_the_users_with_it(workspace, demo):
     git(demo, "init", "-q", "docs/theirs")

@@ -249,6 +249,7 @@ def test_a_siblings_folder_in_debians_archive_does_not_count(workspace):
     write(workspace.source("left", "amd/right/x"), "edited\n")
     write(workspace.source("right", "amd/right/x"), "edited\n")
     assert workspace.build() == ["right"]
+    assert "amd/right/x lies outside" in workspace.run("save-patches", "left", status=1)
     write(workspace.root / "patches/right/1.patch", patch_of("amd/left/x", "left", "patched"))
     assert "amd/left/x lies outside" in workspace.run("build", status=1)
 

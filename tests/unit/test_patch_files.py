@@ -71,6 +71,7 @@ AS_MEANT = {
         {"q.sql": "keep", "value": "new"},
     ),
     "UTF-16 with CRLF": (VALUE.replace("\n", "\r\n").encode("utf-16"), {"value": "new"}),
+    "a CRLF line that looks like a header": (patch_of("value", "old", "++ i;\r"), {"value": "++ i;\r"}),
     "a Markdown fence": (f"```diff\n{VALUE}```", {"value": "new"}),
 }
 

@@ -80,7 +80,7 @@ class Checkout:
         if is_new := not found or hash_of(found.wanted.base) != hash_of(base):
             self._create(repository, base, force)
         self._finish_move()
-        state, reset = self._state(), reset or force
+        state, reset = self._noticing_rebase(self._state()), reset or force
         is_changed = state.wanted.base != base or bool(state.wanted.changes_to(patches))
         if is_changed:
             self._emit(Started(self.name, "patch" if patches else "checkout"))
@@ -102,6 +102,11 @@ class Checkout:
             return is_changed or is_new
         return True
 
+    def outside_only(self, old: str, new: str) -> list[str]:
+        """The files changed between two commits that the recipe's `only` keeps from the build."""
+        changed = worktree.changed_paths(self.git, old, new) if self._only else []
+        return [path for path in changed if not is_within(path, self._only)]
+
     def record_saved(self, series: Series, head: str) -> None:
         """Notes that the user's commits up to `head`, which has the files as they are on disk, are patches now."""
         state = self._state()
@@ -120,6 +125,14 @@ class Checkout:
         """The usual case, which starts no process."""
         is_current = not state.move and state.wanted.base == base and not state.wanted.changes_to(patches)
         return is_current and state.applied.tip == state.wanted.tip == self.git.head()[1]
+
+    def _noticing_rebase(self, state: State) -> State:
+        """The user may have brought babs's branch up to date by hand."""
+        if state.applied.tip == state.wanted.tip or not self.is_on_own_branch():
+            return state
+        if self.git.is_ancestor(state.wanted.tip, "HEAD") and not self.git.is_ancestor(state.applied.tip, "HEAD"):
+            (state := state.wanting(state.wanted, is_applied=True)).write(self._record)
+        return state
 
     def _is_busy(self) -> bool:
         return any((self.folder / ".git" / name).exists() for name in _UNFINISHED)
@@ -166,8 +179,7 @@ class Checkout:
             self._emit(Notice(f"{self.name}: skipped {patch.path.name}, which the source already holds."))
         if not commit or commit == parent:
             return parent
-        changed = worktree.changed_paths(git, parent, commit) if self._only else []
-        if outside := [path for path in changed if not is_within(path, self._only)]:
+        if outside := self.outside_only(parent, commit):
             raise refusal(patch, self.name, f"{truncate_list(outside)} lies outside the folders under `source.only`")
         # An earlier commit of the same change is kept, because the user's branches may build on it.
         for series in state.known:

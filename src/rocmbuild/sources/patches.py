@@ -25,7 +25,8 @@ class Patch:
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell's `>` writes it
             content = content.decode("utf-16", "replace").encode()
         # git ends its own lines with LF even in a patch for CRLF files, so a CR there came from an editor.
-        if re.search(rb"^(\+\+\+ |diff --git |Subject: ).*\r$", content, re.MULTILINE):
+        header = re.search(rb"^(\+\+\+ |diff --git |Subject: ).*", content, re.MULTILINE)
+        if header and header[0].endswith(b"\r"):
             content = content.replace(b"\r\n", b"\n")
         return cls(path, content if content.endswith(b"\n") else content + b"\n")
 

@@ -12,7 +12,7 @@ from rocmbuild.sources.checkout import Checkout
 from rocmbuild.sources.git import Git
 from rocmbuild.sources.listing import source_files
 from rocmbuild.sources.overlay import PINNED
-from rocmbuild.sources.patches import Patch
+from rocmbuild.sources.patches import Patch, apply_patch
 from rocmbuild.sources.state import Series
 
 
@@ -79,6 +79,7 @@ def _diff(git: Git, old: str, new: str) -> bytes:
 def _write(
     checkout: Checkout, series: Series, contents: dict[str, tuple[bytes, str]], head: str, folder: Path
 ) -> list[Path]:
+    _require_faithful(checkout, series.tip, contents, folder)
     for name, (content, commit) in contents.items():
         if (path := folder / name).exists() and path.stat().st_size:
             copies = (path.with_name(f"{name}{f'.{number}' * (number > 1)}.replaced") for number in itertools.count(1))
@@ -87,6 +88,18 @@ def _write(
         series = series.plus(Patch.read(path), commit)
     checkout.record_saved(series, head)
     return [folder / name for name in contents]
+
+
+def _require_faithful(checkout: Checkout, parent: str, contents: dict[str, tuple[bytes, str]], folder: Path) -> None:
+    """Applies the patches as a fresh checkout would, before any is written."""
+    for name, (content, commit) in contents.items():
+        if outside := checkout.outside_only(parent, commit):
+            message = f"{truncate_list(outside)} lies outside the folders under `source.only`"
+            raise BabsError(Reason.LOCAL_WORK, message, "Take that edit back, or add its folder to `only`.")
+        result = apply_patch(checkout.git, parent, Patch(folder / name, content)) or parent
+        if not checkout.git.succeeds("diff-tree", "-r", "--quiet", "--ignore-submodules", result, commit):
+            raise BabsError(Reason.LOCAL_WORK, f"no patch recreates commit {commit[:12]} in {checkout.folder}")
+        parent = commit
 
 
 def _name_after(last: str, subject: str) -> str:

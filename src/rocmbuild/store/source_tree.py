@@ -61,7 +61,7 @@ class SourceTree:
             replaced = scan(folder, filter(self._counts, paths))
             files |= replaced
             self._elsewhere |= {path: folder / path for path in replaced}
-        return {path: entry for path, entry in files.items() if entry != FOLDER}
+        return {path: entry for path, entry in files.items() if entry not in (FOLDER, "special")}
 
     def locate(self, path: str) -> Path:
         """Where one of `files` really is."""
