@@ -7,6 +7,7 @@ source:
 depends: [pytorch]
 host_packages: [python-headers]
 gpu: true
+one_wavefront_size: true  # one constant sizes the wavefronts of every target, and the host's launches too
 kernels:
   - lib/python*/site-packages/deepspeed/ops/adam/fused_adam_op*.so
   - lib/python*/site-packages/deepspeed/ops/quantizer/quantizer_op*.so
@@ -21,13 +22,6 @@ env:
   DS_BUILD_CPU_ADAM: 1
   DS_BUILD_FUSED_ADAM: 1
   DS_BUILD_QUANTIZER: 1
-prepare: |
-  # One constant sizes the wavefronts of every target, and the host's launches too.
-  if [[ $GPU_TARGETS == *gfx[89]* && $GPU_TARGETS == *gfx1* ]]; then
-    echo "error: DeepSpeed is compiled for one wavefront size, and $GPU_TARGETS need both 64 and 32." \
-      "Give the RDNA cards a workspace of their own, or put DeepSpeed under exclude: in babs.yaml." >&2
-    exit 1
-  fi
 python:
   requires:
     [annotated-types==0.7.0, einops==0.8.1, hjson==3.1.0, msgpack==1.1.1, ninja==1.13.0, packaging==25.0, psutil==7.0.0,

@@ -98,6 +98,7 @@ def _dry_run(context: Context, named: list[str], json: bool) -> None:
     context = with_targets(with_wanted(context, named, save=False), named or None, installed, save=False)
     graph = context.resolve(named or None, installed)
     require_served(graph)
+    context.installer.require_own(force, dry_run=True)
     show_plan(context, graph, removes=not named, json=json)
     if not json and (missing := missing_packages(graph, context.settings)):
         say(f"The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
@@ -139,9 +140,9 @@ def _run(context: Context, request: pipeline.Request) -> None:
         say(f"Removed, because they are no longer wanted: {', '.join(summary.removed)}.")
     is_changed = summary.compiled or summary.changed_files
     work = f"{summary.compiled} built, {summary.changed_files} files changed" if is_changed else "up to date"
-    say(f"The SDK in {context.prefix.root} is ready ({work}). To use it:")
-    say(f"  source {shlex.quote(str(context.prefix.root / 'bin/env_rocm.sh'))}")
-    show_health(context, bool(summary.changed_files))
+    use = f"source {shlex.quote(str(context.prefix.root / 'bin/env_rocm.sh'))}"
+    ready = f"The SDK in {context.prefix.root} is ready ({work}). To use it:\n  {use}"
+    show_health(context, bool(summary.changed_files), if_working=ready)
 
 
 def _draw_timeline(context: Context) -> None:

@@ -13,7 +13,7 @@ from rocmbuild import metadata
 from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
 from rocmbuild.context import Context
 from rocmbuild.diagnose import explain as explaining
-from rocmbuild.diagnose.doctor import examine, examine_after_build, require_working_sdk
+from rocmbuild.diagnose.doctor import examine, examine_after_build, faults_of_sdk, require_working_sdk
 from rocmbuild.diagnose.finding import has_errors
 from rocmbuild.diagnose.report import failure_text, markdown, secrets_in, settings_text
 from rocmbuild.diagnose.targets import apparent_target
@@ -33,9 +33,11 @@ def _subject(context: Context) -> tuple[Path, list[str], list[str]]:
     return context.prefix.root, manifest.targets if manifest.parts else context.settings.targets, host_llvm
 
 
-def show_health(context: Context, changed: bool) -> None:
+def show_health(context: Context, changed: bool, if_working: str) -> None:
     """After a build. A host with no GPU is a good build host, so the host's problems are warnings here."""
     findings = examine_after_build(*_subject(context), changed, context.workspace.state / "health-check-due")
+    if not faults_of_sdk(findings):
+        say(if_working)
     say("Health check:")
     for finding in findings:
         say(finding_text(finding, "ok" if finding.severity == "ok" else "warning"))

@@ -14,11 +14,6 @@ from rocmbuild.gpu.detect import Gpu
 from rocmbuild.gpu.targets import processor
 
 
-def required_recipes() -> list[str]:
-    """What an SDK that holds HIP needs for the whole check."""
-    return [runtime.ROCMINFO_RECIPE, probing.EMULATOR_RECIPE]
-
-
 def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorough: bool = True) -> list[Finding]:
     """Findings in the order of the chain, so that the first error is the first broken link."""
     cards, topology = detect.cards(), detect.topology()
@@ -55,19 +50,19 @@ def examine_after_build(
     if changed:
         due.touch()
     findings = examine(sdk, targets, host_llvm, thorough=due.exists())
-    if not _faults_of_sdk(findings):
+    if not faults_of_sdk(findings):
         due.unlink(missing_ok=True)
     return findings
 
 
 def require_working_sdk(findings: list[Finding]) -> None:
     """A host's problems do not fail a build; a wrong result on the emulator does."""
-    if faults := _faults_of_sdk(findings):
+    if faults := faults_of_sdk(findings):
         advice = "It is installed nonetheless. `babs rollback` returns to the SDK before it."
         raise BabsError(Reason.SDK_MISCOMPUTES, f"the SDK does not work. {faults[0].seen}", advice)
 
 
-def _faults_of_sdk(findings: list[Finding]) -> list[Finding]:
+def faults_of_sdk(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.code == "emulated-kernel-fails"]
 
 

@@ -131,6 +131,8 @@ class LocalExecutor:
     ) -> None:
         self.emit(Started(job.name, phase))
         log = self.workspace.log(job.name, phase)
+        if not (job.spec.network or without_network()):
+            self.emit(Notice("This kernel offers no way to deny builds the network, so they can reach it."))
         ended = run_logged(
             [*([] if job.spec.network else without_network()), *command],
             log,

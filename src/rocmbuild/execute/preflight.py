@@ -6,6 +6,7 @@ import shutil
 from rocmbuild.errors import BabsError, Reason, UsageError, disk_full
 from rocmbuild.events import Emit, Notice
 from rocmbuild.execute.costs import llvm_copies_mb, seconds_for
+from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.graph import Graph
@@ -24,6 +25,12 @@ def require_served(graph: Graph) -> None:
             reasons = [f"{name} cannot serve {target}: {why}" for target, why in node.skipped_targets.items()]
             advice = f"Choose another target, or leave it out with `exclude: [{name}]` in babs.yaml."
             raise BabsError(Reason.GFX_UNSUPPORTED, "\n".join(reasons), advice)
+        if node.recipe.one_wavefront_size and len({version_of(target)[0] >= 10 for target in node.spec.targets}) > 1:
+            message = (
+                f"{name} is compiled for one wavefront size, and {', '.join(node.spec.targets)} need both 64 and 32"
+            )
+            advice = f"Give the RDNA cards a workspace of their own, or add `exclude: [{name}]` to babs.yaml."
+            raise BabsError(Reason.GFX_UNSUPPORTED, message, advice)
 
 
 def require_plain_path(workspace: Workspace, store: Store, builds_rocm: bool) -> None:

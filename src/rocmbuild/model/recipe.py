@@ -127,6 +127,7 @@ class Recipe(Model):
     build_requires: list[Pinned] = []
     gpu: bool = False
     unsupported: dict[str, str] = {}
+    one_wavefront_size: bool = False
     compiler: Literal["host", "sdk"] | None = None
     network: bool = False
     env: dict[Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")], Option] = {}
@@ -150,7 +151,7 @@ class Recipe(Model):
             raise WrongAt(("source",), "is required")
         if len(kinds) != 1:
             raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
-        for key in ("kernels", "unsupported"):
+        for key in ("kernels", "unsupported", "one_wavefront_size"):
             if getattr(self, key) and not self.gpu:
                 raise WrongAt((key,), "needs `gpu: true`")
         for key in ("cmake", "env"):

@@ -57,7 +57,7 @@ class Installer:
             self.emit(Notice(f"Left in {root}, because someone changed them: {truncate_list(outcome.left)}."))
         return outcome.changed
 
-    def require_own(self, force: bool = False) -> None:
+    def require_own(self, force: bool = False, dry_run: bool = False) -> None:
         """An install removes what its workspace does not want, so a prefix belongs to one workspace at a time."""
         owner = self._owner()
         if owner and not (self.workspace.state.exists() and owner.state.samefile(self.workspace.state)):
@@ -65,7 +65,7 @@ class Installer:
                 message = f"the SDK in {self.prefix.root} was installed by the workspace {owner.root}"
                 advice = "Change it from there, or choose another --prefix. `babs build --force` takes it over."
                 raise BabsError(Reason.PREFIX_CONFLICT, message, advice)
-        elif self.prefix.manifest().parts:
+        elif self.prefix.manifest().parts and not dry_run:
             self._claim()
 
     def _owner(self) -> Workspace | None:
