@@ -3,10 +3,7 @@
 import shlex
 
 import pytest
-import yaml
-from harness import ROOT, write
-
-from rocmbuild.diagnose.doctor import required_recipes
+from harness import write
 
 NO_GPU = {"ROCR_VISIBLE_DEVICES": "-1"}
 
@@ -22,9 +19,8 @@ def answer(workspace):
     return lambda number: status.write_text(str(number))
 
 
-def test_every_sdk_with_hip_gets_what_the_check_needs():
-    release = yaml.safe_load((ROOT / "recipes/release.yaml").read_text())
-    assert set(required_recipes()) <= set(release["companions"]["hip"])
+def test_every_sdk_with_hip_gets_what_the_check_needs(workspace):
+    assert {"rocminfo", "gpu_emulator"} <= workspace.json("graph", "llama_cpp").keys()
 
 
 def test_a_wrong_result_fails_every_build_until_it_is_right(workspace, answer):
@@ -32,6 +28,7 @@ def test_a_wrong_result_fails_every_build_until_it_is_right(workspace, answer):
     for _ in range(2):
         output = workspace.run("build", status=1, env=NO_GPU)
         assert "the SDK does not work. A small kernel on an emulated gfx1100 failed: gfx1100 --" in output
+        assert "is ready" not in output
         assert " 0 []" in output  # the user's variable did not reach it
     answer(0)
     output = workspace.run("build", env=NO_GPU)
@@ -58,7 +55,5 @@ def test_run_emulates_the_gpus_in_the_order_given(workspace, answer):
 
 @pytest.mark.parametrize(("targets", "status"), [("gfx90a,gfx1100", 1), ("gfx803,gfx90a", 0), ("gfx1030,gfx1201", 0)])
 def test_deepspeed_refuses_two_wavefront_sizes(workspace, targets, status):
-    prepare = yaml.safe_load((ROOT / "recipes/ml/DeepSpeed.yaml").read_text())["prepare"]
-    workspace.project("operators", gpu=True, prepare=prepare)
-    output = workspace.run("build", "operators", "--gfx", targets, status=status)
+    output = workspace.run("build", "DeepSpeed", "--dry-run", "--gfx", targets, status=status)
     assert ("one wavefront size" in output) == bool(status)

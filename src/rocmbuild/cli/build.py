@@ -74,7 +74,7 @@ def build(
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
         context = open_workspace(gfx, prefix, may_create=True, **flags)
-        _dry_run(context, parse_names(context, names), json)
+        _dry_run(context, parse_names(context, names), force, json)
         return
     with lock_workspace(gfx, prefix, may_create=True, **flags) as context:
         if push:
@@ -93,7 +93,7 @@ def build(
             options.push_to.require_pushed()
 
 
-def _dry_run(context: Context, named: list[str], json: bool) -> None:
+def _dry_run(context: Context, named: list[str], force: bool, json: bool) -> None:
     installed = _installed(context) if named else []
     context = with_targets(with_wanted(context, named, save=False), named or None, installed, save=False)
     graph = context.resolve(named or None, installed)

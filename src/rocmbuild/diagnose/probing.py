@@ -11,7 +11,6 @@ from rocmbuild.gpu import emulator
 from rocmbuild.host.process import SYSTEM_PATH
 from rocmbuild.sdk.generated import sdk_environment
 
-EMULATOR_RECIPE = "gpu_emulator"
 _PROBES = Path(__file__).with_name("probes")
 _LIBRARIES = {"kernel": "amdhip64", "matrix-product": "rocblas"}
 
@@ -71,7 +70,7 @@ def _on_devices(sdk: Path, folder: Path, devices: dict[int, str]) -> Iterator[tu
 def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collection[str | None]) -> Iterator[Finding]:
     if not emulator.launcher(sdk).exists():
         seen = f"No kernel was run for {', '.join(targets)}, because the SDK has no emulator."
-        yield Finding("no-emulator", "warning", seen, "Build it for a full check.", f"babs build {EMULATOR_RECIPE}")
+        yield Finding("no-emulator", "warning", seen, "Build it for a full check.", "babs build gpu_emulator")
         return
     # The SDK alone is on trial, so none of the user's variables may hide or disguise the GPU.
     env = sdk_environment(sdk, {"PATH": SYSTEM_PATH, "HOME": str(folder), "TMPDIR": str(folder)})

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from rocmbuild.diagnose.finding import DRIVER_LOG, Finding
 
-ROCMINFO_RECIPE = "rocminfo"
 SECONDS = int(os.environ.get("BABS_DOCTOR_SECONDS") or 60)
 _SEE_ABOVE = "It starts, and stops at the problem above."
 
@@ -34,7 +33,7 @@ def check_rocminfo(sdk: Path, devices_are_fine: bool) -> tuple[list[Finding], li
     """The findings, and the targets of the GPUs that it lists."""
     program = sdk / "bin/rocminfo"
     if not program.exists():
-        seen, command = f"{program} is not built.", f"babs build {ROCMINFO_RECIPE}"
+        seen, command = f"{program} is not built.", "babs build rocminfo"
         return [Finding("no-rocminfo", "warning", seen, "Build it for a full check.", command)], []
     status, text = run(program)
     if problem := _rocminfo_problem(status, text, shlex.quote(str(program)), devices_are_fine):
