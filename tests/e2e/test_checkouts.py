@@ -217,6 +217,13 @@ def test_a_patch_that_needs_fuzz_can_be_refreshed_as_the_advice_says(workspace, 
     assert built(workspace) == "1 yes no" and "FOUR\nfive\nsix\nSEVEN" in (workspace.sdk / "list").read_text()
 
 
+def test_a_patchs_description_survives_an_ascii_locale(workspace, demo):
+    mail = "From: Tëster <tester@localhost>\nSubject: Größer\n\n---\n"
+    write(workspace.root / "patches/demo/second.patch", mail + patch_of("second", "no", "yes"))
+    workspace.run("apply-patches", env={"LC_ALL": "C"}, under=["sh", "-c", 'exec "$0" -X utf8=0 "$@"'])
+    assert git(demo, "log", "-1", "--format=%an: %s") == "Tëster: Größer"
+
+
 def test_a_patch_of_the_users_in_a_clone_of_babs_is_theirs(workspace):
     for part in ("src", "recipes", "patches"):
         shutil.copytree(ROOT / part, workspace.root / part)

@@ -104,12 +104,14 @@ def _message_and_author(patch: Patch) -> tuple[str, dict[str, str]]:
     import email.policy
     import email.utils
 
-    text = patch.description.decode(errors="replace")
+    text = patch.description.decode(errors="replace").replace("\0", "")
     mail = email.message_from_string(text, policy=email.policy.default)
     subject = re.sub(r"^\[PATCH[^]]*\] *", "", str(mail["Subject"] or os.fsdecode(patch.path.stem)))
     name, address = email.utils.parseaddr(str(mail["From"] or ""))
-    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address} if name else {}
-    return subject + "\n\n" + text.partition("\n\n")[2], author
+    message = subject + "\n\n" + text.partition("\n\n")[2]
+    # git gets them as UTF-8, whatever the locale.
+    message, name, address = (os.fsdecode(each.encode(errors="replace")) for each in (message, name, address))
+    return message, {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address} if name else {}
 
 
 def _failed_hunk(text: bytes, complaint: str) -> str:
