@@ -14,6 +14,7 @@ from rocmbuild.errors import Reason, UsageError, nearest
 MAX_BYTES = 1_000_000  # of the file, and of its text with aliases expanded
 MAX_DEPTH = 32
 MAX_VALUES = 50_000  # with aliases expanded
+_SHALLOW_BYTES = 2000  # too few to nest deeply enough to harm the composer
 
 Place = tuple[str | int, ...]
 M = TypeVar("M", bound="Model")
@@ -90,7 +91,8 @@ def read_document(path: Path) -> Document:
     if len(content) > MAX_BYTES:
         raise UsageError(Reason.INVALID_FILE, f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        _refuse_deep_nesting(path, content)
+        if len(content) > _SHALLOW_BYTES:
+            _refuse_deep_nesting(path, content)
         root = yaml.compose(content, yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         line = (error.problem_mark.line if error.problem_mark else 0) + 1

@@ -176,7 +176,7 @@ def test_the_report_shows_no_value_under_env_and_no_credential(workspace):
 
 def test_the_troubleshooting_page_lists_every_code():
     health = ROOT / "src/rocmbuild/diagnose"
-    sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/diagnose.py"])
+    sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/health.py"])
     codes = re.findall(r'(?:Finding|OpenError|_not_granted)\(\s*"([\w-]+)"', sources) + re.findall(
         r"cause: ([\w-]+)", "".join(path.read_text() for path in health.glob("signatures/*.yaml"))
     )

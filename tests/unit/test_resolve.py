@@ -25,10 +25,7 @@ TOOLCHAIN = Toolchain(Compiler(Path("cc"), Path("c++"), "gcc", "12", "gcc 12"), 
 
 
 def catalog_of(release=None, **recipes):
-    entries = {
-        name: Entry(Recipe(**{"source": {"git": name}, "cmake": {}} | keys), is_bundled=True)
-        for name, keys in recipes.items()
-    }
+    entries = {name: Entry(Recipe(**{"source": {"git": name}, "cmake": {}} | keys)) for name, keys in recipes.items()}
     return Catalog(Release(release="6.4", **release or {}), entries)
 
 

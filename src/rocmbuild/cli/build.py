@@ -26,7 +26,7 @@ from rocmbuild.cli.common import (
     parse_names,
     projects,
 )
-from rocmbuild.cli.diagnose import show_health
+from rocmbuild.cli.health import show_health
 from rocmbuild.cli.plans import show_plan
 from rocmbuild.cli.selection import remember_flags, stand_in_prompt, with_targets, with_wanted
 from rocmbuild.context import Context

@@ -48,7 +48,7 @@ SECTIONS = {
         "bench": "bench.bench",
     },
     "Diagnose": {
-        "doctor": "diagnose.doctor",
+        "doctor": "health.doctor",
         "kernels": "diagnose.kernels",
         "explain": "diagnose.explain",
         "report": "diagnose.report",

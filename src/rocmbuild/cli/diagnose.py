@@ -1,9 +1,8 @@
-"""doctor, kernels, explain and report."""
+"""kernels, explain and report."""
 
 import platform
 import sys
 import zipfile
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +10,9 @@ import typer
 
 from rocmbuild import metadata
 from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
-from rocmbuild.context import Context
+from rocmbuild.cli.health import subject_of
 from rocmbuild.diagnose import explain as explaining
-from rocmbuild.diagnose.doctor import examine, examine_after_build, faults_of_sdk, require_working_sdk
-from rocmbuild.diagnose.finding import has_errors
+from rocmbuild.diagnose.doctor import examine
 from rocmbuild.diagnose.report import failure_text, markdown, secrets_in, settings_text
 from rocmbuild.diagnose.targets import apparent_target
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
@@ -23,39 +21,6 @@ from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import Inventory, take_inventory
 from rocmbuild.host import machine, tools
 from rocmbuild.records import read_record
-
-
-def _subject(context: Context) -> tuple[Path, list[str], list[str]]:
-    """The SDK, its targets, and the host's LLVM if it uses that."""
-    manifest = context.prefix.manifest()
-    llvm = manifest.parts.get("llvm", {})
-    host_llvm = llvm.get("host_needs", []) if llvm.get("origin") == "host" else []
-    return context.prefix.root, manifest.targets if manifest.parts else context.settings.targets, host_llvm
-
-
-def show_health(context: Context, changed: bool, if_working: str) -> None:
-    """After a build. A host with no GPU is a good build host, so the host's problems are warnings here."""
-    findings = examine_after_build(*_subject(context), changed, context.workspace.state / "health-check-due")
-    if not faults_of_sdk(findings):
-        say(if_working)
-    say("Health check:")
-    for finding in findings:
-        say(finding_text(finding, "ok" if finding.severity == "ok" else "warning"))
-    require_working_sdk(findings)
-    if has_errors(findings):
-        say("The build succeeded, but this host cannot run GPU programs as it is. `babs doctor` checks again.")
-
-
-def doctor(gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = False) -> None:
-    """Check the whole chain from the PCI bus to a running kernel, and give the cure for each problem."""
-    findings = examine(*_subject(open_workspace(gfx, prefix)))
-    findings.sort(key=lambda finding: ("error", "warning", "ok").index(finding.severity))
-    if json:
-        as_json({"ok": not has_errors(findings), "findings": [asdict(finding) for finding in findings]})
-    else:
-        say("\n".join(finding_text(finding, finding.severity) for finding in findings))
-    if has_errors(findings):
-        raise typer.Exit(1)
 
 
 def kernels(
@@ -155,7 +120,7 @@ def report(prefix: PrefixFlag = None) -> None:
         "GPUs": "\n".join(gpus),
         "Settings": settings_text(settings),
         "Pins and origins": "\n".join(sources),
-        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*_subject(context))),
+        "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*subject_of(context))),
     }
     failures = {path.stem: read_record(path) for path in sorted((context.workspace.state / "failed").glob("*.json"))}
     sections |= {f"Failure of {name}": failure_text(failure) for name, failure in failures.items()}

@@ -12,7 +12,6 @@ from rocmbuild.build.environment import PHASE_OF, bash, command_of, environment
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.incremental import can_reuse
 from rocmbuild.build.job import Job
-from rocmbuild.diagnose.explain import explain_step
 from rocmbuild.errors import EXHAUSTED, BabsError, Reason
 from rocmbuild.events import Emit, Notice, Progressed, Started
 from rocmbuild.execute.costs import jobs_that_fit
@@ -147,6 +146,8 @@ class LocalExecutor:
 
 
 def _failure(job: Job, phase: str, log: Path, status: int, checkout: Path) -> BabsError:
+    from rocmbuild.diagnose.explain import explain_step
+
     found, name = explain_step(log, status), shlex.quote(job.name)
     last_words = [f"exit status {status}", *tail(log, 1000).decode(errors="replace").strip().splitlines()[-3:]]
     error = BabsError(

@@ -28,6 +28,7 @@ class Lookup:
         self._store = store
         self._cache = cache
         self._emit = emit
+        self._last_builds: dict[str, Record] = {}
 
     def find(self, name: str, key: str) -> Found:
         """Downloads no artifact."""
@@ -67,13 +68,16 @@ class Lookup:
         """Returns whether the result is new to this workspace."""
         if self._store.result(key) != vars(result):
             self._store.keep_result(key, vars(result))
-        if is_new := self.last_build(name) != {**vars(result), "key": key}:
-            write_record(self._workspace.record("built", name), {**vars(result), "key": key})
+        if is_new := self.last_build(name) != (record := {**vars(result), "key": key}):
+            write_record(self._workspace.record("built", name), record)
+            self._last_builds[name] = record
         return is_new
 
     def last_build(self, name: str) -> Record:
         """The key and result that this workspace last had for the recipe."""
-        return read_record(self._workspace.record("built", name))
+        if name not in self._last_builds:
+            self._last_builds[name] = read_record(self._workspace.record("built", name))
+        return self._last_builds[name]
 
     def last_inputs(self, name: str) -> Inputs:
         return dict(read_record(self._workspace.record("inputs", name)).get("inputs", {}))

@@ -75,15 +75,15 @@ class _Resolver:
         return [name for name in catalog.expand(names, where) if name not in dropped]
 
     def closure(self, dag: "nx.DiGraph[str]", roots: Iterable[str]) -> set[str]:
-        """`roots` with their dependencies and companions."""
+        """`roots` with their dependencies, and with each companion whose own dependencies are among those."""
         found, catalog = reachable(dag, roots), self._catalog
         companions = {
             catalog.name(companion, catalog.release_document.where("companions", name))
             for name, listed in catalog.release.companions.items()
-            if name in found and catalog.entries[name].is_bundled
+            if name in found
             for companion in listed
         }
-        return found | reachable(dag, companions - self._excluded)
+        return found | {name for name in companions - self._excluded if found.issuperset(dag[name])}
 
     def node(self, name: str, dag: "nx.DiGraph[str]", dependencies: list[Node]) -> Node:
         catalog, settings = self._catalog, self._settings

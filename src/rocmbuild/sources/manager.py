@@ -48,6 +48,8 @@ class SourceManager:
         self._outputs = [workspace.builddir(""), workspace.state, workspace.resolve(settings.prefix), store.root]
         self._read_patches: dict[str, list[Patch]] = {}
         self._checked_out: set[str] = set()
+        self._checkouts: dict[str, Checkout] = {}
+        self._overlays: dict[str, Overlay] = {}  # as `tree` last found them
         self.named_stand_ins = {catalog.name(name, settings.where("stand_ins")) for name in settings.stand_ins}
         for name in self.named_stand_ins:
             if not catalog.recipes[name].stand_in:
@@ -76,8 +78,10 @@ class SourceManager:
         return node.origin or (fetched.origin if (fetched := self._fetched(node.name)) else None)
 
     def checkout(self, name: str) -> Checkout:
-        source = self._catalog.recipes[name].source
-        return Checkout(self._workspace.checkout(name), self._emit, source.only if source else [])
+        if name not in self._checkouts:
+            source = self._catalog.recipes[name].source
+            self._checkouts[name] = Checkout(self._workspace.checkout(name), self._emit, source.only if source else [])
+        return self._checkouts[name]
 
     def make_ready(self, node: Node, python: Python | None, from_source: bool = False) -> None:
         self.fetch(node, from_source=from_source)
@@ -155,13 +159,14 @@ class SourceManager:
         return ["its patches are not all applied"]
 
     def tree(self, node: Node) -> SourceTree:
-        stat_cache = self._workspace.state / "memo" / f"{node.name}.json"
+        checkout, stat_cache = self.checkout(node.name), self._workspace.record("memo", node.name)
         if node.origin == STAND_IN and not self.pending(node):
             return SourceTree(self._unpacked_stand_in(node.name), stat_cache)
-        if not (source := node.recipe.source) or not (checkout := self.checkout(node.name)).applied():
+        is_synced = node.name in self._checked_out
+        if not (source := node.recipe.source) or not (is_synced or checkout.applied()):
             return SourceTree(None, stat_cache)
-        is_ready = node.name in self._checked_out or not self.pending(node)
-        overlay = checkout.overlay(self._patches(node.name)) if is_ready else Overlay()
+        overlay = checkout.overlay(self._patches(node.name)) if is_synced or not self.pending(node) else Overlay()
+        self._overlays[node.name] = overlay
         on_top = (overlay.folder(checkout.folder), overlay.paths) if overlay.paths else None
         return SourceTree(checkout.folder, stat_cache, source_files, source.unused, source.only, on_top, self._outputs)
 
@@ -205,11 +210,9 @@ class SourceManager:
         """For the bill of materials."""
         if node.origin == STAND_IN and (stand_in := self._catalog.recipes[node.name].stand_in):
             return {"packages": stand_in_pin(stand_in) or "none"}
-        source, fetched, applied = node.recipe.source, self._fetched(node.name), self.checkout(node.name).applied()
-        if not (source and fetched and applied):
+        if not ((source := node.recipe.source) and (fetched := self._fetched(node.name))):
             return {}
-        patches = self._patches(node.name)
-        overlay = self.checkout(node.name).overlay(patches)
+        patches, overlay = self._patches(node.name), self._overlays[node.name]
         in_effect = [patch for patch in patches if patch.content.strip() and patch.path.name not in overlay.amended]
         built = {"files": tree.id, "patches": [[patch.path.name, patch.digest] for patch in in_effect]}
         if fetched.origin == "git":

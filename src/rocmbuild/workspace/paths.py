@@ -1,6 +1,7 @@
 """Where things are, in a workspace and in the shared cache."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import platformdirs
@@ -36,7 +37,7 @@ class Workspace:
             raise UsageError(Reason.INVALID_FILE, f"{self.root} has both babs.yaml and babs.yml", "Keep one of them.")
         return short if short.exists() else usual
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.root / ".babs"
 
