@@ -11,7 +11,7 @@ namespace {
 
 // A wave or a group may be spinning until another acts, so each gives way after this many instructions.
 constexpr u32 wave_slice = 1 << 13;
-constexpr i64 group_slice = 1 << 20;
+constexpr i64 group_slice = 1 << 20, shuffled_group_slice = 1 << 14;
 
 template <bool counting>
 u32 execute(Wave& wave, u32 most_instructions) {
@@ -122,14 +122,14 @@ void Workgroup::set_work_item_ids(Wave& wave, u32 index, const std::array<u32, 3
 }
 
 bool Workgroup::run() {
-  for (i64 left = group_slice; left > 0;) {
+  bool shuffled = launch_->seed.has_value();
+  for (i64 left = shuffled ? shuffled_group_slice : group_slice; left > 0;) {
     if (ready_.empty()) {
       for (Wave& wave : waves_)
         if (wave.state == Wave::State::at_barrier) ready_.push_back(&wave);
       if (ready_.empty()) return true;
     }
     // With a seed, turns are of any length from one instruction up, so that waves both interleave and run far ahead.
-    bool shuffled = launch_->seed.has_value();
     turn_ = shuffled ? random_.below(ready_.size()) : turn_ < ready_.size() ? turn_ : 0;
     Wave& wave = *ready_[turn_];
     left -= run_wave(wave, shuffled ? 1 + random_.below(u64{2} << random_.below(12)) : wave_slice);

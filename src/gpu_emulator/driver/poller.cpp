@@ -15,7 +15,7 @@ void Poller::wait_until(const std::function<bool()>& condition) {
   last_change_ = Clock::now();
   for (wake_ready(); !self.done; wake_ready()) {
     if (waiters_.front() == &self)
-      self.woken.wait_for(lock, std::clamp<Clock::duration>((Clock::now() - last_change_) / 4, 50us, 5ms));
+      self.woken.wait_for(lock, std::clamp<Clock::duration>((Clock::now() - last_change_) / 4, 50us, 20ms));
     else
       self.woken.wait(lock);
   }

@@ -64,7 +64,14 @@ void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* hi
 void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, u32 limit, Places& places) {
   auto offset_of = [=](size_t lane) { return start + offsets[lane] + u32(lane) * stride; };
   u64 wrong = places.whole & place_together(wave, wave.lds.data(), limit, bytes, places, offset_of);
-  if (u32 lane = std::countr_zero(wrong); wrong) outside("LDS", offset_of(lane), bytes, wave.lds.size(), lane);
+  // Hardware reads zeros outside LDS and drops writes. Tensile's kernels count on that, and aim at this offset for it.
+  constexpr u32 on_purpose = 0xf00000, reach = 0x20000;
+  for_each_lane(wrong, [&](u32 lane) {
+    if (offset_of(lane) - on_purpose >= reach) outside("LDS", offset_of(lane), bytes, wave.lds.size(), lane);
+    places.bytes_inside[lane] = 0;
+  });
+  places.cut = wrong;
+  places.whole &= ~wrong;
 }
 
 // Returns the lanes that use scratch.
@@ -244,7 +251,7 @@ void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Pl
     case Space::global: locate_in_memory(wave, start, low, high, bytes, places); break;
     case Space::lds:
       locate_in_lds(wave, start, low, addressing.lane_stride, bytes, limit, places);
-      lds_lanes = active;
+      lds_lanes = places.whole;
       break;
     case Space::scratch:
       for_each_lane(scratch_lanes = active,

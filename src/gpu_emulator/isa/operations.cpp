@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <stdexcept>
 
 #include "isa/assembly.h"
 
@@ -23,6 +24,7 @@ Format narrowed(Format format, std::string_view name) {
 
 void detail::define(const char* names, Operation operation, std::initializer_list<Format> formats) {
   for (const std::string& name : split(names, ' ')) {
+    if (name.ends_with(":flag") && operation.result != Format::Mask) throw std::logic_error(name + " must give a bool");
     Operation& named = operations[name] = operation;
     Format* places[] = {&named.result, &named.sources[0], &named.sources[1], &named.sources[2]};
     for (size_t i = 0; i < 4; i++) *places[i] = i < formats.size() ? formats.begin()[i] : narrowed(*places[i], name);

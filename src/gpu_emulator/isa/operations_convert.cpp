@@ -19,6 +19,15 @@ T to_integer(f64 value) {
 
 u32 pack(u32 low, u32 high) { return (low & 0xffff) | high << 16; }
 
+// Saturates each to the range of T.
+template <class T>
+u32 pack_bytes(i32 low, i32 high) {
+  auto byte = [](i32 value) {
+    return u8(std::clamp<i32>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+  };
+  return byte(low) | byte(high) << 8;
+}
+
 u32 to_f16_toward_zero(f32 value) {
   u32 nearest = to_f16(value);
   return nearest - (std::abs(from_f16(nearest)) > std::abs(value));
@@ -77,8 +86,11 @@ void define_conversions() {
   define("cvt_pk_u16_u32", [](u32 a, u32 b) { return pack(std::min(a, 0xffffu), std::min(b, 0xffffu)); });
   define("cvt_pk_i16_i32",
          [](i32 a, i32 b) { return pack(std::clamp(a, -32768, 32767), std::clamp(b, -32768, 32767)); });
-  define("sat_pk_u8_i16", [](i32 a) { return std::clamp<i32>(i16(a), 0, 255) | std::clamp(a >> 16, 0, 255) << 8; },
-         {U16, B32});
+  define("cvt_pk_i16_f32", [](f32 a, f32 b) { return pack(to_integer<i16>(a), to_integer<i16>(b)); });
+  define("cvt_pk_u16_f32", [](f32 a, f32 b) { return pack(to_integer<u16>(a), to_integer<u16>(b)); });
+  define("sat_pk_u8_i16", [](i32 a) { return pack_bytes<u8>(i16(a), a >> 16); }, {U16, B32});
+  define("ashr_pk_u8_i32", [](i32 a, i32 b, u32 c) { return pack_bytes<u8>(a >> c % 32, b >> c % 32); }, {U16});
+  define("ashr_pk_i8_i32", [](i32 a, i32 b, u32 c) { return pack_bytes<i8>(a >> c % 32, b >> c % 32); }, {U16});
 
   define_float8<3, false>("fp8");
   define_float8<2, false>("bf8");

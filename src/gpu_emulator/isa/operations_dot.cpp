@@ -48,7 +48,7 @@ void define_dot_products() {
   auto brain_halves = [](u32 a, u32 b, f32 c) {
     return c + from_bf16(a) * from_bf16(b) + from_bf16(a >> 16) * from_bf16(b >> 16);
   };
-  define("dot2_f32_bf16 dot2c_f32_bf16", brain_halves, {F32, BF16x2, BF16x2, F32});
+  define("dot2_f32_bf16 dot2c_f32_bf16 dot2acc_f32_bf16", brain_halves, {F32, BF16x2, BF16x2, F32});
   define("dot2_bf16_bf16", brain_halves, {BF16, BF16x2, BF16x2, BF16});
 
   define_integer<i32, 16, true, true>("dot2_i32_i16 dot2c_i32_i16", "dot2_i32_i16:clamp");

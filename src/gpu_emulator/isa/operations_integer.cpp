@@ -57,9 +57,10 @@ void define_arithmetic() {
   define("add_co_u32:flag", [](u32 a, u32 b) { return std::min(~a, b) != b; });
   define("sub_co_u32:flag", [](u32 a, u32 b) { return a < b; });
   define("subrev_co_u32:flag", [](u32 a, u32 b) { return b < a; });
-  define("add_co_ci_u32:flag", [](u32 a, u32 b, bool carry) { return (std::min(~a, b) != b) | ((~a == b) & carry); });
-  define("sub_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return (a < b) | ((a == b) & borrow); });
-  define("subrev_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) { return (b < a) | ((a == b) & borrow); });
+  define("add_co_ci_u32:flag",
+         [](u32 a, u32 b, bool carry) -> bool { return (std::min(~a, b) != b) | ((~a == b) & carry); });
+  define("sub_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) -> bool { return (a < b) | ((a == b) & borrow); });
+  define("subrev_co_ci_u32:flag", [](u32 a, u32 b, bool borrow) -> bool { return (b < a) | ((a == b) & borrow); });
   define("add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; });
   define("xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });
   define("sad_u32", [](u32 a, u32 b, u32 c) { return distance(a, b) + c; });
@@ -114,6 +115,7 @@ void define_logic() {
   define("or3_b32", [](u32 a, u32 b, u32 c) { return a | b | c; });
   define("xor3_b32", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; });
   define("and_or_b32", [](u32 a, u32 b, u32 c) { return (a & b) | c; });
+  define("bitop3_b32 bitop3_b16", [](u32, u32, u32) { return 0u; });  // only for its formats: it has a truth table
   define("bfi_b32", [](u32 a, u32 b, u32 c) { return (a & b) | (~a & c); });
 }
 

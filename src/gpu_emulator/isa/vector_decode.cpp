@@ -1,4 +1,6 @@
 // From the text of a vector instruction to an operation, its operands and their modifiers.
+#include <cstring>
+
 #include "isa/assembly.h"
 #include "isa/vector_alu.h"
 
@@ -59,7 +61,7 @@ bool keeps_other_half(const Draft& draft) {
   int generation = draft.assembly.target.generation();
   if (generation != 9) return generation > 9;
   bool has_op_sel = draft.operation.source_count == 3 && !contains(draft.name, "legacy");
-  return has_op_sel || is_one_of(draft.name, "add_i16 sub_i16") || contains(draft.name, "8_f32");
+  return has_op_sel || is_one_of(draft.name, "add_i16 sub_i16") || contains(draft.name, "pk_");
 }
 
 void select_parts(Draft& draft) {
@@ -116,8 +118,9 @@ VectorAlu decode_mixed(const Assembly& assembly, const std::string& name) {
 }
 
 // One half of a packed instruction, whose halves are 16 bits of a register or the registers of a pair.
-VectorAlu decode_packed_half(const Assembly& assembly, const std::string& name, bool high) {
-  bool moves = name == "mov_b32";  // the one whose halves each take one source
+VectorAlu decode_packed_half(const Assembly& assembly, bool high) {
+  std::string name = assembly.name.substr(std::strlen("v_pk_"));
+  bool moves = name == "mov_b32";  // each half takes one of the sources, as an "or" with zero would
   Draft draft(assembly, moves ? "or_b32" : name, 1);
   VectorAlu& alu = draft.alu;
   if (name == "fmac_f16") draft.add_source(alu.result);
@@ -168,12 +171,10 @@ VectorAlu decode_ordinary(const Assembly& assembly) {
     replace(name, "iu", std::string{is_signed & 1 ? 'i' : 'u', is_signed & 2 ? 'i' : 'u'});
   }
   if (assembly.target.has_fnuz_fp8() && find_operation(name + ":fnuz")) name += ":fnuz";
-  bool uses_truth_table = replace(name, "bitop3", "bfi");  // which has the same operands
   const Operation* flag = find_operation(name + ":flag");
 
-  Draft draft(assembly, uses_truth_table ? "bfi_b32" : name, flag ? 2 : 1);
-  if (uses_truth_table) draft.alu.truth_table = assembly.number("bitop3");
-  if (name == "bfi_b16") draft.operation = operation_named("mad_u16");
+  Draft draft(assembly, name, flag ? 2 : 1);
+  if (name.starts_with("bitop3")) draft.alu.truth_table = assembly.number("bitop3");
   if (flag) draft.alu.flag = assembly.operand(1);
   if (flag && draft.alu.flag.index != Wave::zero_register) draft.alu.flag_function = flag->function;
   if (converts_high_half) draft.alu.sources[0].select_half(true);
@@ -192,8 +193,8 @@ Decoded decode_vector_alu(const Assembly& assembly) {
   if (assembly.partner) return make_vector_alu(decode_ordinary(assembly), decode_ordinary(*assembly.partner));
   if (name.starts_with("cmp")) return make_vector_alu(decode_comparison(assembly));
   if (name.starts_with("fma_mix") || name.starts_with("mad_mix")) return make_vector_alu(decode_mixed(assembly, name));
-  if (replace(name, "pk_", "") && assembly.name.starts_with("v_pk_"))
-    return make_vector_alu(decode_packed_half(assembly, name, false), decode_packed_half(assembly, name, true));
+  if (name.starts_with("pk_"))
+    return make_vector_alu(decode_packed_half(assembly, false), decode_packed_half(assembly, true));
   return make_vector_alu(decode_ordinary(assembly));
 }
 
