@@ -20,7 +20,7 @@ class Took:
     wall: float
     cpu: float
     own_memory: int
-    said: str
+    output: str
 
 
 def measure(*command, cwd=None, env=None, status=0):
@@ -33,10 +33,10 @@ def measure(*command, cwd=None, env=None, status=0):
             time.sleep(min(0.2, 0.002 + (time.monotonic() - start) / 200))
         wall, child.returncode = time.monotonic() - start, os.waitstatus_to_exitcode(ended[1])
         output.seek(0)
-        said = output.read()
+        output = output.read()
     if child.returncode != status:
-        sys.exit(f"{command} ended with {child.returncode}:\n{said[-3000:]}")
-    return Took(wall, ended[2].ru_utime + ended[2].ru_stime, own_memory, said)
+        sys.exit(f"{command} ended with {child.returncode}:\n{output[-3000:]}")
+    return Took(wall, ended[2].ru_utime + ended[2].ru_stime, own_memory, output)
 
 
 def median_wall(run):

@@ -15,6 +15,10 @@ from keys import new_key
 from measuring import CORES, Workspace, measure, median_wall, memory_limit
 from s3 import s3_server
 
+from rocmbuild.model.recipe import Recipe
+from rocmbuild.resolve.render import render_checks
+from rocmbuild.yamlfile import read_document
+
 ROOT = Path(__file__).resolve().parent.parent
 GFX = ["--gfx", "gfx1100"]
 MOST_MEMORY = 150e6
@@ -91,7 +95,7 @@ class Benchmark:
         (workspace.root / "recipes/loud.yaml").write_text(json.dumps({"source": "none", "script": {"build": script}}))
         yield memory_row("a failed build with a 1 GB log", workspace.babs("build", "loud", status=1))
         took = workspace.babs("explain", workspace.root / "logs/loud/build.log")
-        is_met = "the end" in took.said and took.wall < 20 and took.own_memory < 100e6
+        is_met = "the end" in took.output and took.wall < 20 and took.own_memory < 100e6
         yield (
             "`explain` on that log",
             "under 20 s and 100 MB",
@@ -111,7 +115,7 @@ class Benchmark:
         source = workspace.root / "src_projects/rocr_runtime/runtime/hsa-runtime/core/runtime/hsa.cpp"
         source.write_text(source.read_text().replace("The function has been executed", "The function was executed"))
         edited = workspace.babs("build")
-        assert "rocr_runtime: built" in edited.said
+        assert "rocr_runtime: built" in edited.output
         yield faster_row("one edited line in the ROCR runtime", 30, edited, cold)
 
     def s3(self):
@@ -129,13 +133,13 @@ class Benchmark:
         workspace, cold = self.cold
         workspace.babs("clean")
         seconds = 0
-        for recipe in json.loads(workspace.babs("list", "--json").said):
+        for recipe in json.loads(workspace.babs("list", "--json").output):
             if recipe["wanted"]:
-                is_hosts = recipe["origin"] == "host"
-                checks = [] if is_hosts else yaml.safe_load(Path(recipe["file"]).read_text()).get("checks", [])
+                declared = read_document(Path(recipe["file"])).as_model(Recipe)
+                checks = [] if recipe["origin"] == "host" else [text for _, text in render_checks(declared).scripts]
                 arguments = [CORES, workspace.root / "sdk", *checks]
                 took = workspace.babs("shell", recipe["name"], "--", "bash", "-ec", TIMED_STEPS, *arguments)
-                seconds += float(took.said.split()[-1])
+                seconds += float(took.output.split()[-1])
         yield (
             "the cold build",
             "faster than a sequential script",
@@ -148,14 +152,14 @@ class Benchmark:
         workspace.babs("apply-patches")
         with memory_limit(3 * 10**9) as limited:
             took = workspace.babs("build", "--jobs", 8, *GFX, under=limited)
-        figure = f"finished, with {took.said.count('ran out of memory')} retries"
-        yield "`hip` with `--jobs 8` in 3 GB", "finishes", figure, "is ready" in took.said
+        figure = f"finished, with {took.output.count('ran out of memory')} retries"
+        yield "`hip` with `--jobs 8` in 3 GB", "finishes", figure, "is ready" in took.output
 
 
 TIMED_STEPS = """
 TIMEFORMAT=%R
 time {
-  eval "$(babs_steps | sed "s/^ninja$/ninja -j$0/")"
+  eval "$(babs_steps | sed "s/ -c ninja build$/ -c 'ninja -j$0'/")"
   export ROCM_PATH=$1 HIP_PATH=$1 HIP_CLANG_PATH=$1/llvm/bin PATH=$1/bin:$PATH
   export CMAKE_PREFIX_PATH=$1 LD_LIBRARY_PATH=$1/lib
   cd "$(mktemp -d -p .)"
