@@ -61,7 +61,8 @@ bool keeps_other_half(const Draft& draft) {
   int generation = draft.assembly.target.generation();
   if (generation != 9) return generation > 9;
   bool has_op_sel = draft.operation.source_count == 3 && !contains(draft.name, "legacy");
-  return has_op_sel || is_one_of(draft.name, "add_i16 sub_i16") || contains(draft.name, "pk_");
+  return has_op_sel || is_one_of(draft.name, "add_i16 sub_i16") || draft.name.starts_with("cvt_pk") ||
+         draft.name.starts_with("ashr_pk");
 }
 
 void select_parts(Draft& draft) {
