@@ -4,10 +4,11 @@ source:
   git: https://github.com/ROCm/rocBLAS
   ref: rocm-6.4.4
   debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1}
-depends: [hip, rocm_cmake, roctracer, Tensile]
+files: {library/src/blas3/tiled: ../../src/gemm}
+depends: [hip, rocm_cmake, roctracer]
 runs: []
 optional:
-  Tensile: matrix products will be slow
+  Tensile: it has no 8-bit float products, and does not use an Instinct card's matrix cores
 build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
 gpu: true
 kernels: [lib/librocblas.so]
@@ -26,5 +27,6 @@ checks:
     cpp: |
       #include <rocblas/rocblas.h>
       int main() { size_t size; return rocblas_get_version_string_size(&size); }
+  - grep -q ROCBLAS_TILED_GEMM "$ROCM_PATH/lib/librocblas.so"  # without `files` the patch does nothing
 evidence: {git: untested, debian: built}
 cost: {cpu_minutes: 55, memory_mb: 720, disk_mb: 1211}

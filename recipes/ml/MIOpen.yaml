@@ -3,7 +3,7 @@ license: MIT AND BSD-2-Clause AND Apache-2.0
 source:
   git: https://github.com/ROCm/MIOpen
   ref: rocm-6.4.3
-depends: [half, rocBLAS, rocRAND, Tensile]
+depends: [half, rocBLAS, rocRAND]
 runs: []
 optional:
   Tensile: it has no matrix products of 8-bit floats

@@ -1,4 +1,4 @@
-"""bench and bench compare."""
+"""bench, bench compare and bench products."""
 
 import contextlib
 import os
@@ -139,3 +139,22 @@ def compare(
         say(note)
     for path in draw(comparison, charts, chart_format.value):
         say(f"Wrote {path}")
+
+
+def products(
+    gpu: Annotated[int, typer.Option(min=0, metavar="INDEX", help="The GPU to time.")] = 0,
+    prefix: PrefixFlag = None,
+    json: Json = False,
+) -> None:
+    """Time rocBLAS's matrix products, with the tiled kernels and without, against the GPU's peak."""
+    from rocmbuild.bench.plan import refuse_emulation
+    from rocmbuild.bench.products import describe, time_products
+
+    refuse_emulation()
+    run = time_products(open_workspace(prefix=prefix).prefix.root, gpu)
+    if json:
+        as_json({**run, "babs": metadata.version()})
+        return
+    title, heading, rows = describe(run)
+    say(title)
+    table(heading, rows)

@@ -140,6 +140,7 @@ def _app_of(name: str) -> typer.Typer | None:
     elif name == "bench":
         app.callback(invoke_without_command=True)(_load(_COMMANDS[name]))
         app.command(cls=_PlainHelp)(_load("bench.compare"))
+        app.command(cls=_PlainHelp)(_load("bench.products"))
     elif name in _COMMANDS:
         # What follows the program that `run` starts is that program's.
         settings = {"allow_interspersed_args": name != "run"}
