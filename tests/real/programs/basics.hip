@@ -1,4 +1,13 @@
 // On each GPU: the runtime's copy and fill kernels, a compiled kernel and a hipRTC kernel. Then copies between GPUs.
+#include <hip/hip_runtime.h>
+
+__global__ void saxpy(int size, float a, const float* x, float* y) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < size) y[i] = a * x[i] - y[i];
+}
+
+// Parsing the rest once for each target would double the time.
+#ifndef __HIP_DEVICE_COMPILE__
 #include <hip/hiprtc.h>
 
 #include "expect.h"
@@ -30,11 +39,6 @@ void copy() {
     if (row < height && column < width) return got[i] == values[1 + 64 * row + column];
     return got[i] == (i >= 4096 ? values[i] : i - 5 < 1003 ? values[i - 3] : 0);
   });
-}
-
-__global__ void saxpy(int size, float a, const float* x, float* y) {
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < size) y[i] = a * x[i] - y[i];
 }
 
 void compiled() {
@@ -94,3 +98,4 @@ int main() {
   }
   return failures != 0;
 }
+#endif
