@@ -27,5 +27,11 @@ cmake:
   LLAMA_USE_PREBUILT_UI: OFF  # a download
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
-evidence: {git: untested, pypi: built}
-cost: {cpu_minutes: 41, memory_mb: 520, disk_mb: 650}
+tests:
+  operations:
+    # Upstream's own test, which compares with its CPU code. It also exits with 0 where it finds no GPU.
+    gpu: true
+    cmake: {LLAMA_BUILD_TESTS: ON}
+    script: |
+      "$TEST_BUILD_DIR/bin/test-backend-ops" test -b ROCm0 -o RMS_NORM,GET_ROWS,GLU,SCALE | tee results
+      grep -E '[1-9][0-9]*/[0-9]+ tests passed' results

@@ -14,4 +14,3 @@ checks:
   - |
     printf '%s\n' 'project(check NONE)' 'find_package(ROCmCMakeBuildTools REQUIRED)' 'include(ROCMSetupVersion)' >CMakeLists.txt
     cmake -G Ninja -Wno-dev .
-evidence: {git: untested, stand-in: built}

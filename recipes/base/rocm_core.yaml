@@ -17,4 +17,3 @@ stand_in:
 checks:
   - grep -q "^$ROCM_VERSION" "$ROCM_PATH/.info/version"
   - grep -q ROCM_BUILD_INFO "$ROCM_PATH/include/rocm-core/rocm_version.h"
-evidence: {git: untested, stand-in: built}

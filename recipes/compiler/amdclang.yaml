@@ -27,4 +27,3 @@ script:
     done
 checks:
   - printf '#include <string>\nint main() { return std::string().size(); }\n' >x.cpp && amdclang++ x.cpp && ./a.out
-evidence: {recipe: built}

@@ -17,5 +17,3 @@ checks:
     c: |
       #include <amd_comgr/amd_comgr.h>
       int main() { size_t n = 0; amd_comgr_get_isa_count(&n); return !n; }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 2.5, memory_mb: 1810, disk_mb: 214}

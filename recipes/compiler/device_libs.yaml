@@ -12,5 +12,3 @@ cmake:
   BUILD_TESTING: OFF
 checks:
   - echo 'kernel void k(global float *x) { *x = sin(*x); }' | amdclang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx1100 -
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 3, memory_mb: 340, disk_mb: 50}

@@ -11,5 +11,3 @@ cmake:
   HIPCC_BACKWARD_COMPATIBILITY: OFF
 checks:
   - test "$(env -i "$ROCM_PATH/bin/hipconfig" --platform)" = amd
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.3, memory_mb: 340, disk_mb: 5}

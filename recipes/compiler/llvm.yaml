@@ -43,5 +43,3 @@ cmake:
 checks:
   - test -e "$("$ROCM_PATH/lib/llvm/bin/clang" --rtlib=compiler-rt -print-libgcc-file-name)"
   - echo 'kernel void k() {}' | env -i "$ROCM_PATH/lib/llvm/bin/clang" -x cl -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 420, memory_mb: 2000, disk_mb: 9000}

@@ -20,4 +20,3 @@ script:
     rm -rf "$INSTALL_DIR"/share/Tensile/{Configs,Tests}
 # Nobody packages it. Where git cannot be reached, rocBLAS goes without.
 stand_in: {}
-evidence: {git: untested}

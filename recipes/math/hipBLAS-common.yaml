@@ -12,5 +12,3 @@ checks:
       'target_link_libraries(x roc::hipblas-common)' >CMakeLists.txt
     printf '#include <hipblas-common/hipblas-common.h>\nint main() { return HIPBLAS_STATUS_SUCCESS; }\n' >x.c
     cmake -G Ninja -Wno-dev . && ninja && ./x
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.1, memory_mb: 80, disk_mb: 1}

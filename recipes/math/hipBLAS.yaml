@@ -21,4 +21,8 @@ checks:
     cpp: |
       #include <hipblas/hipblas.h>
       int main() { return !hipblasStatusToString(HIPBLAS_STATUS_SUCCESS); }
-evidence: {git: untested, stand-in: built}
+tests:
+  product:
+    gpu: true
+    files: [../tests/hipBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipBLAS.hip -lhipblas && ./a.out

@@ -31,4 +31,8 @@ checks:
       int main() { int version; return hipblasLtGetVersion(nullptr, &version) != HIPBLAS_STATUS_NOT_INITIALIZED; }
   # Its kernels are files beside the library.
   - for target in ${GPU_TARGETS//;/ }; do ls "$ROCM_PATH"/lib/hipblaslt/library/TensileLibrary*"${target%%:*}"*; done
-evidence: {git: untested}
+tests:
+  product:
+    gpu: true
+    files: [../tests/hipBLASLt.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipBLASLt.hip -lhipblaslt && ./a.out

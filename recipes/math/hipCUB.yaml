@@ -15,5 +15,8 @@ checks:
       #include <hipcub/block/block_reduce.hpp>
       __global__ void sum(int *x) { *x = hipcub::BlockReduce<int, 64>().Sum(*x); }
       int main() {}
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.2, memory_mb: 140, disk_mb: 95}
+tests:
+  scan:
+    gpu: true
+    files: [../tests/hipCUB.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipCUB.hip && ./a.out

@@ -15,5 +15,8 @@ checks:
     cpp: |
       #include <hipfft/hipfft.h>
       int main() { int version; return hipfftGetVersion(&version); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.4, memory_mb: 160, disk_mb: 94}
+tests:
+  transform:
+    gpu: true
+    files: [../tests/hipFFT.hip, ../tests/fourier.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipFFT.hip -lhipfft && ./a.out

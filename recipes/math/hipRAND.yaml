@@ -21,4 +21,8 @@ checks:
       #include <hiprand/hiprand.h>
       int main() { int version; return hiprandGetVersion(&version); }
   - env -i hiprand/check
-evidence: {git: untested, stand-in: built}
+tests:
+  generator:
+    gpu: true
+    files: [../tests/hipRAND.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipRAND.hip -lhiprand && ./a.out

@@ -16,5 +16,8 @@ checks:
     cpp: |
       #include <hipsolver/hipsolver.h>
       int main() { hipsolverSyevjInfo_t info; return hipsolverCreateSyevjInfo(&info); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.2, memory_mb: 170, disk_mb: 175}
+tests:
+  system:
+    gpu: true
+    files: [../tests/hipSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipSOLVER.hip -lhipsolver && ./a.out

@@ -17,5 +17,8 @@ checks:
     cpp: |
       #include <hipsparse/hipsparse.h>
       int main() { hipsparseMatDescr_t matrix; return hipsparseCreateMatDescr(&matrix); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.1, memory_mb: 160, disk_mb: 206}
+tests:
+  product:
+    gpu: true
+    files: [../tests/hipSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w hipSPARSE.hip -lhipsparse && ./a.out

@@ -13,5 +13,3 @@ cmake:
 checks:
   - echo 'cudaMalloc(&x, 4);' >x.cu && hipify-perl x.cu | grep hipMalloc
   - hipify-clang --version
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 3.4, memory_mb: 730, disk_mb: 112}

@@ -28,5 +28,8 @@ checks:
       #include <rocblas/rocblas.h>
       int main() { size_t size; return rocblas_get_version_string_size(&size); }
   - grep -q ROCBLAS_TILED_GEMM "$ROCM_PATH/lib/librocblas.so"  # without `files` the patch does nothing
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 55, memory_mb: 720, disk_mb: 1211}
+tests:
+  levels:
+    gpu: true
+    files: [../tests/rocBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w rocBLAS.hip -lrocblas && ./a.out

@@ -19,5 +19,8 @@ checks:
     cpp: |
       #include <rocfft/rocfft.h>
       int main() { char version[99]; return rocfft_get_version_string(version, 99); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 8, memory_mb: 510, disk_mb: 145}
+tests:
+  transforms:
+    gpu: true
+    files: [../tests/rocFFT.hip, ../tests/fourier.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w rocFFT.hip -lrocfft && ./a.out

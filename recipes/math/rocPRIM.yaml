@@ -23,5 +23,8 @@ checks:
       static_assert(ROCPRIM_WAVEFRONT_SIZE == 64);
       #endif
       int main() {}
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 99}
+tests:
+  primitives:
+    gpu: true
+    files: [../tests/primitives.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w primitives.hip && ./a.out

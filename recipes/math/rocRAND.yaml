@@ -23,5 +23,8 @@ checks:
         rocrand_init(0, 0, 0, &state);
         return rocrand_get_version(&version) || rocrand(&state) != 0x6627e8d5;
       }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 6.3, memory_mb: 310, disk_mb: 323}
+tests:
+  generators:
+    gpu: true
+    files: [../tests/random.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w random.hip -lrocrand && ./a.out

@@ -17,5 +17,8 @@ checks:
     cpp: |
       #include <rocsolver/rocsolver.h>
       int main() { size_t size; return rocsolver_get_version_string_size(&size); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 126, memory_mb: 1020, disk_mb: 422}
+tests:
+  systems:
+    gpu: true
+    files: [../tests/rocSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w rocSOLVER.hip -lrocsolver -lrocblas && ./a.out

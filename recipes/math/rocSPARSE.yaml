@@ -16,5 +16,8 @@ checks:
     cpp: |
       #include <rocsparse/rocsparse.h>
       int main() { rocsparse_mat_descr matrix; return rocsparse_create_mat_descr(&matrix); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 47, memory_mb: 850, disk_mb: 422}
+tests:
+  products:
+    gpu: true
+    files: [../tests/rocSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w rocSPARSE.hip -lrocsparse && ./a.out

@@ -15,5 +15,8 @@ checks:
       #include <thrust/complex.h>
       __global__ void root(thrust::complex<float> *x) { *x = thrust::sqrt(*x); }
       int main() { return thrust::abs(thrust::complex<double>(3, 4)) != 5; }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 0.1, memory_mb: 100, disk_mb: 106}
+tests:
+  algorithms:
+    gpu: true
+    files: [../tests/rocThrust.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w rocThrust.hip && ./a.out

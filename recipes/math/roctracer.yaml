@@ -14,5 +14,3 @@ checks:
     c: |
       #include <roctracer/roctx.h>
       int main() { roctxRangePush("x"); return roctxRangePop(); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 1, memory_mb: 400, disk_mb: 93}

@@ -30,5 +30,16 @@ checks:
   - python: |
       from deepspeed.git_version_info import installed_ops
       assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
-evidence: {git: untested, pypi: built}
-cost: {cpu_minutes: 3.4, memory_mb: 1970, disk_mb: 2078}
+tests:
+  adam:
+    gpu: true
+    python: |
+      import torch
+      from deepspeed.ops.adam import FusedAdam
+      torch.manual_seed(0)
+      right = torch.randn(1000, requires_grad=True)
+      got = right.detach().cuda().requires_grad_()
+      for weights, kind in ((right, torch.optim.AdamW), (got, FusedAdam)):
+          weights.square().sum().backward()
+          kind([weights], lr=0.1, weight_decay=0.01).step()
+      torch.testing.assert_close(got.cpu(), right, atol=1e-5, rtol=1e-5)

@@ -36,4 +36,8 @@ checks:
     cpp: |
       #include <miopen/miopen.h>
       int main() { miopenTensorDescriptor_t tensor; return miopenCreateTensorDescriptor(&tensor); }
-evidence: {git: untested}
+tests:
+  convolution:
+    gpu: true
+    files: [../tests/MIOpen.hip, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w MIOpen.hip -lMIOpen && ./a.out

@@ -22,4 +22,3 @@ checks:
     c: |
       #include <cpuinfo.h>
       int main() { return !cpuinfo_initialize(); }
-evidence: {git: untested, stand-in: built}

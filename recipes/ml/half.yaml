@@ -9,4 +9,3 @@ checks:
   - cpp: |
       #include <half/half.hpp>
       int main() { return half_float::half(2.0f) != 2.0f; }
-evidence: {git: untested}

@@ -98,5 +98,8 @@ checks:
       import torch
       assert torch.version.hip and torch.distributed.is_available()
       assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 360, memory_mb: 2350, disk_mb: 8272}
+tests:
+  operators:
+    gpu: true
+    files: [../tests/pytorch.py]
+    script: python3 pytorch.py

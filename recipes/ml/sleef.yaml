@@ -18,4 +18,3 @@ checks:
     c: |
       #include <sleef.h>
       int main() { return Sleef_exp_u10(0) != 1; }
-evidence: {git: untested, stand-in: built}

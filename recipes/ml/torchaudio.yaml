@@ -22,5 +22,12 @@ checks:
       import torch, torchaudio
       halved = torchaudio.functional.lfilter(torch.ones(4), torch.tensor([1.0, 0]), torch.tensor([0.5, 0]))
       assert torchaudio._extension._IS_TORCHAUDIO_EXT_AVAILABLE and halved.tolist() == [0.5] * 4
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 4.6, memory_mb: 1410, disk_mb: 1881}
+tests:
+  spectrogram:
+    gpu: true
+    python: |
+      import torch, torchaudio
+      torch.manual_seed(0)
+      wave, mel = torch.randn(4000), torchaudio.transforms.MelSpectrogram(n_mels=32)
+      right = mel(wave)
+      torch.testing.assert_close(mel.cuda()(wave.cuda()).cpu(), right, atol=1e-2, rtol=1e-3)

@@ -27,5 +27,14 @@ checks:
       assert torchvision.ops.nms(torch.tensor([[0.0, 0, 2, 2]] * 2), torch.tensor([1.0, 2]), 0.5).tolist() == [1]
       image = torch.ones(3, 2, 2, dtype=torch.uint8)
       assert torchvision.io.decode_png(torchvision.io.encode_png(image)).equal(image)
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 9.8, memory_mb: 1440, disk_mb: 1936}
+tests:
+  operators:
+    gpu: true
+    python: |
+      import torch
+      from torchvision.ops import nms, roi_align
+      torch.manual_seed(0)
+      boxes, scores, image = (torch.rand(50, 2, 2) * 8).cumsum(1).flatten(1), torch.rand(50), torch.randn(1, 3, 16, 16)
+      assert nms(boxes.cuda(), scores.cuda(), 0.3).tolist() == nms(boxes, scores, 0.3).tolist()
+      got, right = roi_align(image.cuda(), [boxes.cuda()], 4).cpu(), roi_align(image, [boxes], 4)
+      torch.testing.assert_close(got, right, atol=1e-4, rtol=1e-4)

@@ -43,5 +43,12 @@ checks:
         return result == HIPRTC_SUCCESS;
       }
       int main() { return !compiles("--offload-arch=gfx90a", "-DWAVE=64") || !compiles("--offload-arch=gfx1030", "-DWAVE=32"); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 5.9, memory_mb: 620, disk_mb: 125}
+tests:
+  basics:
+    gpu: true
+    files: [../tests/basics.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w basics.hip -lhiprtc && ./a.out
+  features:
+    gpu: true
+    files: [../tests/features.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w features.hip && ./a.out

@@ -24,4 +24,3 @@ stand_in:
     sed "s|$parent|/\" ABSOLUTE|" "$config" >"$common/hip-lang-config.cmake.in"
 checks:
   - test "$(grep -c '^[0-9]' "$ROCM_PATH/share/hip-common/VERSION")" = 3
-evidence: {git: untested, stand-in: built}

@@ -12,5 +12,3 @@ checks:
     cpp: |
       #include <rocm_smi/rocm_smi.h>
       int main() { rsmi_version_t v; return rsmi_version_get(&v); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 1.7, memory_mb: 370, disk_mb: 16}

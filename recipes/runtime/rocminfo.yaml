@@ -24,4 +24,3 @@ checks:
     ldd -r "$program" 2>&1 | tee libraries
     grep -q "libhsa-runtime64.* => $ROCM_PATH" libraries
     ! grep -E 'not found|undefined' libraries
-evidence: {git: untested, stand-in: built}

@@ -15,5 +15,3 @@ checks:
     c: |
       #include <hsa/hsa.h>
       int main() { const char *text; hsa_status_string(HSA_STATUS_ERROR, &text); }
-evidence: {git: untested, debian: built}
-cost: {cpu_minutes: 4.2, memory_mb: 450, disk_mb: 47}

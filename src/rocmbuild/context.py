@@ -8,8 +8,11 @@ from typing import Any
 
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.opening import open_cache, open_mirror
+from rocmbuild.cache.public_sources import is_public
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit
+from rocmbuild.evidence.recorder import Recorder
+from rocmbuild.evidence.standing import Evidence
 from rocmbuild.execute.lookup import Lookup
 from rocmbuild.host import machine, packages, tools
 from rocmbuild.model.graph import Graph
@@ -85,6 +88,17 @@ class Context:
 
     def resolve(self, names: Iterable[str] | None = None, recipes: Iterable[str] = ()) -> Graph:
         return resolve(self.catalog, self.settings, self.alternatives(), names, recipes)
+
+    def evidence(self, graph: Graph) -> Evidence:
+        return Evidence(self.workspace, self.catalog, graph, self.settings.build_type)
+
+    def recorder(self, graph: Graph, toolchain: tools.Toolchain) -> Recorder:
+        return Recorder(self.workspace, self.evidence(graph), toolchain.compiler, self.sources)
+
+    def is_shipped(self, name: str) -> bool:
+        """Whether babs itself has this recipe with this source, so that nothing about it is private."""
+        entry = self.catalog.entries[name]
+        return is_public(entry.file, entry.document.data)
 
     def python(self, graph: Graph) -> tools.Python | None:
         """The SDK's one Python, if a node needs it."""

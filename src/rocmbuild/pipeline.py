@@ -45,20 +45,26 @@ def build(context: Context, request: Request) -> Summary:
     context.installer.require_own(request.options.force)
     if context.prefix.is_damaged():  # what else is installed is not known, so all that is wanted is due
         request = replace(request, names=None)
-    graph, toolchain, failures = prepare(context, request)
+    builder = execute(context, request)
 
-    executor = _executor(context, request.cluster, graph, toolchain)
-    builder = Builder(graph, toolchain, context.sources, context.lookup, executor, request.options)
-    failures |= builder.run(list(graph.without(failures)))
-    _require_success(context, graph, failures, built=builder.outputs)
-
+    graph, python = builder.graph, builder.toolchain.python
     parts = {name: _manifest_part(context, graph, graph[name], output) for name, output in builder.outputs.items()}
     installed = context.prefix.manifest().recipes
     parts = parts if request.names is None else installed | parts
     has_wheels = any(node.spec.build_system == "python" for node in graph.values())
-    manifest = context.installer.manifest_of(parts, context.settings.targets, toolchain.python if has_wheels else None)
+    manifest = context.installer.manifest_of(parts, context.settings.targets, python if has_wheels else None)
     changed = context.installer.install(manifest, request.options.force)
     return Summary(len(builder.compiled), changed, sorted(installed.keys() - parts.keys()))
+
+
+def execute(context: Context, request: Request, only_below: str | None = None) -> Builder:
+    """Gives every node a checked artifact, or just the dependencies of `only_below`. The SDK is not touched."""
+    graph, toolchain, failures = prepare(context, request)
+    executor, recorder = _executor(context, request.cluster, graph, toolchain), context.recorder(graph, toolchain)
+    builder = Builder(graph, toolchain, context.sources, context.lookup, executor, recorder, request.options)
+    failures |= builder.run(list(graph[only_below].dependencies if only_below else graph.without(failures)))
+    _require_success(context, graph, failures, built=builder.outputs)
+    return builder
 
 
 def prepare(context: Context, request: Request) -> tuple[Graph, Toolchain, Failures]:
@@ -81,7 +87,7 @@ def prepare(context: Context, request: Request) -> tuple[Graph, Toolchain, Failu
     if not bundled.isdisjoint(due):
         preflight.require_fit_compiler(toolchain.compiler, context.emit)
     preflight.require_room(context.workspace, graph, due)
-    cautions = preflight.cautions(context.catalog, graph, due, context.jobs)
+    cautions = preflight.cautions(context.catalog, context.evidence(graph), due, context.jobs)
     for note in cautions + omission_warnings(graph, context.catalog, context.settings):
         context.emit(Notice(note))
     return graph, toolchain, failures

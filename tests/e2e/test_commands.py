@@ -1,12 +1,9 @@
 """list, graph and deps, and what needs a terminal."""
 
-import subprocess
-import sys
-
 import pexpect
 import pytest
 import yaml
-from harness import BABS, ROOT, write
+from harness import BABS, write
 
 from rocmbuild.gpu.detect import detected_targets
 
@@ -135,11 +132,6 @@ def test_the_live_display_shows_phase_progress_and_time_left(workspace):
     assert status_of(build) == 0
 
 
-def test_the_docs_table_is_what_the_recipes_say():
-    table = subprocess.check_output([sys.executable, ROOT / "docs/stack_table.py"], text=True)
-    assert table in (ROOT / "docs/stack.md").read_text()
-
-
 def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(workspace):
     workspace.project("lib", gpu=True, kernels="lib/libx.so", cost={"cpu_minutes": 10, "disk_mb": 5})
     estimate = ["build", "lib", "--dry-run", "--jobs", "1", "--gfx"]
@@ -158,12 +150,3 @@ def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(
     # The distribution's LLVM serves, whether or not it is installed yet.
     assert "about 20m00s on 1 core, and 800 MB of disk" in workspace.run(*estimate)
     assert "about 7h20m on 1 core, and 12.0 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
-
-
-def test_evidence_holds_only_for_the_source_that_it_came_from(workspace):
-    def evidence(**override):
-        workspace.settings(overrides={"rocRAND": override})
-        return next(row["evidence"] for row in workspace.json("list") if row["name"] == "rocRAND")
-
-    assert evidence(cmake={"BUILD_BENCHMARK": "ON"}) == "built"
-    assert evidence(source={"ref": "develop"}) == "untested"

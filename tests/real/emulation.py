@@ -1,9 +1,12 @@
-"""Compiles the programs of tests/real/programs with an SDK, and runs them on its emulated GPUs."""
+"""Compiles the programs of tests/real/programs and recipes/tests with an SDK, and runs them on its emulated GPUs."""
 
 import subprocess
 from pathlib import Path
 
+from harness import ROOT
+
 PROGRAMS = Path(__file__).with_name("programs")
+RECIPE_TESTS = ROOT / "recipes/tests"
 NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 
 
@@ -25,7 +28,8 @@ def run(*command, status=0, env=None, **options):
 def compile_program(sdk, folder, name, targets, *flags):
     program = folder / name
     options = ["-std=c++20", "-O2", "-w", f"--offload-arch={','.join(targets)}", "--offload-jobs=2", *flags]
-    run(sdk / "bin/hipcc", PROGRAMS / f"{name}.hip", "-o", program, *options)
+    source = next(path for each in (PROGRAMS, RECIPE_TESTS) if (path := each / f"{name}.hip").exists())
+    run(sdk / "bin/hipcc", source, "-o", program, f"-I{RECIPE_TESTS}", *options)
     return program
 
 

@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from emulation import built_target, compile_program, emulate, passed
+from emulation import compile_program, emulate, passed
 
 from rocmbuild.gpu.targets import known_targets
 
@@ -32,7 +32,6 @@ def program(sdk, tmp_path_factory):
         "matrices": ("matrices", ["gfx906", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"]),
         "matrices in waves of 64": ("matrices", ["gfx1100", "gfx1201"], "-mwavefrontsize64"),
         "primitives": ("primitives", GENERATIONS),
-        "random": ("random", [built_target(sdk)], "-lrocrand"),
     }
     pool = ThreadPoolExecutor(1)
     jobs = {
@@ -97,7 +96,3 @@ def test_on_a_cpu_without_avx2(sdk, program, name):
 @pytest.mark.parametrize("options", [*GENERATIONS, "--seed 1 gfx1100"])
 def test_rocprim(sdk, program, options):
     assert passed(emulate(sdk, options, program("primitives"))) == ["scan", "reduce", "sort"]
-
-
-def test_rocrand(sdk, program):
-    assert len(passed(emulate(sdk, built_target(sdk), program("random")))) == 10

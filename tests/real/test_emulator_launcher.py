@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from emulation import NO_ENVIRONMENT, PROGRAMS, emulate, run
+from emulation import NO_ENVIRONMENT, PROGRAMS, RECIPE_TESTS, emulate, run
 from harness import ROOT
 
 CANNOT_RUN = 125
@@ -83,7 +83,10 @@ def test_it_moves_to_any_folder_and_says_what_it_lacks(sdk, tmp_path):
 
 def test_the_source_is_formatted():
     files = [
-        path for folder in (SOURCE, PROGRAMS) for path in folder.rglob("*") if path.suffix in (".cpp", ".h", ".hip")
+        path
+        for folder in (SOURCE, PROGRAMS, RECIPE_TESTS)
+        for path in folder.rglob("*")
+        if path.suffix in (".cpp", ".h", ".hip")
     ]
     run(Path(sys.executable).with_name("clang-format"), f"--style=file:{SOURCE}/.clang-format", "-n", "-Werror", *files)
 

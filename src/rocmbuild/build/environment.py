@@ -67,6 +67,7 @@ def environment(job: Job) -> dict[str, str]:
         "CC": str(job.tools / cc),
         "CXX": str(job.tools / cxx),
         "CMAKE_PREFIX_PATH": f"{rocm}:{rocm}/lib/llvm",
+        "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
         "CMAKE_TOOLCHAIN_FILE": str(job.tools / "babs.cmake"),
         "PKG_CONFIG_PATH": f"{rocm}/lib/pkgconfig:{rocm}/share/pkgconfig",
         "LD_LIBRARY_PATH": f"{rocm}/lib",
@@ -97,6 +98,7 @@ def _ccache(job: Job) -> dict[str, str]:
         **ccache_settings(),
         "CCACHE_BASEDIR": str(job.root),
         "CCACHE_NOHASHDIR": "1",
+        "CCACHE_STATSLOG": str(job.ccache_log),
         "CCACHE_COMPILERCHECK": f"string:{digest(hidden)}",
         # ccache splits this at spaces, which only a workspace without the SDK's compiler can have in its path.
         "CCACHE_PREFIX_CPP": str(job.tools / "uncompressed") if COMPILER in job.dependencies else "",

@@ -47,5 +47,9 @@ class Job:
         return self.root / "tools"
 
     @property
+    def ccache_log(self) -> Path:
+        return self.root / "ccache.log"
+
+    @property
     def venv(self) -> Path:
         return self.root / "venv"

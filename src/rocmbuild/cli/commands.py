@@ -26,6 +26,7 @@ SECTIONS = {
         "apply-patches": "fetch.apply_patches",
         "build": "build.build",
         "install": "build.build",
+        "test": "testing.test",
     },
     "Work on a project": {
         "rebuild": "build.rebuild",
@@ -60,7 +61,6 @@ _VALUE_NAMES = {"int": "N", "path": "PATH", "dir": "DIR", "file": "FILE"}
 _GLOBAL_OPTIONS = ("workspace_folder", "debug")
 # What other package managers have.
 _INSTEAD = {
-    "test": "`babs doctor` tests the SDK on this host's GPU, and `babs verify` checks its files.",
     "remove": "`babs uninstall` removes recipes.",
     "search": "`babs list` shows every recipe.",
     "info": "`babs list NAME` and `babs why NAME` describe a recipe.",

@@ -18,9 +18,7 @@ from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_contex
 from rocmbuild.cli.selection import stand_in_prompt, with_targets
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
-from rocmbuild.execute.builder import Builder
-from rocmbuild.execute.local import PHASES, LocalExecutor
-from rocmbuild.execute.scheduler import require_none
+from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
 from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.lock import exclusive
@@ -37,12 +35,9 @@ def shell(
         name = project(context, name)
         context = with_targets(context, [], [name])
         request = pipeline.Request([], [name], confirm_stand_ins=stand_in_prompt(assume_yes=False))
-        graph, toolchain, _ = pipeline.prepare(context, request)
-        executor = LocalExecutor(context.workspace, context.store, context.jobs, context.emit)
-        builder = Builder(graph, toolchain, context.sources, context.lookup, executor)
-        require_none(builder.run(list(graph[name].dependencies)))
-        context.sources.make_ready(graph[name], toolchain.python)
-        job = builder.job_for(graph[name])
+        builder = pipeline.execute(context, request, only_below=name)
+        context.sources.make_ready(builder.graph[name], builder.toolchain.python)
+        job = builder.job_for(builder.graph[name])
         folder = BuildFolder(job.root)
         lay_out_build(job, keep=folder.state().get("setup") == job.configure_key)
         folder.update(unfinished="shell", running=True)  # no build may trust what is done here by hand

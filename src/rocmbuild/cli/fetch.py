@@ -11,6 +11,7 @@ from rocmbuild.cache.opening import open_mirror
 from rocmbuild.cli.common import Force, FromSource, Names, Toolchain, lock_workspace, parse_names, projects
 from rocmbuild.context import Context
 from rocmbuild.display.screen import say
+from rocmbuild.errors import Reason, UsageError
 from rocmbuild.execute.builder import BuildOptions
 from rocmbuild.execute.scheduler import for_each, require_none
 from rocmbuild.model.node import Node
@@ -22,9 +23,19 @@ def fetch(
     from_source: FromSource = False,
     toolchain: Toolchain = None,
     mirror: Annotated[Path | None, typer.Option(file_okay=False, help="Also save it all in this folder.")] = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="Give the named recipes' checkouts their git history, remote and tags.")
+    ] = False,
 ) -> None:
     """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
+    if history and (mirror or not names):
+        raise UsageError(Reason.WRONG_CALL, "--history takes the names of recipes, and no --mirror")
     with lock_workspace(toolchain=toolchain, may_create=True) as context:
+        if history:
+            check_out(context, chosen := projects(context, names))
+            nodes = map(context.resolve([], chosen).__getitem__, chosen)
+            require_none(for_each(nodes, context.sources.fetch_history, PARALLEL_FETCHES, context.emit))
+            return
         request = pipeline.Request(parse_names(context, names) or None, options=BuildOptions(from_source=from_source))
         graph, failures = pipeline.lock_sources(context, request, context.resolve(request.names), refresh=True)
         sources, python = context.sources, context.python(graph)

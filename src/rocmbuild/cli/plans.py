@@ -51,7 +51,9 @@ def show_plan(context: Context, graph: Graph, removes: bool = True, json: bool =
     to_build = [step.name for step in due if step.action in ("build", "maybe")]
     _show_estimate(context, graph, to_build)
     never_built = [name for name in to_build if not context.lookup.last_build(name)]
-    for note in notes_on(context, graph) + cautions(context.catalog, graph, never_built, context.jobs):
+    for note in notes_on(context, graph) + cautions(
+        context.catalog, context.evidence(graph), never_built, context.jobs
+    ):
         say(note)
 
 

@@ -14,6 +14,7 @@ from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
 
 _VERSION_WIDTH = 16  # a commit's hash is longer
+_TESTED = {"emulator": "emulated", "hardware": "hardware"}
 
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
@@ -62,6 +63,7 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
     context = open_workspace()
     catalog, wanted, installed = context.catalog, context.resolve(), context.prefix.manifest().recipes
     graph = context.resolve(parse_names(context, names), () if names else catalog.entries)
+    evidence = context.evidence(graph)
     rows = [
         {
             "name": name,
@@ -70,15 +72,16 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
             "license": recipe.license,
             "depends": graph.direct_dependencies(name),
             "gpu": recipe.gpu,
-            "evidence": recipe.best_evidence,
-            "evidence_by_origin": recipe.evidence,
+            "evidence": standing.level,
+            "evidence_by_origin": standing.by_origin,
+            "tested_on": standing.tested_on,
             "origin": context.sources.origin(graph[name]),
             "wanted": name in wanted,
             "installed": name in installed,
             "file": catalog.entries[name].file,
         }
         for name in sorted(graph, key=str.lower)
-        for recipe in [catalog.recipes[name]]
+        for recipe, standing in [(catalog.recipes[name], evidence.standing(name))]
     ]
     if json:
         as_json(rows)
@@ -87,13 +90,14 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
         [
             f"{row['name']}{'*' if row['installed'] else ''}",
             str(row["version"])[:_VERSION_WIDTH],
-            str("stand-in" if row["origin"] == "stand-in" else row["evidence"]),
+            str("stand-in" if row["origin"] == "stand-in" else _TESTED.get(str(row["tested_on"]), row["evidence"])),
             str(row["summary"]),
         ]
         for row in rows
     ]
     table(["name", "version", "evidence", "summary"], cells, wrap_last=True)
-    say(f"\n* installed. Profiles: {', '.join(catalog.release.profiles)}")
+    say("\n`emulated` and `hardware`: built, and its tests pass on that kind of GPU.")
+    say(f"* installed. Profiles: {', '.join(catalog.release.profiles)}")
 
 
 class Format(str, Enum):

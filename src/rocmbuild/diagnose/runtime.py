@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rocmbuild.diagnose.finding import DRIVER_LOG, Finding
+from rocmbuild.host.process import TOLERANT_ASAN
 
 SECONDS = int(os.environ.get("BABS_DOCTOR_SECONDS") or 60)
 _SEE_ABOVE = "It starts, and stops at the problem above."
@@ -16,6 +17,7 @@ _SEE_ABOVE = "It starts, and stops at the problem above."
 
 def run(*command: str | Path, env: dict[str, str] | None = None, seconds: int = SECONDS) -> tuple[int | None, str]:
     """The exit status, or None past the time limit, and the output without its colours."""
+    env = TOLERANT_ASAN | (env or dict(os.environ))
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         try:
             child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env)

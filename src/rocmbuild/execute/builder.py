@@ -13,13 +13,15 @@ from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.results import push_result
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Expected, Finished, Notice, Started
+from rocmbuild.evidence.recorder import Recorder
+from rocmbuild.evidence.runs import Run
 from rocmbuild.execute import costs
 from rocmbuild.execute.local import LocalExecutor
 from rocmbuild.execute.lookup import Found, Lookup
 from rocmbuild.execute.scheduler import Failures, Pool, Task, run_all
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import Node
+from rocmbuild.model.node import RECIPE, Node
 from rocmbuild.records import digest, write_record
 from rocmbuild.sources.manager import PARALLEL_FETCHES, SourceManager
 from rocmbuild.store.artifacts import Artifact
@@ -55,6 +57,7 @@ class Builder:
     sources: SourceManager
     lookup: Lookup
     executor: LocalExecutor
+    recorder: Recorder
     options: BuildOptions = field(default_factory=BuildOptions)
 
     def __post_init__(self) -> None:
@@ -99,6 +102,12 @@ class Builder:
             root=root,
             jobs=self.executor.jobs,
         )
+
+    def record_run(self, name: str) -> Run:
+        """Of a recipe that has passed its checks."""
+        node = self.graph[name]
+        cost = costs.measured_cost(self._store, node) if node.origin in (None, RECIPE) else None
+        return self.recorder.record(node, outcome="built", targets=node.spec.targets, cost=cost)
 
     def _fetch(self, name: str) -> None:
         self.sources.make_ready(self.graph[name], self.toolchain.python, self.options.from_source)
@@ -171,6 +180,8 @@ class Builder:
                 self.executor.check(output.job, node.checks, output.artifact)
                 outcome = outcome or "checked"
             write_record(passed, {"artifact": output.artifact.id})
+        if outcome:
+            self.record_run(name)
         if cache := self.options.push_to:
             with cache.pushing(name):
                 push_result(cache, name, output.key, output.result, output.artifact, passed, self._emit)

@@ -1,4 +1,4 @@
-"""What a recipe's build takes: as measured on this host, or else as the recipe says."""
+"""What a recipe's build takes: as measured on this host, or else as the bundled records or the recipe say."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,12 +15,16 @@ _INSTALLED_LLVM_MB = 1100
 
 
 def cost_of(store: Store, node: Node) -> Cost:
-    measured = read_record(_record(store, node))
-    return _scaled(Cost(**measured) if measured else node.recipe.cost, _passes(node))
+    return _scaled(measured_cost(store, node) or node.recipe.cost, _passes(node))
+
+
+def measured_cost(store: Store, node: Node) -> Cost | None:
+    """For one target."""
+    return Cost(**measured) if (measured := read_record(_record(store, node))) else None
 
 
 def record_cost(store: Store, node: Node, cost: Cost) -> None:
-    """Keeps the highest figures, since a build that ccache served says little about the next."""
+    """Keeps the highest figures, since an estimate should err on the long side."""
     old, new = read_record(_record(store, node)), _scaled(cost, 1 / _passes(node)).model_dump()
     write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new.items()})
 

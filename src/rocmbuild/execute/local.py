@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocmbuild.build import sandbox, staging, wheels
+from rocmbuild.build.compile_commands import link_compile_commands
 from rocmbuild.build.environment import PHASE_OF, bash, command_of, environment
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.incremental import can_reuse
@@ -57,7 +58,7 @@ class LocalExecutor:
         job = replace(job, jobs=jobs_that_fit(cost, job.jobs))
         while True:
             try:
-                with self._acquire(job, priority):
+                with self.acquire(job, priority):
                     return self._build(job, keep=not clean and can_reuse(job))
             except BabsError as error:
                 if error.reason != Reason.OUT_OF_MEMORY or job.jobs == 1:
@@ -72,12 +73,14 @@ class LocalExecutor:
         for phase in PHASES[1:]:
             remove(self.workspace.log(job.name, phase))
         folder, scripts = BuildFolder(job.root), job.spec.scripts
-        with Meter(job.root, starts_empty=not keep) as meter:
+        with Meter(job, starts_empty=not keep) as meter:
             if "prepare" in scripts and not keep:
                 self._run_step(job, "prepare", meter)
             folder.update(source=job.source.id)
             for step in (step for step in scripts if step != "prepare"):
                 self._run_step(job, step, meter)
+                if step == "configure" and job.source.tree.folder == self.workspace.checkout(job.name):
+                    link_compile_commands(job)
                 if step == "wheel":
                     wheels.stage_wheels(job)
             staging.tidy(job)
@@ -95,7 +98,7 @@ class LocalExecutor:
         folder = BuildFolder(job.root)
         folder.update(unfinished=step, running=True)
         try:
-            self._run(job, PHASE_OF[step], command_of(job, step), meter.add)
+            self.run(job, PHASE_OF[step], command_of(job, step), meter.add)
             folder.update(unfinished="")
         finally:
             with contextlib.suppress(OSError):  # the step may have filled the disk
@@ -105,27 +108,27 @@ class LocalExecutor:
         """In an SDK of their own, so that the kept build's ROCM_PATH never holds the recipe's own files."""
         BuildFolder(job.root).claim()
         job = replace(job, root=job.root / "check")
-        with self._acquire(job, priority=0):
+        with self.acquire(job, priority=0):
             self.emit(Started(job.name, "check"))
             remove(self.workspace.log(job.name, "check"))
             sandbox.lay_out_checks(job, artifact, with_source=any("SOURCE_DIR" in text for _, text in checks.scripts))
             staging.require_kernels(job.rocm_path, checks.kernels, job.spec.targets)
             for title, script in checks.scripts:
                 try:
-                    self._run(job, "check", bash(script, "check"))
+                    self.run(job, "check", bash(script, "check"))
                 except BabsError as error:
                     error.message = f"this check failed: {title}\n{error.message}"
                     raise
             remove(job.root)
 
     @contextlib.contextmanager
-    def _acquire(self, job: Job, priority: float) -> Iterator[None]:
+    def acquire(self, job: Job, priority: float) -> Iterator[None]:
         if self._first_lease.acquire(blocking=False):
             self._monitor.start()
         with self._jobserver.acquire(priority, job.jobs):
             yield
 
-    def _run(
+    def run(
         self, job: Job, phase: str, command: list[str], on_end: Callable[[Ended], None] = lambda ended: None
     ) -> None:
         self.emit(Started(job.name, phase))
@@ -142,10 +145,10 @@ class LocalExecutor:
             on_end,
         )
         if ended.status:
-            raise _failure(job, phase, log, ended.status, self.workspace.checkout(job.name))
+            raise _failure(job, phase, log, ended.status, self.workspace.checkout(""))
 
 
-def _failure(job: Job, phase: str, log: Path, status: int, checkout: Path) -> BabsError:
+def _failure(job: Job, phase: str, log: Path, status: int, checkouts: Path) -> BabsError:
     from rocmbuild.diagnose.explain import explain_step
 
     found, name = explain_step(log, status), shlex.quote(job.name)
@@ -156,7 +159,7 @@ def _failure(job: Job, phase: str, log: Path, status: int, checkout: Path) -> Ba
         f"{found.advice}\nNext: `babs log {name}` or `babs shell {name}`; `babs build` resumes.".strip(),
     )
     error.log, error.cause = log, found.cause
-    if job.source.tree.folder == checkout:  # where people should edit
+    if (checkout := job.source.tree.folder).parent == checkouts:  # where people should edit
         for copy in (f" {job.source_dir}/", " ../source/"):
             error.message = error.message.replace(copy, f" {checkout}/")
     return error

@@ -1,17 +1,19 @@
 """What a build has taken since its folder was empty. A long one is often interrupted and resumed."""
 
-from pathlib import Path
-
+from rocmbuild.build.job import Job
 from rocmbuild.host.process import Ended
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import Record, read_record, write_disposable
 from rocmbuild.store.tree import remove, walk
 
+_FEW_HITS = 0.25  # for each miss; even an empty ccache serves what a build compiles twice
+
 
 class Meter:
-    def __init__(self, folder: Path, starts_empty: bool) -> None:
-        self._folder = folder
-        self._file = folder / "spent.json"
+    def __init__(self, job: Job, starts_empty: bool) -> None:
+        self._folder = job.root
+        self._ccache_log = job.ccache_log
+        self._file = job.root / "spent.json"
         self._spent: Record = {"cpu_seconds": 0, "largest_process": 0} if starts_empty else read_record(self._file)
 
     def __enter__(self) -> "Meter":
@@ -29,7 +31,9 @@ class Meter:
 
     def total(self) -> Cost | None:
         """None where the build reuses work that was not measured with it."""
-        if not self._spent:
+        lines = self._ccache_log.read_bytes().splitlines() if self._ccache_log.exists() else []
+        hits = sum(line.endswith(b"_cache_hit") for line in lines)
+        if not self._spent or hits > _FEW_HITS * lines.count(b"cache_miss"):
             return None
         return Cost(
             cpu_minutes=round(self._spent["cpu_seconds"] / 60, 3),

@@ -5,6 +5,7 @@ import shutil
 
 from rocmbuild.errors import BabsError, Reason, UsageError, disk_full
 from rocmbuild.events import Emit, Notice
+from rocmbuild.evidence.standing import Evidence
 from rocmbuild.execute.costs import llvm_copies_mb, seconds_for
 from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
@@ -75,11 +76,12 @@ def require_room(workspace: Workspace, graph: Graph, due: list[str]) -> None:
             raise BabsError(Reason.OUT_OF_MEMORY, message, "Add memory or swap, or raise this container's limit.")
 
 
-def cautions(catalog: Catalog, graph: Graph, due: list[str], jobs: int) -> list[str]:
+def cautions(catalog: Catalog, evidence: Evidence, due: list[str], jobs: int) -> list[str]:
+    graph = evidence.graph
     compiled = [name for name in due if catalog.entries[name].is_bundled and graph[name].recipe.source]
     notes = []
-    if unproved := [name for name in compiled if graph[name].recipe.best_evidence != "built"]:
-        notes.append(f"Nobody has built these recipes to their end yet, so they may fail: {', '.join(unproved)}.")
+    if unproved := [name for name in compiled if evidence.standing(name).level != "built"]:
+        notes.append(f"No record shows these recipes built as they are now, so they may fail: {', '.join(unproved)}.")
     if LLVM in compiled:
         cost = graph[LLVM].recipe.cost
         notes.append(

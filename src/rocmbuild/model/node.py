@@ -8,6 +8,7 @@ from rocmbuild.model.recipe import Recipe
 
 LLVM = "llvm"  # the recipe that the host's LLVM can replace
 COMPILER = "amdclang"  # the recipe that holds the SDK's compiler drivers
+EMULATOR = "gpu_emulator"
 
 # The origins of a node that is not built from a fetched source.
 STAND_IN, HOST, RECIPE = "stand-in", "host", "recipe"
@@ -55,12 +56,23 @@ class Checks:
 
 
 @dataclass(frozen=True)
+class RenderedTest:
+    script: str
+    files: list[Path]  # copied to the folder that it runs in
+    needs_gpu: bool
+    network: bool
+    seconds: float
+    variant: Spec | None  # a build of its own, where it needs other options
+
+
+@dataclass(frozen=True)
 class Node:
     name: str
     recipe: Recipe  # the chosen alternative
     origin: str | None  # STAND_IN, HOST or RECIPE; None where a fetch decides between git and the archives
     spec: Spec
     checks: Checks
+    tests: dict[str, RenderedTest]
     files: dict[str, Path]  # added to the source, by their path in it
     dependencies: tuple[str, ...]  # direct and indirect, in build order
     linked: frozenset[str]  # the dependencies whose shared libraries count only by their interface

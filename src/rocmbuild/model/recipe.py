@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveFloat, model_validator
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
@@ -20,7 +20,6 @@ NAME = r"[A-Za-z0-9][\w.+-]*"
 # CMake installs to this prefix, under DESTDIR. It exists nowhere, so what bakes it in cannot seem to work.
 PLACEHOLDER_PREFIX = "/babs-sdk"
 RUN_PATHS = ["$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../../lib"]  # from lib, from bin, and from a folder in either
-EVIDENCE = ("untested", "configured", "built")
 
 
 @cache
@@ -52,6 +51,9 @@ Pinned = Annotated[str, AfterValidator(_pinned)]
 Script = Annotated[str, _joined("\n")]
 Option = Annotated[str, _joined(";")]
 OptionName = Annotated[str, matching(r"\w[\w.+:-]*", "an option's name; leave out -D and =")]
+VariableName = Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")]
+BuildType = Literal["release", "release-with-symbols", "debug", "asan"]
+_TEXT_IS_A_SCRIPT = BeforeValidator(lambda value: {"script": value} if isinstance(value, str) else value)
 
 
 class Steps(Model):
@@ -105,8 +107,25 @@ class Check(Model):
         return (self.script or self.program).strip().partition("\n")[0]
 
 
+class Test(Check):
+    """A check that only `babs test` runs, and that may need more than the SDK."""
+
+    gpu: bool = False
+    network: bool = False
+    files: list[str] = []
+    cmake: dict[OptionName, Option] = {}
+    env: dict[VariableName, Option] = {}
+    minutes: PositiveFloat = 30
+
+    @model_validator(mode="after")
+    def _runs_something(self) -> "Test":
+        if not (self.script or self.program):
+            raise ValueError("a test needs one of `script`, `c`, `cpp` and `python`")
+        return self
+
+
 class Cost(Model):
-    """Measured for one target; see docs/stack.md."""
+    """Measured for one target; see docs/evidence.md."""
 
     cpu_minutes: float = 0
     memory_mb: int = 0
@@ -130,14 +149,16 @@ class Recipe(Model):
     one_wavefront_size: bool = False
     compiler: Literal["host", "sdk"] | None = None
     network: bool = False
-    env: dict[Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")], Option] = {}
+    build_type: BuildType | None = None
+    env: dict[VariableName, Option] = {}
     prepare: Script = ""
     cmake: dict[OptionName, Option] | None = None
     python: Wheel | None = None
     script: Steps | None = None
     finish: Script = ""
     kernels: list[Inside] = []
-    checks: list[Annotated[Check, BeforeValidator(lambda v: {"script": v} if isinstance(v, str) else v)]] = []
+    checks: list[Annotated[Check, _TEXT_IS_A_SCRIPT]] = []
+    tests: dict[Annotated[str, matching(NAME, "a test's name")], Annotated[Test, _TEXT_IS_A_SCRIPT]] = {}
     stand_in: StandIn | None = None
     evidence: dict[
         Literal["git", "url", "debian", "pypi", "stand-in", "recipe"], Literal["untested", "configured", "built"]
@@ -154,9 +175,13 @@ class Recipe(Model):
         for key in ("kernels", "unsupported", "one_wavefront_size"):
             if getattr(self, key) and not self.gpu:
                 raise WrongAt((key,), "needs `gpu: true`")
-        for key in ("cmake", "env"):
-            for option, value in (getattr(self, key) or {}).items():
-                self._check_variables((key, option), value)
+        owners: dict[Place, Recipe | Test] = {(): self, **{("tests", name): test for name, test in self.tests.items()}}
+        for place, owner in owners.items():
+            if owner.cmake and self.cmake is None:
+                raise WrongAt((*place, "cmake"), "needs a recipe that is built with `cmake`; use `env` for the others")
+            for key in ("cmake", "env"):
+                for option, value in (getattr(owner, key) or {}).items():
+                    self._check_variables((*place, key, option), value)
         return self
 
     @model_validator(mode="before")
@@ -175,11 +200,6 @@ class Recipe(Model):
     @property
     def build_system(self) -> Literal["cmake", "python", "script"]:
         return "script" if self.script else "python" if self.python else "cmake"
-
-    @property
-    def best_evidence(self) -> str:
-        levels = [level for origin, level in self.evidence.items() if origin != "stand-in"]
-        return max(levels, key=EVIDENCE.index, default="untested")
 
     def cannot_serve(self, target: str) -> str | None:
         return next((why for pattern, why in self.unsupported.items() if fnmatch(processor(target), pattern)), None)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, PositiveInt, PrivateAttr
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.names import parse_targets
+from rocmbuild.model.recipe import BuildType
 from rocmbuild.yamlfile import Document, Model
 
 ORIGINS = ["git", "url", "debian", "pypi", "stand-in"]
@@ -48,6 +49,7 @@ class Settings(Model):
     toolchain: Annotated[str, AfterValidator(_toolchain)] = "auto"
     host_compiler: str | None = None
     python: str | None = None
+    build_type: BuildType = "release"
     origins: Annotated[list[str], AfterValidator(_origins)] = ORIGINS
     debian_mirror: Annotated[str, AfterValidator(_debian_mirror)] | None = None
     stand_ins: Names = []

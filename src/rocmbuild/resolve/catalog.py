@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 
 from rocmbuild.errors import Reason, UsageError, nearest
-from rocmbuild.model.recipe import Recipe, normalize_name
+from rocmbuild.model.recipe import BuildType, Recipe, normalize_name
 from rocmbuild.model.release import Release
 from rocmbuild.yamlfile import Document
 
@@ -22,7 +22,12 @@ class Entry:
     document: Document = field(default_factory=Document)
     patches: tuple[Path, ...] = ()
     is_bundled: bool = False
-    is_customised: bool = False  # by the user's overrides or patches
+    changes: tuple[str, ...] = ()  # the keys that the user overrides, and "patches" if any is theirs
+    checkout: Path = Path()
+
+    @property
+    def is_customised(self) -> bool:
+        return bool(self.changes)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,10 @@ class Catalog:
     @cached_property
     def _profile_spelling(self) -> dict[str, str]:
         return {normalize_name(name): name for name in self.release.profiles}
+
+    def build_type(self, name: str, default: BuildType) -> BuildType:
+        recipe = self.recipes[name]
+        return recipe.build_type or (default if recipe.source else "release")
 
     def has(self, typed: str) -> bool:
         return normalize_name(typed) in self._spelling

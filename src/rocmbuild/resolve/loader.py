@@ -12,9 +12,10 @@ from rocmbuild.model.recipe import NAME, Recipe, normalize_name
 from rocmbuild.model.release import Release
 from rocmbuild.model.settings import Settings
 from rocmbuild.model.source import left_by_override
+from rocmbuild.records import read_record
 from rocmbuild.resolve.catalog import Catalog, Entry
 from rocmbuild.resolve.patches import Patches
-from rocmbuild.workspace.paths import BUNDLED, Workspace
+from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 from rocmbuild.yamlfile import Document, read_document
 
 _BUNDLED_RELEASE = BUNDLED / "recipes/release.yaml"
@@ -29,23 +30,35 @@ def load_catalog(workspace: Workspace, settings: Settings) -> Catalog:
         raise UsageError(Reason.UNKNOWN_RELEASE, message, f"These recipes are release {release.release}.")
 
     patches = Patches(workspace, [file.stem for file in files.values()])
+    costs = _recorded_costs()
     entries = {}
     for spelling, file in files.items():
         document = read_document(file)
+        if file.stem in costs:
+            document.data.setdefault("cost", costs[file.stem])
         overrides = [key for key in settings.overrides if normalize_name(key) == spelling]
         for key in overrides:
             _override(document, settings, key, workspace)
+        changes = {key for override in overrides for key in settings.overrides[override] or {}}
         entries[file.stem] = Entry(
             recipe=document.as_model(Recipe),
             file=file,
             document=document,
             patches=tuple(patches.of(file.stem)),
             is_bundled=file.is_relative_to(BUNDLED / "recipes"),
-            is_customised=bool(overrides) or patches.are_customised(file.stem),
+            changes=(*sorted(changes), *["patches"] * patches.are_customised(file.stem)),
+            checkout=workspace.checkout(file.stem),
         )
     catalog = Catalog(release, entries, release_document)
     _check_names(catalog, settings)
     return catalog
+
+
+def _recorded_costs() -> dict[str, Any]:
+    """The latest of each recipe. A record that has lapsed is still the best estimate."""
+    records = read_record(BUNDLED_RECORDS)
+    runs = sorted(records.get("runs", []), key=lambda run: run["date"])
+    return dict(records.get("estimates", {})) | {run["recipe"]: run["cost"] for run in runs if "cost" in run}
 
 
 def _recipe_files(layer: Path) -> Iterator[tuple[str, Path]]:
@@ -84,6 +97,11 @@ def _override(recipe: Document, settings: Settings, key: str, workspace: Workspa
     if isinstance(change.get("files"), dict):
         files = {place: str(workspace.resolve(str(path))) for place, path in change["files"].items()}
         change = change | {"files": files}
+    for test in change["tests"].values() if isinstance(change.get("tests"), dict) else ():
+        if isinstance(test, dict) and isinstance(paths := test.get("files"), list | str):
+            test["files"] = [
+                str(workspace.resolve(str(path))) for path in ([paths] if isinstance(paths, str) else paths)
+            ]
     recipe.data = _merged(recipe.data, change)
     lines = settings.document.lines
     recipe.lines |= {place[2:]: line for place, line in lines.items() if place[:2] == ("overrides", key) and place[2:]}

@@ -1,9 +1,11 @@
 """A recipe's keys as the scripts and options that are executed."""
 
 import shlex
+from dataclasses import replace
+from pathlib import Path
 
-from rocmbuild.model.node import Checks, Spec
-from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, Recipe, switch_of
+from rocmbuild.model.node import Checks, RenderedTest, Spec
+from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, Recipe, Test, switch_of
 
 _SETUPTOOLS = "setuptools==80.9.0"
 
@@ -66,6 +68,19 @@ def _cmake_defaults(recipe: Recipe, sdk_compiler: bool) -> dict[str, str]:
 
 def render_checks(recipe: Recipe) -> Checks:
     return Checks([(check.title, _check_script(check)) for check in recipe.checks], recipe.kernels)
+
+
+def render_test(test: Test, spec: Spec, folder: Path, preamble: str) -> RenderedTest:
+    """`spec` is the recipe's own, and `folder` holds its file."""
+    variant = replace(spec, options=spec.options | test.cmake, variables=spec.variables | test.env)
+    return RenderedTest(
+        script=preamble + _check_script(test),
+        files=[folder / path for path in test.files],
+        needs_gpu=test.gpu,
+        network=test.network,
+        seconds=test.minutes * 60,
+        variant=variant if test.cmake or test.env else None,
+    )
 
 
 def _check_script(check: Check) -> str:

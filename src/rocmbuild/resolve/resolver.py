@@ -1,17 +1,20 @@
 """Turns a catalog and settings into a graph. It reads no file and asks the host nothing."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import networkx as nx
 
 from rocmbuild.errors import UsageError
+from rocmbuild.host.process import TOLERANT_ASAN
 from rocmbuild.model.graph import Graph, reachable
 from rocmbuild.model.node import COMPILER, RECIPE, Node
 from rocmbuild.model.recipe import Recipe, normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.alternatives import Alternative
+from rocmbuild.resolve.build_types import PRELOAD_ASAN, with_build_type
 from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.resolve.render import render_checks, render_spec
+from rocmbuild.resolve.render import render_checks, render_spec, render_test
 
 
 def resolve(
@@ -47,6 +50,8 @@ class _Resolver:
         self._alternatives = alternatives
         self._excluded = {catalog.name(name) for name in settings.exclude if catalog.has(name)}
         self._optional = [(name, other, edge) for name, other, edge in catalog.dag.edges.data() if "optional" in edge]
+        compiled = catalog.recipes.keys() - alternatives.keys()
+        self._sanitized = {name for name in compiled if catalog.build_type(name, settings.build_type) == "asan"}
         self._unfit = self._excluded | {
             other for _, other, _ in self._optional if any(map(catalog.recipes[other].cannot_serve, settings.targets))
         }
@@ -104,12 +109,21 @@ class _Resolver:
             optional={typed: catalog.name(typed) not in skipped_optional for typed in recipe.optional},
             has_sdk_compiler=COMPILER in names,
         )
+        if not alternative:
+            spec = with_build_type(spec, catalog.build_type(name, settings.build_type), entry.checkout)
+        if has_asan := not self._sanitized.isdisjoint((name, *names)):
+            spec = replace(spec, variables=TOLERANT_ASAN | spec.variables)
         return Node(
             name=name,
             recipe=recipe,
             origin=alternative.origin if alternative else None if recipe.source else RECIPE,
             spec=spec,
             checks=render_checks(recipe),
+            tests={
+                title: render_test(test, spec, entry.file.parent, PRELOAD_ASAN * has_asan)
+                for title, test in entry.recipe.tests.items()
+                if not (alternative and (test.cmake or test.env))
+            },
             files={place: entry.file.parent / path for place, path in recipe.files.items()},
             dependencies=names,
             linked=self._linked(recipe, dag, names),

@@ -6,7 +6,7 @@ from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.public_sources import is_public
 from rocmbuild.cache.sources import push_source, push_wheel
 from rocmbuild.errors import BabsError, Reason, UsageError
-from rocmbuild.events import Emit, Finished, Notice
+from rocmbuild.events import Emit, Finished, Notice, Started
 from rocmbuild.host.tools import Python
 from rocmbuild.model.node import HOST, STAND_IN, Node
 from rocmbuild.model.settings import Settings
@@ -16,9 +16,11 @@ from rocmbuild.sources import saving, upstream
 from rocmbuild.sources.checkout import Checkout
 from rocmbuild.sources.fetcher import Fetched, Fetcher, stand_in_pin
 from rocmbuild.sources.git import Git
+from rocmbuild.sources.history import add_history
 from rocmbuild.sources.listing import source_files
 from rocmbuild.sources.overlay import Overlay
 from rocmbuild.sources.patches import Patch
+from rocmbuild.sources.transfer import Transfer
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.source_tree import SourceTree
 from rocmbuild.workspace.paths import Workspace
@@ -120,6 +122,20 @@ class SourceManager:
         self._checked_out.add(node.name)
         self._emit(Finished(node.name, ("patched" if patches else "checked out") if changed else ""))
 
+    def fetch_history(self, node: Node) -> None:
+        """Of a source that is checked out."""
+        source, fetched = node.recipe.source, self._fetched(node.name)
+        if not (source and source.git and fetched):
+            why = "is taken ready-made" if node.origin in (STAND_IN, HOST) else "names no git repository"
+            raise BabsError(Reason.NO_REPOSITORY, f"it {why}, so it has no history")
+        url, only_local = upstream.locate(source.git, self._workspace), "git" not in self._origins
+        if only_local and not upstream.is_local(url):
+            raise BabsError(Reason.DOWNLOAD_FAILED, "only git has its history, and `origins` leaves git out")
+        transfer = Transfer(node.name, self._workspace.log(node.name, "fetch"), self._emit)
+        self._emit(Started(node.name, "fetch"))
+        add_history(self.checkout(node.name), upstream.Upstream(source, url, transfer, only_local), fetched.upstream)
+        self._emit(Finished(node.name, "history fetched"))
+
     def save_patches(self, node: Node) -> list[Path]:
         """Writes the user's commits and edits to the workspace's patches, and returns the files."""
         checkout, patches = self.checkout(node.name), self._patches(node.name)
@@ -177,6 +193,12 @@ class SourceManager:
         record, checkout = self._tree_record(node), self.checkout(node.name)
         if read_record(record).get("commit") != fetched.commit and checkout.is_pristine():
             write_disposable(record, {"commit": fetched.commit, "tree": tree.id})
+
+    def is_edited(self, node: Node) -> bool:
+        """Whether a build sees more than the pin and the patches. As a rule this starts no process."""
+        if not node.recipe.source or read_record(self._tree_record(node)).get("tree") == self.tree(node).id:
+            return False
+        return not self.checkout(node.name).is_pristine()
 
     def expected_tree_id(self, node: Node) -> str | None:
         """The id that `tree` will have once nothing is pending, where someone has recorded it."""

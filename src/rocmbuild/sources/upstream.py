@@ -43,12 +43,17 @@ class Upstream:
     def _ref(self) -> str:
         return self.source.ref or "HEAD"
 
+    @property
+    def _address(self) -> str:
+        """The recipe's own URL, because relative submodule URLs start from it."""
+        written = self.source.git or ""
+        return self.url if is_local(written) else public_url(written)
+
     def fetch(self, folder: Path, object_format: str = "sha1") -> tuple[str, bool]:
         """Makes `folder` a new repository with the ref. Returns the commit, and whether the ref can move."""
         remove(folder)
-        git, ref, written = Git.init(folder, object_format), self._ref, self.source.git or ""
-        # The recipe's own URL, because relative submodule URLs start from it.
-        git("remote", "add", "origin", self.url if is_local(written) else public_url(written))
+        git, ref = Git.init(folder, object_format), self._ref
+        git("remote", "add", "origin", self._address)
         partial = ["--filter=blob:none"] if self.source.only else []
         said = self._download(git, "fetch", "--progress", "--no-tags", "--depth=1", *partial, "origin", ref)
         if said and "mismatched algorithms" in said and object_format == "sha1":
@@ -68,6 +73,15 @@ class Upstream:
             raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, advice)
         is_tag = f"\ttag '{ref}'" in (folder / ".git/FETCH_HEAD").read_text(errors="replace")
         return commit, is_local(self.url) or not (self.source.commit or commit.startswith(ref) or is_tag)
+
+    def deepen(self, git: Git) -> None:
+        """Fetches every branch and tag in full. The user's own remotes and tags stay as they are."""
+        addresses = {name: git("config", f"remote.{name}.url") for name in git("remote").split()}
+        free = (name for name in ("origin", "upstream", f"upstream{len(addresses)}") if name not in addresses)
+        if not (remote := next((name for name, address in addresses.items() if address == self._address), None)):
+            git("remote", "add", remote := next(free), self._address)
+        if said := self._download(git, "fetch", "--progress", "--tags", f"--depth={2**31 - 1}", remote):
+            raise BabsError(Reason.FETCH_FAILED, f"cannot fetch {public_url(self.url)}: {complaint_in(said)}")
 
     def flatten(self, clone: Git, commit: str, into: Git) -> str:
         """One commit of the wanted folders and submodules, so that patches and edits reach into them as anywhere."""

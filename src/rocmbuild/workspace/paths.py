@@ -11,6 +11,7 @@ from rocmbuild.errors import Reason, UsageError
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries recipes/ and patches/ inside the package; a checkout has them at its top.
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent.parent
+BUNDLED_RECORDS = BUNDLED / "recipes/records.json"
 
 
 def cache_folder() -> Path:

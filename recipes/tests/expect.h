@@ -1,4 +1,4 @@
-// What the emulator's test programs share. Each prints "ok NAME" or "FAILED NAME" for its checks.
+// What the test programs share. Each prints "ok NAME" or "FAILED NAME" for its checks.
 #pragma once
 
 #include <hip/hip_runtime.h>

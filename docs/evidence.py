@@ -1,0 +1,72 @@
+"""evidence.py [FILE...]: adds each file of `babs test --record` to the bundled records, and writes evidence.md anew."""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from rocmbuild.evidence.runs import add_runs, read_runs
+from rocmbuild.evidence.standing import Evidence
+from rocmbuild.model.settings import Settings
+from rocmbuild.resolve.loader import load_catalog
+from rocmbuild.resolve.resolver import resolve
+from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
+
+PAGE = Path(__file__).with_suffix(".md")
+INTRODUCTION = """# Evidence
+
+`docs/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now, with no
+overrides or edits. [Testing](testing.md#records) says how to add yours.
+"""
+COSTS = """## Versions and costs
+
+A cost is the CPU minutes, the largest job's memory and the build folder's size of a build for one target with an empty
+ccache. One marked `~` has no record: it is from an earlier version of the recipe, or for `llvm` and `pytorch` from
+samples. Costs order a first build and give `build --dry-run` its time and disk, until babs has measured its own on your
+host. For a recipe that holds GPU code each further target counts as much time again, which errs on the long side.
+"""
+
+
+def table(heading, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])
+
+
+def tests_of(recipe, runs):
+    by_outcome = defaultdict(set)
+    for run in (run for run in runs if run.test):
+        gpu = f" on {'an emulated' if run.gpu == 'emulator' else 'a real'} {run.targets[0]}" if run.gpu else ""
+        by_outcome[f"{run.outcome}{gpu}"].add(run.test)
+    if unrun := recipe.tests.keys() - {run.test for run in runs}:
+        by_outcome["not run"] = unrun
+    return "; ".join(f"{', '.join(sorted(tests))}: {outcome}" for outcome, tests in sorted(by_outcome.items()))
+
+
+def page():
+    catalog = load_catalog(Workspace(BUNDLED), Settings())
+    evidence = Evidence(None, catalog, resolve(catalog, Settings(), {}, [], catalog.entries), "release")
+    measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
+    proof, facts, hosts = [], [], set()
+    for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
+        recipe, standing = catalog.recipes[name], evidence.standing(name)
+        hosts |= {run.host for run in standing.runs}
+        origins = ", ".join(origin for origin, level in standing.by_origin.items() if level == "built")
+        targets = " ".join(sorted({target for run in standing.runs if not run.test for target in run.targets}))
+        proof.append([name, standing.level, origins, targets, tests_of(recipe, standing.runs)])
+        costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
+        costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
+        others = ", ".join(origin for origin in standing.by_origin if origin not in ("git", "recipe"))
+        version = recipe.source.version[:14] if recipe.source else ""
+        facts.append([name, version, others, " ".join(recipe.unsupported).replace("*", "\\*"), *costs])
+    parts = [
+        INTRODUCTION,
+        table(["recipe", "from source", "origins that served", "built for", "tests"], proof),
+        f"The hosts: {'; '.join(sorted(hosts))}.\n",
+        COSTS,
+        table(["recipe", "version", "besides git", "leaves out", "CPU min", "job MB", "disk MB"], facts),
+    ]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    for file in map(Path, sys.argv[1:]):
+        add_runs(BUNDLED_RECORDS, read_runs(file) or sys.exit(f"{file} holds no records"))
+    PAGE.write_text(page())

@@ -1,0 +1,109 @@
+"""What records prove, when they lapse, and what a shared one holds."""
+
+import getpass
+import json
+import runpy
+import shutil
+import socket
+
+import pytest
+import yaml
+from harness import ROOT, patch_of, write
+
+EVIDENCE = runpy.run_path(ROOT / "docs/evidence.py")
+GPU_TEST = {"gpu": True, "script": "true"}
+
+
+@pytest.fixture
+def tested(workspace):
+    launcher = "mkdir bin; printf '#!/bin/sh\\nshift 2; exec \"$@\"' >bin/gpu-emulator; chmod +x bin/*"
+    workspace.script("gpu_emulator", launcher)
+    workspace.project("lib")
+    workspace.project("app", ["lib"], tests={"a": GPU_TEST, "b": GPU_TEST}, files={"extra": "extra.txt"})
+    write(workspace.root / "recipes/extra.txt", "1")
+    workspace.settings(build=["app"], targets=["gfx1100"])
+    return workspace
+
+
+def standing(workspace, name="app"):
+    row = next(row for row in workspace.json("list", name) if row["name"] == name)
+    return row["evidence"], row["tested_on"]
+
+
+def test_evidence_comes_from_runs_and_lapses_with_the_recipe(tested):
+    assert standing(tested) == ("untested", None)
+    tested.build()
+    assert standing(tested) == ("built", None)
+    tested.run("test")
+    assert standing(tested) == ("built", "emulator") and "emulated  " in tested.run("list", "app")
+    tested.change("app", summary="reworded")
+    assert standing(tested) == ("built", "emulator")
+    tested.change("app", tests={"a": GPU_TEST, "b": GPU_TEST | {"script": "false"}})
+    assert standing(tested) == ("built", None)
+    tested.run("test", status=1)
+    assert standing(tested) == ("built", None)
+    write(tested.root / "recipes/extra.txt", "2")
+    assert standing(tested) == ("untested", None)
+
+
+@pytest.mark.parametrize("change", ["override", "patch", "edit", "build type"])
+def test_a_run_over_a_changed_dependency_never_counts_for_the_default(tested, change):
+    tested.run("apply-patches")
+    patch = tested.root / "patches/lib/1.patch"
+    match change:
+        case "override":
+            tested.settings(overrides={"lib": {"env": {"FLAVOUR": "x"}}})
+        case "patch":
+            write(patch, patch_of("value.txt", "lib 1", "lib 2"))
+        case "edit":
+            write(tested.source("lib"), "lib 2\n")
+        case "build type":
+            tested.settings(build_type="debug")
+    tested.run("test")
+    assert standing(tested) == (("untested", None) if change == "edit" else ("built", "emulator"))
+    tested.settings(overrides={}, build_type="release")
+    patch.unlink(missing_ok=True)
+    assert standing(tested) == standing(tested, "lib") == ("untested", None)
+
+
+def test_a_shared_record_names_nothing_personal(tested):
+    """amdclang's recipe needs no download, and here it gets a private dependency and a secret."""
+    override = {"depends": ["lib"], "host_packages": [], "env": {"TOKEN": "hush"}, "checks": [], "tests": {"t": "true"}}
+    tested.settings(overrides={"amdclang": override | {"script": {"install": 'touch "$INSTALL_DIR/x"'}}})
+    for _ in range(2):
+        tested.run("test", "amdclang", "app", "--record", "mine.json")
+    text = (tested.root / "mine.json").read_text()
+    runs = json.loads(text)["runs"]
+    assert [(run["recipe"], run["outcome"]) for run in runs] == [("amdclang", "built"), ("amdclang", "passed")]
+    assert all("env" in run["changes"] and "cost" not in run for run in runs)
+    for private in ("hush", "TOKEN", '"lib"', "app", "/", socket.gethostname() + '"', getpass.getuser()):
+        assert private not in text
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="it needs ccache")
+def test_a_build_that_ccache_served_is_not_measured(workspace):
+    workspace.project("lib", then="echo 'int x;' >x.c; cc -c x.c")
+    workspace.settings(build=["lib"])
+    other = workspace.second_workspace()
+    for each in (workspace, other):
+        del each.env["CCACHE_DISABLE"]
+        each.run("build", env={"CCACHE_DIR": str(workspace.folder / "ccache")})
+    costs = [
+        json.loads((each.root / ".babs/runs/lib.json").read_text())["runs"][0].get("cost")
+        for each in (workspace, other)
+    ]
+    assert costs[0]["cpu_minutes"] > 0 and costs[1] is None
+
+
+def test_no_bundled_recipe_states_its_own_evidence_and_each_gpu_recipe_has_a_test():
+    recipes = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("recipes/*/*.yaml")}
+    assert not [name for name, recipe in recipes.items() if recipe.keys() & {"evidence", "cost"}]
+    tests = {name: recipe.get("tests", {}).values() for name, recipe in recipes.items() if recipe.get("gpu")}
+    # Tensile holds no GPU code until rocBLAS is built with it.
+    assert [name for name in tests if not any(test["gpu"] for test in tests[name])] == ["Tensile"]
+
+
+def test_the_page_and_the_readme_agree_with_the_records(workspace):
+    assert EVIDENCE["page"]() == EVIDENCE["PAGE"].read_text(), "run docs/evidence.py"
+    is_hardware_unknown = all(row["tested_on"] != "hardware" for row in workspace.json("list"))
+    assert is_hardware_unknown == ("Nothing has run on AMD hardware" in (ROOT / "README.md").read_text())
