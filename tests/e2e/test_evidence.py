@@ -35,7 +35,7 @@ def test_evidence_comes_from_runs_and_lapses_with_the_recipe(tested):
     tested.build()
     assert standing(tested) == ("built", None)
     tested.run("test")
-    assert standing(tested) == ("built", "emulator") and "emulated  " in tested.run("list", "app")
+    assert standing(tested) == ("built", "emulator") and "emulated\n" in tested.run("list", "app")
     tested.change("app", summary="reworded")
     assert standing(tested) == ("built", "emulator")
     tested.change("app", tests={"a": GPU_TEST, "b": GPU_TEST | {"script": "false"}})

@@ -3,4 +3,4 @@
 import gc
 
 # Here, so that it comes before the imports, which make many objects and no garbage.
-gc.set_threshold(100_000)
+gc.set_threshold(1_000_000)

@@ -87,9 +87,10 @@ class Upstream:
         """One commit of the wanted folders and submodules, so that patches and edits reach into them as anywhere."""
         source = self.source
         if source.only:
+            patterns = ["/*" if each == "." else f"/{each}/" for each in source.only]
             clone("config", "core.sparseCheckout", "true")
             clone("config", "core.sparseCheckoutCone", "false")
-            (clone.folder / ".git/info/sparse-checkout").write_text("".join(f"/{each}/\n" for each in source.only))
+            (clone.folder / ".git/info/sparse-checkout").write_text("\n".join([*patterns, ""]))
         said = self._download(clone, "checkout", "--quiet", "--force", "--detach", commit)
         if source.submodules and not said:
             # Without --force, a second try skips the submodules that the first cloned but did not check out.
