@@ -17,6 +17,7 @@ from s3 import s3_server
 
 from rocmbuild.model.recipe import Recipe
 from rocmbuild.resolve.render import render_checks
+from rocmbuild.workspace.paths import cache_folder
 from rocmbuild.yamlfile import read_document
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -86,6 +87,19 @@ class Benchmark:
         took = workspace.babs("explain", workspace.root / "logs/loud/build.log")
         assert "the end" in took.output
         yield "`explain` on that log", f"{took.wall:.1f} s, {took.own_memory / 1e6:.0f} MB"
+
+    def emulator(self):
+        workspace = Workspace(self.folder / "emulator", cache_folder().parent)
+        workspace.babs("build", *GFX)
+        tools, program, stats = workspace.root / "sdk/bin", self.folder / "kernels", self.folder / "stats"
+        measure(tools / "hipcc", "-O2", ROOT / "benchmarks/emulator.hip", "-o", program)
+        measure(tools / "gpu-emulator", "--stats", stats, GFX[1], "--", program)
+        counts = {row["symbol"]: row["lane_instructions"] for row in map(json.loads, stats.read_text().splitlines())}
+        for name, seconds in map(str.split, measure(tools / "gpu-emulator", GFX[1], "--", program).output.splitlines()):
+            yield (
+                f"emulating `{name}`",
+                f"{counts[name] / float(seconds) / 1e6:.0f} million lane instructions a CPU second",
+            )
 
     def hip(self):
         workspace, cold = self.cold
@@ -157,7 +171,7 @@ def main(parts):
     print("| work | measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder))
-        for part in parts or ["hip", "s3", "script", "graphs", "no-op", "llvm", "memory", "log"]:
+        for part in parts or ["hip", "s3", "script", "graphs", "no-op", "llvm", "memory", "log", "emulator"]:
             for work, figure in getattr(benchmark, part.replace("-", "_"))():
                 print(f"| {work} | {figure} |", flush=True)
 

@@ -127,13 +127,12 @@ def test_what_a_failed_script_half_wrote_is_not_trusted(workspace):
 
 def test_a_scripts_compiles_go_through_ccache(workspace):
     del workspace.env["CCACHE_DISABLE"]
-    write(workspace.folder / "ccache/ccache.conf", f"stats_log = {workspace.folder}/calls\n")
     workspace.env["CCACHE_DIR"] = str(workspace.folder / "ccache")
     workspace.upstream("demo", {"main.c": returns(1), "other.c": "int other;\n"})
     build = '"$CC" -c "$SOURCE_DIR/main.c"; cc -c "$SOURCE_DIR/other.c"; mkdir "$INSTALL_DIR/bin"'
     workspace.recipe("demo", script={"build": build, "install": 'cc *.o -o "$INSTALL_DIR/bin/demo"'})
     assert exit_status(workspace) == 1
-    (workspace.folder / "calls").unlink()
     write(workspace.source("demo", "main.c"), returns(2))
     assert exit_status(workspace) == 2
-    assert "_cache_hit" in (workspace.folder / "calls").read_text().partition("other.c\n")[2].partition("#")[0]
+    calls = (workspace.root / "builddir/demo/ccache.log").read_text()
+    assert "_cache_hit" in calls.partition("other.c\n")[2].partition("#")[0]

@@ -81,7 +81,7 @@ def test_a_wheel_and_its_requirements_work_from_a_moved_sdk(workspace):
         ('ln -s "$BUILD_DIR" x', "the link of x"),
         ('echo "#!$ROCM_PATH/bin/python" >x', "the #! line of x"),
         ('echo "set(X $SOURCE_DIR)" >x.cmake', "the text of x.cmake"),
-        ('echo "Cflags: -I$INSTALL_DIR/include" >x.pc', "the text of x.pc"),
+        ('echo "Cflags: -I$BUILD_DIR/include" >x.pc', "the text of x.pc"),
         ("touch ../x", "/x was installed outside the SDK"),
     ],
 )

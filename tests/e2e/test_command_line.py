@@ -36,7 +36,7 @@ def test_help_names_no_python_type_and_fits_80_columns(workspace):
 
 def test_an_unknown_command_gets_a_near_one_or_none(workspace):
     assert "Did you mean 'status'?" in workspace.run("stauts", status=2)
-    assert "`babs doctor`" in workspace.run("test", status=2)
+    assert "`babs uninstall`" in workspace.run("remove", status=2)
     assert "Did you mean" not in workspace.run("frobnicate", status=2)
 
 

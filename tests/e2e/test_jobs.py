@@ -128,14 +128,16 @@ def test_the_longest_chain_starts_first_by_what_was_measured(workspace):
 def test_a_resumed_build_is_measured_whole_and_a_partial_one_is_not(workspace):
     resumed = workspace.folder / "resumed"
     burn = f"{sys.executable} -c 'import time\nwhile time.process_time() < 1: pass'"
-    workspace.project("lib", then=f"[ -e {resumed} ] || {{ {burn}; touch {resumed}; exec sleep 60; }}")
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(lib C)\nadd_library(lib lib.c)\ninstall(TARGETS lib)\n"
+    workspace.upstream("lib", {"CMakeLists.txt": lists, "lib.c": "int x;\n"})
+    workspace.recipe("lib", cmake={}, finish=f"[ -e {resumed} ] || {{ {burn}; touch {resumed}; exec sleep 60; }}")
     build = workspace.start("build", "lib")
     wait_for(resumed.exists)
     build.send_signal(signal.SIGINT)
     build.communicate()
-    assert workspace.build() == ["lib"]
-    write(workspace.source("lib"), "edited\n")
-    assert workspace.build() == ["lib"]
+    assert "lib: built" in workspace.run("build")
+    write(workspace.source("lib", "lib.c"), "int y;\n")
+    assert "lib: built" in workspace.run("build")
     assert json.loads(next(workspace.folder.rglob("costs/lib.json")).read_text())["cpu_minutes"] >= 1 / 60
 
 

@@ -34,9 +34,8 @@ def test_hits_across_workspaces_until_something_that_shapes_the_object_changes(n
         real.script("bitcode", BITCODE.format(answer), depends="amdclang")
         real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={}, env=env or {})
         real.settings(build="demo", targets="gfx1100")
-        write(tmp_path / "ccache.conf", f"stats_log = {real.folder}/calls\n")
         real.run("rebuild", "demo")
-        calls = (real.folder / "calls").read_text()
+        calls = (real.root / "builddir/demo/ccache.log").read_text()
         hits = sorted(re.findall(r"^# .*(host\.c|gpu\.hip)\n[^#]*_cache_hit$", calls, re.MULTILINE))
         return hits, (real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o").read_bytes()
 
