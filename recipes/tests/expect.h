@@ -1,4 +1,4 @@
-// What the test programs share. Each prints "ok NAME" or "FAILED NAME" for its checks.
+// What the test programs share. Each prints "ok NAME" or an error for each of its checks.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#define CHECK(call)                                       \
-  do {                                                    \
-    if (int error = (call)) {                             \
-      std::printf("FAILED %s: error %d\n", #call, error); \
-      std::exit(1);                                       \
-    }                                                     \
+#define CHECK(call)                                     \
+  do {                                                  \
+    if (int error = (call)) {                           \
+      std::printf("error: %s gave %d\n", #call, error); \
+      std::exit(1);                                     \
+    }                                                   \
   } while (0)
 
 inline int failures = 0;
@@ -27,7 +27,7 @@ void expect(const std::string& name, size_t count, Test is_right) {
   if (i == count)
     std::printf("ok %s\n", name.c_str());
   else
-    std::printf("FAILED %s at %zu\n", name.c_str(), i), failures++;
+    std::printf("error: %s is wrong at %zu\n", name.c_str(), i), failures++;
 }
 
 inline uint32_t random_word() {
