@@ -15,7 +15,11 @@ CMAKE = """\
 """
 GPU = """\
     #include <hip/hip_runtime.h>
+    #ifdef __HIP_DEVICE_COMPILE__
     #include "step.h"
+    #else
+    #define STEP 0
+    #endif
     extern "C" __device__ int answer();
     __global__ void k(int *x) { *x = answer() + STEP; }
 """
@@ -44,3 +48,22 @@ def test_hits_across_workspaces_until_something_that_shapes_the_object_changes(n
     for change in ({"answer": 42}, {"step": 2}, {"env": {"CCC_OVERRIDE_OPTIONS": "+-O1"}}):
         hits, changed = build(**change)
         assert "gpu.hip" not in hits and changed != first, change
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="the host has no ccache")
+def test_an_edit_to_a_header_that_only_the_gpu_pass_includes_is_built(real, tmp_path):
+    del real.env["CCACHE_DISABLE"]
+    real.env["CCACHE_DIR"] = str(tmp_path)
+    real.upstream(
+        "demo", {"CMakeLists.txt": CMAKE, "host.c": "int host;\n", "gpu.hip": GPU, "step.h": "#define STEP 1\n"}
+    )
+    real.script("bitcode", BITCODE.format(41), depends="amdclang")
+    real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={})
+    real.settings(build="demo", targets="gfx1100")
+    compiled, objects = real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o", []
+    real.run("apply-patches", "demo")
+    for step in (1, 2):
+        write(real.source("demo", "step.h"), f"#define STEP {step}  // in {tmp_path}, so that no store has it\n")
+        real.run("test", "demo")
+        objects.append(compiled.read_bytes())
+    assert objects[0] != objects[1]

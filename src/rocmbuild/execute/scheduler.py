@@ -13,6 +13,8 @@ from rocmbuild.host.process import stopping
 from rocmbuild.model.node import Node
 
 Failures = dict[str, BabsError]
+# Seconds before the next task starts. Look-ups end sooner, and side by side they would only fight over the GIL.
+_HEAD_START = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +41,15 @@ def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
     with ThreadPoolExecutor(sum(ready.room.values()) or 1) as threads:
         try:
             while True:
-                while not stopping.is_set() and (due := ready.take()):
+                if due := None if stopping.is_set() else ready.take():
                     running[future := threads.submit(due.pool.work, due.recipe)] = due
                     future.add_done_callback(ended.put)
                 if not running:
                     break
-                task = running.pop(future := ended.get())
+                try:
+                    task = running.pop(future := ended.get(timeout=_HEAD_START if due else None))
+                except queue.Empty:
+                    continue
                 ready.end(task, succeeded=not future.exception())
                 try:
                     future.result()
