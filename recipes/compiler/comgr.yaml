@@ -11,7 +11,7 @@ host_packages: [libxml2, zlib, zstd]
 cmake:
   BUILD_TESTING: OFF
   COMGR_DISABLE_SPIRV: ON
-  CMAKE_INSTALL_RPATH: [$ORIGIN, $ORIGIN/llvm/lib]
+  CMAKE_INSTALL_RPATH: [$ORIGIN, $ORIGIN/llvm/lib, $ORIGIN/llvm/lib64]
 checks:
   - link: amd_comgr
     c: |

@@ -50,8 +50,8 @@ managers:
     llvm:
       - ask: apt-cache show clang-22
         says: "Package: clang-22"
-        also_on: [debian 12, debian 13]
-        packages: clang-22 clang-tools-22 lld-22 liblld-22-dev llvm-22-dev libclang-22-dev libclang-rt-22-dev
+        also_on: [debian 12, debian 13, ubuntu 26.04]
+        packages: clang-22 clang-tools-22 lld-22 liblld-22-dev llvm-22-dev libclang-22-dev libclang-rt-22-dev libomp-22-dev
   dnf:
     distributions: [fedora, rhel]
     install: dnf install --assumeyes
@@ -61,10 +61,12 @@ managers:
     llvm:
       - ask: dnf --quiet repoquery llvm-devel
         says: ":22."
-        packages: clang clang-devel clang-tools-extra compiler-rt lld lld-devel llvm llvm-devel llvm-static
+        packages: clang clang-devel clang-tools-extra compiler-rt libomp-devel lld lld-devel llvm llvm-devel llvm-static
       - ask: dnf --quiet repoquery llvm22-devel
         says: ":22."
-        packages: clang22 clang22-devel compiler-rt22 lld22 lld22-devel llvm22 llvm22-devel llvm22-static
+        packages: >-
+          clang22 clang22-devel clang22-tools-extra compiler-rt22 libomp22-devel lld22 lld22-devel llvm22 llvm22-devel
+          llvm22-static
   pacman:
     distributions: [arch]
     install: pacman --sync --needed --noconfirm
@@ -72,5 +74,5 @@ managers:
     owner: pacman --query --quiet --owns
     in_image: pacman --sync --refresh --sysupgrade --needed --noconfirm {}
     llvm:
-      - {ask: pacman --sync --info llvm, says: ": 22.", packages: clang compiler-rt lld llvm}
-      - {ask: pacman --sync --info llvm22, says: ": 22.", packages: clang22 compiler-rt22 lld22 llvm22}
+      - {ask: pacman --sync --info llvm, says: ": 22.", packages: clang compiler-rt lld llvm openmp}
+      - {ask: pacman --sync --info llvm22, says: ": 22.", packages: clang22 compiler-rt22 lld22 llvm22 openmp}
