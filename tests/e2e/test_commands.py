@@ -151,13 +151,13 @@ def test_the_estimate_grows_with_the_targets_of_a_recipe_that_holds_gpu_code(wor
     assert "but not in the disk: app." in workspace.run(*estimate, "gfx1030", "app")
 
 
-def test_the_estimate_counts_llvm_and_its_copies_only_where_it_will_be_compiled(workspace):
+def test_the_estimate_counts_llvm_only_where_it_will_be_compiled(workspace):
     workspace.script("first", "true", depends="llvm", cost={"cpu_minutes": 10, "disk_mb": 500})
     workspace.script("second", "true", depends="first", cost={"cpu_minutes": 10, "disk_mb": 300})
     estimate = ["build", "second", "--dry-run", "--jobs", "1"]
     # The distribution's LLVM serves, whether or not it is installed yet.
     assert "about 20m00s on 1 core, and 800 MB of disk" in workspace.run(*estimate)
-    assert "about 7h20m on 1 core, and 12.0 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
+    assert "about 7h20m on 1 core, and 9.8 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
 
 
 def test_evidence_holds_only_for_the_source_that_it_came_from(workspace):

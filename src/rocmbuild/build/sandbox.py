@@ -9,9 +9,12 @@ from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
 from rocmbuild.build.tools import provide_tools
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.model.node import LLVM
 from rocmbuild.sdk.generated import TARGET_LISTS, write_python, write_targets
 from rocmbuild.store.artifacts import Artifact, owners
 from rocmbuild.store.tree import Tree, copy_entry, remove, remove_and_prune, scan
+
+_LLVM = "lib/llvm"
 
 
 class SourceChanged(Exception):
@@ -63,6 +66,10 @@ def _lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
     """Makes ROCM_PATH hold `parts` and nothing else."""
     owner = owners((name, part.files) for name, part in parts.items())
     files = {path: parts[name].files[path] for path, name in owner.items()}
+    in_llvm = {path: name for path, name in owner.items() if path.startswith(f"{_LLVM}/")}
+    if set(in_llvm.values()) == {LLVM}:  # too large to copy, and it needs nothing outside its folder
+        files = {path: entry for path, entry in files.items() if path not in in_llvm}
+        files[_LLVM], owner[_LLVM] = f"link:{parts[LLVM].root / _LLVM}", LLVM
     stat_cache = job.root / "rocm.memo"
     for path in scan(job.rocm_path, stat_cache=stat_cache).keys() - files.keys() - TARGET_LISTS:
         remove_and_prune(job.rocm_path, path)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, duration, say, size
 from rocmbuild.errors import BabsError, truncate_list
-from rocmbuild.execute.costs import cost_of, llvm_copies_mb, seconds_for
+from rocmbuild.execute.costs import cost_of, seconds_for
 from rocmbuild.execute.plan import Planned, Planner
 from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
@@ -59,7 +59,7 @@ def _show_estimate(context: Context, graph: Graph, names: list[str]) -> None:
     costs = {name: cost_of(context.store, graph[name]) for name in names}
     if (seconds := sum(seconds_for(cost, context.jobs) for cost in costs.values())) < 1:
         return
-    disk = size((sum(cost.disk_mb for cost in costs.values()) + llvm_copies_mb(graph, names)) * 1e6)
+    disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
     cores = min(context.jobs, machine.cores())
     say(f"From scratch that is about {duration(seconds)} on {cores} core{'s' * (cores > 1)}, and {disk} of disk.")
     if unmeasured := [name for name in names if costs[name] == Cost() and graph[name].recipe.source]:

@@ -1,17 +1,13 @@
 """What a recipe's build takes: as measured on this host, or else as the recipe says."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import LLVM, RECIPE, Node
+from rocmbuild.model.node import RECIPE, Node
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import read_record, write_record
 from rocmbuild.store.artifacts import Store
-
-# An optimised LLVM 22 once installed, going by Debian's packages of it.
-_INSTALLED_LLVM_MB = 1100
 
 
 def cost_of(store: Store, node: Node) -> Cost:
@@ -37,12 +33,6 @@ def _scaled(cost: Cost, factor: float) -> Cost:
 def _record(store: Store, node: Node) -> Path:
     # A stand-in or the host's LLVM says nothing about a build from source.
     return store.root / "costs" / f"{node.name}{'' if node.origin in (None, RECIPE) else '.ready-made'}.json"
-
-
-def llvm_copies_mb(graph: Graph, names: Iterable[str]) -> int:
-    """Each build folder links to the host's LLVM, but holds a copy of one that babs built. No `cost` includes that."""
-    copies = sum(LLVM in graph[name].dependencies for name in names)
-    return copies * _INSTALLED_LLVM_MB if copies and graph[LLVM].recipe.source else 0
 
 
 def jobs_that_fit(cost: Cost, jobs: int) -> int:

@@ -38,6 +38,4 @@ class Meter:
         )
 
     def _size(self) -> int:
-        """Without a built LLVM's copy, so that the figure holds for either toolchain."""
-        own = (path for path in walk(self._folder) if not path.startswith("rocm/lib/llvm/"))
-        return sum((self._folder / path).lstat().st_size for path in own)
+        return sum((self._folder / path).lstat().st_size for path in walk(self._folder))

@@ -5,7 +5,7 @@ import shutil
 
 from rocmbuild.errors import BabsError, Reason, UsageError, disk_full
 from rocmbuild.events import Emit, Notice
-from rocmbuild.execute.costs import llvm_copies_mb, seconds_for
+from rocmbuild.execute.costs import seconds_for
 from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
@@ -63,7 +63,7 @@ def require_room(workspace: Workspace, graph: Graph, due: list[str]) -> None:
     """Holds the recipes' costs against this host's disk and memory."""
     # What is already in a build folder is being resumed, and has taken its share.
     unstarted = [name for name in due if not workspace.builddir(name).exists()]
-    needed = (sum(graph[name].recipe.cost.disk_mb for name in unstarted) + llvm_copies_mb(graph, unstarted)) * 10**6
+    needed = sum(graph[name].recipe.cost.disk_mb for name in unstarted) * 10**6
     disk = folder if (folder := workspace.builddir("")).is_dir() else workspace.root
     if needed > (free := shutil.disk_usage(disk).free):
         raise disk_full(f"the build needs about {needed / 1e9:.1f} GB in {disk}, and {free / 1e9:.1f} GB are free")
@@ -84,9 +84,13 @@ def cautions(catalog: Catalog, graph: Graph, due: list[str], jobs: int) -> list[
         cost = graph[LLVM].recipe.cost
         notes.append(
             f"LLVM {catalog.release.llvm} will be built from source: about {seconds_for(cost, jobs) / 3600:.1f} hours "
-            f"with {jobs} jobs, and {(cost.disk_mb + llvm_copies_mb(graph, due)) / 1000:.0f} GB of disk. "
-            "A ready-made one saves that. "
-            "Debian 12 and later package it, and llvm.org has packages for Ubuntu and archives for other systems. "
-            "Install it with clang, lld and their headers, or set `toolchain:` to its folder."
+            f"with {jobs} jobs, and {cost.disk_mb / 1000:.0f} GB of disk. "
+            "A ready-made one saves that, unless you have changed the recipe: set `toolchain: conda-forge`."
+        )
+    if LLVM in due and graph[LLVM].origin == CONDA_FORGE:
+        megabytes = sum(package.mb for package in catalog.release.conda_forge_llvm)
+        notes.append(
+            f"LLVM {catalog.release.llvm} is taken ready-made from conda-forge: {megabytes:.0f} MB to download, once. "
+            "`toolchain: source` compiles it instead, in hours."
         )
     return notes
