@@ -4,6 +4,10 @@ source:
   git: https://github.com/pytorch/pytorch
   ref: v2.6.0
   submodules: true
+  only_submodules:
+    [third_party/FP16, third_party/cpp-httplib, third_party/eigen, third_party/flatbuffers, third_party/fmt,
+     third_party/gloo, third_party/kineto, third_party/nlohmann, third_party/onnx, third_party/pocketfft,
+     third_party/protobuf, third_party/psimd]
   debian:
     package: pytorch
     suite: trixie
@@ -80,7 +84,7 @@ env:
   USE_TENSORPIPE: OFF
 prepare: |
   cd "$SOURCE_DIR"
-  if [ ! -e third_party/pybind11/include ]; then  # Debian's archive lacks these, and the second is never read
+  if [ ! -e third_party/pybind11/include ]; then  # these are not fetched, and the second is never read
     mkdir -p third_party/{pybind11,opentelemetry-cpp/api/include}
     cp -r "$(python3 -c 'import pybind11; print(pybind11.get_include())')" third_party/pybind11
   fi

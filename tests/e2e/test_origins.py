@@ -132,6 +132,17 @@ def test_submodules_arrive_whole_after_a_retry_and_over_a_stored_tree_that_lacks
     assert [(workspace.sdk / name / "value.txt").read_text() for name in ("one", "two")] == ["one\n", "two\n"]
 
 
+def test_only_the_named_submodules_are_fetched(workspace):
+    with_submodules(workspace, "used", "gone")
+    shutil.rmtree(workspace.folder / "upstream/gone")
+    source = {"git": "../upstream/demo", "ref": "v1", "submodules": True}
+    workspace.recipe("demo", source=source | {"only_submodules": "used"}, script=COPY)
+    workspace.run("build", "demo")
+    assert (workspace.sdk / "used/value.txt").read_text() == "used\n" and not (workspace.sdk / "gone").exists()
+    workspace.change("demo", source=source | {"only_submodules": "usde"})
+    assert "usde" in workspace.run("build", status=1)
+
+
 def test_the_users_git_settings_change_nothing(workspace):
     with_submodules(workspace, "inner")
     settings = """

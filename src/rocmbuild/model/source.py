@@ -95,6 +95,7 @@ class Source(Model):
     only: list[Inside] = []
     unused: list[Inside] = []
     submodules: bool = False
+    only_submodules: list[Inside] = []
     debian: DebianSource | None = None
     pypi: Archive | None = None
 
@@ -102,7 +103,7 @@ class Source(Model):
     def _has_an_origin(self) -> "Source":
         if not (self.git or self.url or self.debian or self.pypi):
             raise ValueError("needs `git`, `url`, `debian` or `pypi`")
-        for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git")):
+        for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git"), ("only_submodules", "submodules")):
             if getattr(self, key) and not getattr(self, needed):
                 raise WrongAt((key,), f"needs `{needed}`")
         for key in ("git", "debian", "pypi"):
@@ -125,7 +126,7 @@ def left_by_override(source: dict[str, Any], change: dict[str, Any]) -> dict[str
     """The keys of a recipe's `source` that still hold under an override."""
     outdated = {
         "git": ("commit", "url", "sha256", "debian", "pypi"),  # Debian and PyPI have upstream's code, not a fork's
-        "url": ("git", "ref", "commit", "submodules", "sha256", "debian", "pypi"),
+        "url": ("git", "ref", "commit", "submodules", "only_submodules", "sha256", "debian", "pypi"),
         "ref": ("commit",),
     }
     changed = [key for key in outdated if change.get(key, source.get(key)) != source.get(key)]

@@ -40,6 +40,7 @@ def pin_of(source: Source) -> str:
         return source.sha256
     archives = [] if source.git else [archive.identity for archive in (source.debian, source.pypi) if archive]
     extras = ["with submodules"] * source.submodules + [f"only {folder}" for folder in source.only]
+    extras += [f"submodule {folder}" for folder in source.only_submodules]
     extras += [f"at {source.commit}"] if source.commit else []
     return " ".join([source.address, source.version, *archives, *extras]).strip()
 

@@ -79,8 +79,9 @@ class Upstream:
         said = self._download(clone, "checkout", "--quiet", "--force", "--detach", commit)
         if source.submodules and not said:
             # Without --force, a second try skips the submodules that the first cloned but did not check out.
-            update = ("submodule", "update", "--init", "--force", "--recursive", "--depth=1", "--progress", "--jobs=4")
-            said = self._download(clone, *update)
+            update = ("submodule", "update", "--init", "--force", "--depth=1", "--progress", "--jobs=4")
+            which = ["--", *source.only_submodules] if source.only_submodules else ["--recursive"]
+            said = self._download(clone, *update, *which)
             if not said and (empty := clone("submodule", "foreach", "--quiet", "--recursive", _MISSING_FILES)):
                 said = f"files are missing from {truncate_list([Path(each).name for each in empty.splitlines()])}"
         if said:
