@@ -1,6 +1,32 @@
 release: "6.4"
 version: 6.4.3
 llvm: 22
+# For hosts that have no LLVM. It is less than conda would install: the C and C++ libraries and the linker are the host's.
+conda_forge_llvm:
+  - {file: linux-64/libllvm22-22.1.0-hf7376ad_0.conda, mb: 44, license: &llvm Apache-2.0 WITH LLVM-exception,
+     sha256: 2efe1d8060c6afeb2df037fc61c182fb84e10f49cdbd29ed672e112d4d4ce2d7}
+  - {file: linux-64/llvm-tools-22-22.1.0-h3b15d91_0.conda, mb: 25, license: *llvm,
+     sha256: d1dfea954e527a9bee36baf9a70aca8b8de990f3d0c0371fdd27a77dd5c7589d}
+  - {file: linux-64/llvmdev-22.1.0-h3b15d91_0.conda, mb: 62, license: *llvm,
+     sha256: 514787ea82331032c025b7c225c130158772a507f4fde6310a48c138d5789044}
+  - {file: linux-64/libclang-cpp22.1-22.1.0-default_h99862b1_0.conda, mb: 22, license: *llvm,
+     sha256: 914da94dbf829192b2bb360a7684b32e46f047a57de96a2f5ab39a011aeae6ea}
+  - {file: linux-64/clang-22-22.1.0-default_h99862b1_0.conda, mb: 1, license: *llvm,
+     sha256: a24a4eb8522693fbfc6c6b9ab1914314437ca0858b8ac6909275b47be3e93e39}
+  - {file: linux-64/clang-tools-22.1.0-default_h99862b1_0.conda, mb: 11, license: *llvm,
+     sha256: 2edfe83cf1b6eb4baee5a8de966741bdb3d41944cb83bc9523a1674f7e9613de}
+  - {file: linux-64/clangdev-22.1.0-default_h99862b1_0.conda, mb: 54, license: *llvm,
+     sha256: 2885ec5edf733236cd77e49325abaf65109dc9e88eba7044d7e1f900a1e8ecf9}
+  - {file: linux-64/lld-22.1.0-hef48ded_0.conda, mb: 12, license: *llvm,
+     sha256: 4a40ef25911e2a42297558999bd0cb2560ff8366fcb6b5d4ace5e523ae205611}
+  - {file: noarch/compiler-rt22_linux-64-22.1.0-hffcefe0_0.conda, mb: 48, license: *llvm,
+     sha256: a37472aa2288bea0c588ae47aca6291238558303fdc2e814b58b8de64937263b}
+  - {file: linux-64/llvm-openmp-22.1.8-h3206bd6_1.conda, mb: 6, license: *llvm,
+     sha256: cf74ea3b6c8f0c01ae3cea10ff9451e4475eb39ee99a2c0f1f1627630ef888e5}
+  - {file: linux-64/libxml2-16-2.15.4-hbdfff7e_1.conda, mb: 1, license: MIT,
+     sha256: 642d5d650a5f877a13ca60b720ae88643a145a30fb7a1065fd96c370595a5e2c}
+  - {file: linux-64/libiconv-1.18-h0cb94f2_3.conda, mb: 1, license: LGPL-2.1-only,
+     sha256: f943117edb9cd4d9c61cc972eee5a34291dc55ea7a6e9e38da104995841cbcb6}
 profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, gpu_emulator, rocm_smi_lib, rocPRIM, rocRAND]
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]

@@ -1,4 +1,4 @@
-# Built only where the host has no LLVM 22, or with `toolchain: source`. Otherwise lib/llvm is a link to the host's.
+# Built only on request. Otherwise lib/llvm is conda-forge's LLVM, or a link to the host's.
 summary: LLVM, clang, lld and compiler-rt for X86 and AMDGPU
 license: Apache-2.0 WITH LLVM-exception
 source:

@@ -35,6 +35,7 @@ class Context:
     store: Store
     prefix: Prefix
     emit: Emit
+    from_source: bool = False
 
     @classmethod
     def open(cls, workspace: Workspace, flags: dict[str, Any], emit: Emit) -> "Context":
@@ -50,6 +51,9 @@ class Context:
         if all(getattr(self.settings, key) == value for key, value in changes.items()):
             return self
         return replace(self, settings=self.settings.model_copy(update=changes))
+
+    def with_from_source(self, from_source: bool) -> "Context":
+        return replace(self, from_source=True) if from_source else self
 
     @cached_property
     def jobs(self) -> int:
@@ -80,7 +84,9 @@ class Context:
     def alternatives(self) -> dict[str, Alternative]:
         """As things stand: a fetch or a new host package can change them."""
         chosen = {name: stand_in_for(self.catalog.recipes[name]) for name in self.sources.stand_ins()}
-        llvm = choose_llvm(self.workspace, self.catalog, self.settings)
+        # Hours of compiling are not thrown away for a download.
+        prefers_source = self.from_source or self.sources.is_fetched(LLVM)
+        llvm = choose_llvm(self.workspace, self.catalog, self.settings, prefers_source)
         return chosen | ({LLVM: llvm} if llvm else {})
 
     def resolve(self, names: Iterable[str] | None = None, recipes: Iterable[str] = ()) -> Graph:

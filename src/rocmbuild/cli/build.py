@@ -73,10 +73,11 @@ def build(
     cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        context = open_workspace(gfx, prefix, may_create=True, **flags)
+        context = open_workspace(gfx, prefix, may_create=True, **flags).with_from_source(from_source)
         _dry_run(context, parse_names(context, names), force, json)
         return
     with lock_workspace(gfx, prefix, may_create=True, **flags) as context:
+        context = context.with_from_source(from_source)
         if push:
             require_pushable(context.settings, context.cache)
         else:

@@ -44,11 +44,11 @@ Gfx = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Compilers to run at once.")]
 PrefixFlag = Annotated[Path | None, typer.Option("--prefix", help="The SDK's folder.")]
-Toolchain = Annotated[str | None, typer.Option(help="auto, system, source, or the folder of an LLVM 22.")]
+Toolchain = Annotated[str | None, typer.Option(help="auto, system, conda-forge, source, or the folder of an LLVM 22.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Set aside what is in the way, and say where it is kept.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would happen, and change nothing.")]
-FromSource = Annotated[bool, typer.Option("--from-source", help="Refuse every stand-in.")]
+FromSource = Annotated[bool, typer.Option("--from-source", help="Refuse every stand-in, and a download of LLVM.")]
 
 
 @dataclass

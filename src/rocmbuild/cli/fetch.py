@@ -25,6 +25,7 @@ def fetch(
 ) -> None:
     """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
     with lock_workspace(toolchain=toolchain, may_create=True) as context:
+        context = context.with_from_source(from_source)
         request = pipeline.Request(parse_names(context, names) or None, options=BuildOptions(from_source=from_source))
         graph, failures = pipeline.lock_sources(context, request, context.resolve(request.names), refresh=True)
         sources, python = context.sources, context.python(graph)

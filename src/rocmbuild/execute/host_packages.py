@@ -23,7 +23,7 @@ def missing_packages(graph: Graph, settings: Settings, recommended: bool = False
     needed = set(needed_packages(graph, settings) + RECOMMENDED * recommended)
     if (lacks_llvm := packages.LLVM in needed) and not packages.llvm_on_offer():
         message = f"`toolchain: system` needs {packages.LLVM}, which this distribution does not offer"
-        raise BabsError(Reason.NO_LLVM, message, "Set `toolchain` to source, or to the folder of one.")
+        raise BabsError(Reason.NO_LLVM, message, "Set `toolchain` to conda-forge, to source, or to the folder of one.")
     if "python-headers" in needed and not settings.python:
         needed = needed - {"python-headers"} | set(_python_with_headers(graph.python_versions))
     return packages.missing(needed - {packages.LLVM}) + [packages.LLVM] * lacks_llvm
@@ -52,4 +52,6 @@ def require_packages(graph: Graph, settings: Settings) -> None:
     if missing := missing_packages(graph, settings):
         command = packages.install_command(missing)
         advice = f"Run this, or add --install-deps:\n  {command}" if command else "Install their development packages."
+        if packages.LLVM in missing:
+            advice += "\nLLVM can also be had without root: `babs configure --toolchain conda-forge`."
         raise BabsError(Reason.MISSING_HOST_PACKAGE, f"the host lacks {', '.join(missing)}", advice)

@@ -10,7 +10,7 @@ from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import LLVM
+from rocmbuild.model.node import CONDA_FORGE, LLVM
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.paths import Workspace

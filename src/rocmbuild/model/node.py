@@ -10,7 +10,7 @@ LLVM = "llvm"  # the recipe that the host's LLVM can replace
 COMPILER = "amdclang"  # the recipe that holds the SDK's compiler drivers
 
 # The origins of a node that is not built from a fetched source.
-STAND_IN, HOST, RECIPE = "stand-in", "host", "recipe"
+STAND_IN, HOST, CONDA_FORGE, RECIPE = "stand-in", "host", "conda-forge", "recipe"
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Checks:
 class Node:
     name: str
     recipe: Recipe  # the chosen alternative
-    origin: str | None  # STAND_IN, HOST or RECIPE; None where a fetch decides between git and the archives
+    origin: str | None  # one of those above; None where a fetch decides between git and the archives
     spec: Spec
     checks: Checks
     files: dict[str, Path]  # added to the source, by their path in it

@@ -31,7 +31,7 @@ def _debian_mirror(url: str) -> str:
 
 
 def _toolchain(text: str) -> str:
-    return text.lower() if text.lower() in ("auto", "system", "source") else text
+    return text.lower() if text.lower() in ("auto", "system", "conda-forge", "source") else text
 
 
 Names = Annotated[list[str], AfterValidator(_words)]

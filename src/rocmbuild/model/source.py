@@ -133,6 +133,21 @@ def left_by_override(source: dict[str, Any], change: dict[str, Any]) -> dict[str
     return {key: value for key, value in source.items() if not any(key in outdated[each] for each in changed)}
 
 
+class CondaPackage(Model):
+    file: Annotated[str, matching(r"[\w-]+/\w[\w.+-]*-[\w.+]+-[\w.+]+\.conda", "like linux-64/NAME-1.0-BUILD.conda")]
+    sha256: Sha256
+    license: str = ""
+    mb: float = 0
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.file).stem.rsplit("-", 2)[0]
+
+    @property
+    def version(self) -> str:
+        return self.file.rsplit("-", 2)[1]
+
+
 class DebianBinary(Model):
     package: Word
     suite: Word

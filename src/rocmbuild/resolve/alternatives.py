@@ -1,15 +1,16 @@
-"""Recipes that take another's place: a stand-in, or a link to the host's LLVM. They are chosen before resolving."""
+"""Recipes that take another's place: a stand-in, or a ready-made LLVM. They are chosen before resolving."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.host import llvm, packages
-from rocmbuild.model.node import HOST, LLVM, STAND_IN
+from rocmbuild.model.node import CONDA_FORGE, HOST, LLVM, STAND_IN
 from rocmbuild.model.recipe import Recipe, Steps, normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import Workspace
+from rocmbuild.workspace.shipped import is_edited
 from rocmbuild.yamlfile import read_document
 
 
@@ -40,23 +41,50 @@ def stand_in_for(recipe: Recipe) -> Alternative:
 def builds_llvm(catalog: Catalog, settings: Settings) -> bool:
     """Whether the settings, or changes to the recipe, ask for LLVM from source."""
     is_changed = not catalog.entries[LLVM].is_bundled or catalog.entries[LLVM].is_customised
-    return settings.toolchain == "source" or (settings.toolchain == "auto" and is_changed)
+    return settings.toolchain == "source" or (settings.toolchain in ("auto", CONDA_FORGE) and is_changed)
 
 
-def choose_llvm(workspace: Workspace, catalog: Catalog, settings: Settings) -> Alternative | None:
-    """The host's LLVM, or the package that will bring it. None where the recipe builds it."""
+def choose_llvm(
+    workspace: Workspace, catalog: Catalog, settings: Settings, prefers_source: bool = False
+) -> Alternative | None:
+    """The host's LLVM, the package that will bring it, or conda-forge's. None where the recipe builds it.
+
+    With `prefers_source`, `auto` downloads none.
+    """
     major = catalog.release.llvm
     if builds_llvm(catalog, settings):
         return None
+    can_download = any(package.version.startswith(f"{major}.") for package in catalog.release.conda_forge_llvm[:1])
     if settings.toolchain in ("auto", "system"):
         found = llvm.system_llvm(major)
-        return host_llvm(found) if found or settings.toolchain == "system" or packages.llvm_on_offer() else None
+        if (
+            found
+            or settings.toolchain == "system"
+            or (packages.LLVM.endswith(f"-{major}") and packages.llvm_on_offer())
+        ):
+            return host_llvm(found)
+        takes_binaries = STAND_IN in settings.origins and not prefers_source
+        return _conda_forge_llvm(catalog) if can_download and takes_binaries else None
+    if settings.toolchain == CONDA_FORGE:
+        if not can_download:
+            message = f"{settings.where('toolchain')}: the release pins no LLVM {major} of conda-forge"
+            raise UsageError(Reason.NO_LLVM, message, "List its packages under `conda_forge_llvm` in release.yaml.")
+        return _conda_forge_llvm(catalog)
     found = llvm.llvm_in(workspace.resolve(settings.toolchain), major)
     if not found or found.missing:
         lack = f"lacks {', '.join(found.missing)}" if found else f"holds no LLVM {major}"
-        advice = f"`toolchain` is auto, system, source, or the folder of an LLVM {major}."
+        advice = f"`toolchain` is auto, system, conda-forge, source, or the folder of an LLVM {major}."
         raise UsageError(Reason.NO_LLVM, f"{settings.where('toolchain')}: {settings.toolchain} {lack}", advice)
     return host_llvm(found)
+
+
+def _conda_forge_llvm(catalog: Catalog) -> Alternative | None:
+    if is_edited(catalog.entries[LLVM].file):
+        return None
+    document = read_document(Path(__file__).with_name("conda_forge_llvm.yaml"))
+    document.data["env"] = {"LLVM_MAJOR": catalog.release.llvm}
+    recipe = document.as_model(Recipe).model_copy(update={"checks": catalog.recipes[LLVM].checks})
+    return Alternative(CONDA_FORGE, recipe)
 
 
 def host_llvm(found: llvm.Llvm | None) -> Alternative:

@@ -18,7 +18,7 @@ from rocmbuild.workspace.paths import BUNDLED, PACKAGE
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _EXAMPLE = "docs/examples/hip-make/run"
-_ONLY_FOR_BUILDING = {"build", "cmake", "installer", "ninja", "pip"}
+_ONLY_FOR_BUILDING = {"build", "cmake", "installer", "ninja", "pip", "py-rattler"}
 
 
 def write_context(prefix: Prefix, manifest: Manifest, folder: Path, rocm_version: str) -> str:

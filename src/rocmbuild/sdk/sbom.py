@@ -18,18 +18,22 @@ _ORIGINS = {
     "debian": "Built from Debian's source archive.",
     "pypi": "Built from its source archive on PyPI.",
     "stand-in": "A stand-in: taken ready-made, and not built from source.",
+    "conda-forge": "Taken ready-made from conda-forge's packages, and not built from source.",
     "host": "Not included: a link to the host's own.",
     "recipe": "Written by its recipe.",
 }
 
 
 def bill_of_materials(manifest: Manifest) -> Record:
-    ids = {name: f"SPDXRef-{re.sub(r'[^A-Za-z0-9]', '-', name)}-{digest(name)[:4]}" for name in manifest.recipes}
+    ids = {name: _id(name) for name in manifest.recipes}
     parts = sorted(manifest.recipes.items())
     edges = [("SPDXRef-DOCUMENT", "DESCRIBES", ids[name]) for name, _ in parts]
     edges += [
         (ids[name], "DEPENDS_ON", ids[other]) for name, part in parts for other in part["depends"] if other in ids
     ]
+    contained = [(name, each) for name, part in parts for each in part["source"].get("contains", [])]
+    edges += [(ids[name], "CONTAINS", _id(each["file"])) for name, each in contained]
+    packages = [_package(name, ids[name], part) for name, part in parts]
     return {
         "spdxVersion": "SPDX-2.3",
         "dataLicense": "CC0-1.0",
@@ -41,16 +45,38 @@ def bill_of_materials(manifest: Manifest) -> Record:
             "creators": [f"Tool: babs-{metadata.version()}"],
             "comment": "The date is fixed, so that the same SDK gives the same bytes.",
         },
-        "packages": [_package(name, ids[name], part) for name, part in parts],
+        "packages": packages + [_conda_package(each) for _, each in contained],
         "relationships": [
             {"spdxElementId": one, "relationshipType": kind, "relatedSpdxElement": other} for one, kind, other in edges
         ],
     }
 
 
+def _id(name: str) -> str:
+    return f"SPDXRef-{re.sub(r'[^A-Za-z0-9]', '-', name)}-{digest(name)[:4]}"
+
+
+def _is_spdx(licence: str) -> bool:
+    return bool(licence) and not get_spdx_licensing().validate(licence).errors
+
+
+def _conda_package(package: Record) -> Record:
+    return {
+        "name": package["name"],
+        "SPDXID": _id(package["file"]),
+        "versionInfo": package["version"],
+        "packageFileName": package["file"],
+        "supplier": "Organization: conda-forge",
+        "downloadLocation": _UNKNOWN,
+        "filesAnalyzed": False,
+        "licenseDeclared": package["license"] if _is_spdx(package["license"]) else _UNKNOWN,
+        "checksums": [{"algorithm": "SHA256", "checksumValue": package["sha256"]}],
+    }
+
+
 def _package(name: str, spdx_id: str, part: Record) -> Record:
     source, licence = part["source"], part["license"]
-    is_spdx = bool(licence) and not get_spdx_licensing().validate(licence).errors
+    is_spdx = _is_spdx(licence)
     facts = [
         f"{label}: {source[label]}" for label in ("git", "commit", "archive", "packages", "files") if label in source
     ]
@@ -59,7 +85,7 @@ def _package(name: str, spdx_id: str, part: Record) -> Record:
     package = {
         "name": name,
         "SPDXID": spdx_id,
-        "versionInfo": part["version"],
+        "versionInfo": source.get("version", part["version"]),
         "downloadLocation": f"git+{source['git']}@{part['version']}" if is_public else _UNKNOWN,
         "filesAnalyzed": False,
         "licenseDeclared": licence if is_spdx else _UNKNOWN,

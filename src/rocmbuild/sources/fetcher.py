@@ -10,11 +10,11 @@ from rocmbuild.cache.sources import pull_source, pull_wheel
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
-from rocmbuild.model.node import STAND_IN
+from rocmbuild.model.node import CONDA_FORGE, STAND_IN
 from rocmbuild.model.recipe import Recipe, StandIn
-from rocmbuild.model.source import Source
+from rocmbuild.model.source import CondaPackage, Source
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.sources import archives, download, pypi, stored, upstream
+from rocmbuild.sources import archives, conda, download, pypi, stored, upstream
 from rocmbuild.sources.debian import Debian
 from rocmbuild.sources.git import Git
 from rocmbuild.sources.transfer import Transfer, Unavailable
@@ -101,6 +101,11 @@ class Fetcher:
             self._records.setdefault(name, read_record(self._workspace.record("fetched", name)))
         return Fetched(**self._records[name]) if self._records[name] else None
 
+    def _record(self, name: str, found: Fetched) -> Fetched:
+        write_record(self._workspace.record("fetched", name), asdict(found))
+        self._records[name] = asdict(found)
+        return found
+
     def fetch(self, name: str, recipe: Recipe, origins: list[str], by_choice: bool) -> Fetched:
         """Tries each of `origins`. A ref that can move is always asked for again."""
         source = recipe.source
@@ -114,10 +119,7 @@ class Fetcher:
 
         def note(origin: str, commit: str, can_move: bool) -> Fetched:
             theirs = stored.upstream_commit(self._store, commit, source) if origin == "git" else ""
-            found = Fetched(_pin(recipe, origin), origin, commit, by_choice, can_move, theirs)
-            write_record(self._workspace.record("fetched", name), asdict(found))
-            self._records[name] = asdict(found)
-            return found
+            return self._record(name, Fetched(_pin(recipe, origin), origin, commit, by_choice, can_move, theirs))
 
         old = None if self.fetched(name, recipe) else self._recorded(name)
         is_unreviewed = old and old.origin in origins and old.pin in _spellings(recipe, old.origin)
@@ -146,6 +148,28 @@ class Fetcher:
             f"Check the network or proxy and the `origins` setting, then run `babs fetch {name}`. Log: {transfer.log}",
         )
 
+    def fetched_packages(self, name: str, packages: list[CondaPackage]) -> Fetched | None:
+        found = self._recorded(name)
+        return found if found and found.pin == conda.pin_of(packages) and self._if_stored(found.commit) else None
+
+    def fetch_packages(self, name: str, packages: list[CondaPackage]) -> Fetched:
+        """conda-forge's packages, still packed, as one commit."""
+        pin, transfer = conda.pin_of(packages), self._transfer(name)
+        transfer.log.unlink(missing_ok=True)
+
+        def get(repository: Path, folder: Path) -> tuple[str, bool]:
+            conda.download(packages, folder, transfer)
+            return archives.commit_folder(folder, Git.init(repository), pin), False
+
+        caches = filter(None, (self._mirror, self._cache))
+        commit = next(filter(None, (pull_source(each, self._store, name, CONDA_FORGE, pin) for each in caches)), None)
+        try:
+            commit = commit or self._once(digest([pin]), get, self._if_stored, transfer)[0]
+        except Unavailable as refusal:
+            advice = f"Check the network or proxy, or set `toolchain: source` to compile it. Log: {transfer.log}"
+            raise BabsError(Reason.DOWNLOAD_FAILED, f"conda-forge: {refusal.message}", advice) from None
+        return self._record(name, Fetched(pin, CONDA_FORGE, commit, by_choice=False))
+
     def wheel_folder(self, requirement: str, python: Python) -> Path:
         return self._store.root / "wheels" / digest([requirement, python.abi])
 
@@ -160,9 +184,11 @@ class Fetcher:
         return Transfer(name, self._workspace.log(name, "fetch"), self._emit)
 
     def _reviewed(self, commit: str | None, source: Source, origin: str) -> str | None:
-        if not commit or not self._store.repository(commit).exists():
-            return None
-        return stored.reviewed(self._store, commit, source) if origin == "git" else commit
+        commit = self._if_stored(commit)
+        return stored.reviewed(self._store, commit, source) if commit and origin == "git" else commit
+
+    def _if_stored(self, commit: str | None) -> str | None:
+        return commit if commit and self._store.repository(commit).exists() else None
 
     def _from_cache(self, cache: BinaryCache | None, name: str, recipe: Recipe, origin: str) -> str | None:
         source = recipe.source

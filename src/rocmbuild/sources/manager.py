@@ -8,11 +8,11 @@ from rocmbuild.cache.sources import push_source, push_wheel
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit, Finished, Notice
 from rocmbuild.host.tools import Python
-from rocmbuild.model.node import HOST, STAND_IN, Node
+from rocmbuild.model.node import CONDA_FORGE, HOST, STAND_IN, Node
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, digest, read_record, write_disposable
 from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.sources import saving, upstream
+from rocmbuild.sources import conda, saving, upstream
 from rocmbuild.sources.checkout import Checkout
 from rocmbuild.sources.fetcher import Fetched, Fetcher, stand_in_pin
 from rocmbuild.sources.git import Git
@@ -42,6 +42,7 @@ class SourceManager:
         self._origins = settings.origins
         self._pushes_all = settings.push_sources == "all"
         self._catalog = catalog
+        self._packages = catalog.release.conda_forge_llvm
         self._cache = cache
         self._emit = emit
         self._fetcher = Fetcher(workspace, store, settings.origins, mirror, cache, emit, settings.debian_mirror)
@@ -77,6 +78,9 @@ class SourceManager:
         """Where the node's files come from; None until it is fetched."""
         return node.origin or (fetched.origin if (fetched := self._fetched(node.name)) else None)
 
+    def is_fetched(self, name: str) -> bool:
+        return bool(self._fetched(name))
+
     def checkout(self, name: str) -> Checkout:
         if name not in self._checkouts:
             source = self._catalog.recipes[name].source
@@ -90,7 +94,11 @@ class SourceManager:
 
     def fetch(self, node: Node, refresh: bool = False, from_source: bool = False) -> None:
         """With `refresh`, a branch is asked for again, and so is a source that a stand-in replaced."""
-        if self._catalog.recipes[node.name].source and node.origin != HOST:
+        if node.origin == CONDA_FORGE:
+            if not self._fetched_for(node):
+                self._fetcher.fetch_packages(node.name, self._packages)
+                self._emit(Finished(node.name, f"fetched from {CONDA_FORGE}"))
+        elif self._catalog.recipes[node.name].source and node.origin != HOST:
             before = self._fetched(node.name)
             after = self._fetch(node.name, before, refresh, from_source)
             self._emit(Finished(node.name, f"fetched from {after.origin}" if after != before else ""))
@@ -137,7 +145,9 @@ class SourceManager:
 
     def pending(self, node: Node) -> list[str]:
         """Why `tree` does not yet give what a build would."""
-        fetched = self._fetched(node.name)
+        fetched = self._fetched_for(node)
+        if node.origin == CONDA_FORGE:
+            return [] if fetched else ["its packages have not been fetched"]
         if node.origin == STAND_IN:
             is_there = fetched and fetched.origin == STAND_IN and self._store.repository(fetched.commit).exists()
             return [] if is_there else ["its stand-in has not been fetched"]
@@ -160,8 +170,8 @@ class SourceManager:
 
     def tree(self, node: Node) -> SourceTree:
         checkout, stat_cache = self.checkout(node.name), self._workspace.record("memo", node.name)
-        if node.origin == STAND_IN and not self.pending(node):
-            return SourceTree(self._unpacked_stand_in(node.name), stat_cache)
+        if node.origin in (STAND_IN, CONDA_FORGE) and not self.pending(node):
+            return SourceTree(self._unpacked(node), stat_cache)
         is_synced = node.name in self._checked_out
         if not (source := node.recipe.source) or not (is_synced or checkout.applied()):
             return SourceTree(None, stat_cache)
@@ -172,7 +182,7 @@ class SourceManager:
 
     def record_tree(self, node: Node, tree: SourceTree) -> None:
         """Notes the tree that a pin and its patches gave, so that a plan knows keys before it has the source."""
-        if node.origin == HOST or not (fetched := self._fetched(node.name)):
+        if not (fetched := self._fetched_for(node)):
             return
         record, checkout = self._tree_record(node), self.checkout(node.name)
         if read_record(record).get("commit") != fetched.commit and checkout.is_pristine():
@@ -186,7 +196,7 @@ class SourceManager:
         if not (record := read_record(path)) and self._cache:
             with self._cache.tolerating(f"The source of {node.name} is not looked up in"):
                 record = self._cache.read("trees", path.stem)
-        fetched = self._fetched(node.name)
+        fetched = self._fetched_for(node)
         return (
             str(record["tree"])
             if "tree" in record and (not fetched or fetched.commit == record.get("commit"))
@@ -197,7 +207,7 @@ class SourceManager:
         """A mirror takes everything. A shared cache takes no branch, and by default no source that may be private."""
         entry = self._catalog.entries[node.name]
         may_share = as_mirror or self._pushes_all or is_public(entry.file, entry.document.data)
-        fetched = self._fetched(node.name) if node.origin != HOST else None
+        fetched = self._fetched_for(node)
         if fetched and may_share and (as_mirror or not fetched.can_move):
             push_source(cache, self._store, fetched.origin, fetched.pin, fetched.commit)
         record = read_record(path := self._tree_record(node)) if fetched else {}
@@ -208,6 +218,9 @@ class SourceManager:
 
     def provenance(self, node: Node, tree: SourceTree) -> Record:
         """For the bill of materials."""
+        if node.origin == CONDA_FORGE:
+            contained = [{"name": each.name, "version": each.version, **each.model_dump()} for each in self._packages]
+            return {"version": self._packages[0].version, "contains": contained}
         if node.origin == STAND_IN and (stand_in := self._catalog.recipes[node.name].stand_in):
             return {"packages": stand_in_pin(stand_in) or "none"}
         if not ((source := node.recipe.source) and (fetched := self._fetched(node.name))):
@@ -227,6 +240,11 @@ class SourceManager:
     def _fetched(self, name: str) -> Fetched | None:
         return self._fetcher.fetched(name, self._catalog.recipes[name])
 
+    def _fetched_for(self, node: Node) -> Fetched | None:
+        if node.origin == CONDA_FORGE:
+            return self._fetcher.fetched_packages(node.name, self._packages)
+        return None if node.origin == HOST else self._fetched(node.name)
+
     def _patches(self, name: str) -> list[Patch]:
         """Read once, so that a run has one version of them."""
         if name not in self._read_patches:
@@ -237,6 +255,8 @@ class SourceManager:
         recipe = self._catalog.recipes[node.name]
         pins = recipe.model_dump(include={"source": True, "stand_in": {"packages"}}, exclude={"source": {"git", "url"}})
         pins["address"] = recipe.source and recipe.source.address
+        if node.origin == CONDA_FORGE:
+            pins["packages"] = conda.pin_of(self._packages)
         patches = [patch.digest for patch in self._patches(node.name)]
         return self._store.root / "trees" / f"{digest([pins, patches, node.origin, self._origins])}.json"
 
@@ -282,8 +302,8 @@ class SourceManager:
         applied = self.checkout(name).applied()
         return bool(applied and applied.base == fetched.commit) or self._store.repository(fetched.commit).exists()
 
-    def _unpacked_stand_in(self, name: str) -> Path:
-        fetched = self._fetched(name)
+    def _unpacked(self, node: Node) -> Path:
+        fetched = self._fetched_for(node)
         assert fetched
         folder = self._store.root / "unpacked" / fetched.commit
         if not folder.exists():
