@@ -13,6 +13,7 @@ unsupported:
   gfx90[026c]: *old
   gfx10*: *old
   gfx950: &new this release has no kernels for it
+  gfx1102: *new
   gfx115[23]: *new
 env:
   PYTHONPATH: ${SOURCE_DIR}/tensilelite

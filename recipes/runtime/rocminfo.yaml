@@ -2,26 +2,18 @@ summary: Lists the GPUs that the runtime can use
 license: NCSA
 source:
   git: https://github.com/ROCm/rocminfo
-  ref: rocm-6.4.3
+  ref: rocm-6.1.2
+  debian: {package: rocminfo, suite: trixie, version: 6.1.2, sha256: 882ebe3db60b6290a81a98e0bac9b8923fbf83966f1706fd24484700b8213bcc}
 depends: [rocr_runtime]
 runs: []
 host_packages: [python3]
 run_packages: [python3]
 cmake:
   ROCRTST_BLD_TYPE: Release
-stand_in:
-  packages: [{package: rocminfo, suite: sid, version: 7.2.4}]
-  # Debian's program has no run path, so a script names the SDK's libraries.
-  files: {launcher: rocminfo/launcher}
-  install: |
-    install -D -t "$INSTALL_DIR/bin" "$SOURCE_DIR/usr/bin/rocm_agent_enumerator"
-    install -D -t "$INSTALL_DIR/libexec/rocminfo" "$SOURCE_DIR/usr/bin/rocminfo"
-    install "$SOURCE_DIR/launcher" "$INSTALL_DIR/bin/rocminfo"
 checks:
   # The loader lists the libraries and stops, so that no GPU is asked.
   - |
-    program=$(find "$ROCM_PATH"/{bin,libexec} -name rocminfo -type f 2>/dev/null | tail -n 1 || true)
-    ldd -r "$program" 2>&1 | tee libraries
+    ldd -r "$ROCM_PATH/bin/rocminfo" 2>&1 | tee libraries
     grep -q "libhsa-runtime64.* => $ROCM_PATH" libraries
     ! grep -E 'not found|undefined' libraries
-evidence: {git: untested, stand-in: built}
+evidence: {git: untested, debian: built}

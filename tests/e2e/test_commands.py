@@ -35,7 +35,7 @@ def status_of(child):
 def test_the_bundled_graph_reaches_deepspeed(workspace):
     recipes = {row["name"]: row for row in workspace.json("list")}
     assert recipes["rocRAND"]["evidence"] == "built"
-    assert recipes["rocminfo"]["evidence"] == "untested"
+    assert recipes["rocm_core"]["evidence"] == "untested"
     assert recipes["rocRAND"]["wanted"] and not recipes["pytorch"]["wanted"]
     assert {"DeepSpeed", "pytorch", "hip", "llvm"} <= workspace.json("graph", "deepspeed").keys()
 
