@@ -11,11 +11,10 @@ script:
     mkdir -p "$INSTALL_DIR"/{bin,llvm/bin} && cd "$INSTALL_DIR/llvm/bin"
     ln -s ../lib/llvm/{include,lib} ..
     for tool in amdgpu-arch clang-offload-bundler ld.lld llc lld opt \
-        llvm-{ar,as,config,dis,link,mc,nm,objcopy,objdump,ranlib,readelf,readobj,strip}; do
+        llvm-{addr2line,ar,as,config,cov,cxxfilt,dis,dwarfdump,link,mc,nm,objcopy,objdump} \
+        llvm-{profdata,ranlib,readelf,readobj,size,strip,symbolizer}; do
       ln -s "../../lib/llvm/bin/$tool" .
     done
-    ln -s ../llvm/bin/clang ../../bin/amdclang
-    ln -s ../llvm/bin/clang++ ../../bin/amdclang++
 
     cp "$SOURCE_DIR/rocm.cfg" .
     gcc_dir=$(realpath -s "$(dirname "$("$CXX" -print-file-name=crtbegin.o)")")
@@ -24,6 +23,8 @@ script:
     for driver in clang clang++; do
       printf '%s\n' "${template//@DRIVER@/$driver}" >$driver
       chmod +x $driver
+      ln -s $driver amd$driver
+      ln -s ../llvm/bin/$driver ../../bin/amd$driver
     done
 checks:
   - printf '#include <string>\nint main() { return std::string().size(); }\n' >x.cpp && amdclang++ x.cpp && ./a.out

@@ -7,7 +7,7 @@ source:
 depends: [comgr, hip_headers, hipcc, rocm_core, rocr_runtime]
 runs: []
 host_packages: [libgl, libnuma, perl]
-run_packages: [make]  # for the examples
+run_packages: [make, perl]  # for the examples, and for roc-obj
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
 cmake:
   CLR_BUILD_HIP: ON
@@ -20,6 +20,7 @@ cmake:
   __HIP_ENABLE_PCH: OFF
   clang: ${ROCM_PATH}/llvm/bin/clang
   llvm-mc: ${ROCM_PATH}/llvm/bin/llvm-mc
+finish: rm "$INSTALL_DIR"/bin/*.bat
 checks:
   # A wrong wavefront size compiles and miscomputes.
   - |

@@ -138,6 +138,17 @@ def test_env_rocm_sh_follows_a_moved_sdk_and_is_harmless_twice(workspace, shell)
         assert ran.returncode == 1 and "has to be sourced" in ran.stderr
 
 
+def test_env_rocm_sh_replaces_the_sdk_that_was_sourced_before(workspace):
+    workspace.script("base", "true")
+    workspace.build("base")
+    new = shutil.copytree(workspace.sdk, workspace.folder / "new")
+    both = 'set -u; source "$1/bin/env_rocm.sh"; source "$2/bin/env_rocm.sh"; printenv'
+    env = workspace.env | {"ROCM_PATH": "/usr", "PKG_CONFIG_PATH": "/mine"}
+    listing = subprocess.check_output(["bash", "-c", both, "bash", workspace.sdk, new], env=env, text=True, timeout=60)
+    assert str(workspace.sdk) not in listing and f"PATH={new}/bin:/usr/bin:/bin" in listing.splitlines()
+    assert f"PKG_CONFIG_PATH={new}/lib/pkgconfig:{new}/share/pkgconfig:/mine" in listing.splitlines()
+
+
 def test_env_and_run(workspace):
     assert "babs build" in workspace.run("run", "true", status=1)
     workspace.script("tool", "mkdir bin; printf '#!/bin/sh\\necho \"$@\"; exit 3' >bin/tool; chmod +x bin/tool")

@@ -1,8 +1,10 @@
 """The SDK works as built and after a move. With --every-target, it does for each family of the menu too."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from harness import write
@@ -10,6 +12,7 @@ from harness import write
 from rocmbuild.gpu.targets import known_targets, processor
 
 NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
+NO_PROGRAMS = ("env_rocm.sh", ".lst", ".cfg")
 PROGRAM = """\
     #include <hip/hip_runtime.h>
     #include <cstdio>
@@ -33,11 +36,41 @@ RUN_TIME_COMPILER = """\
       std::fwrite(code, 1, size, std::fopen("kernel.co", "w"));
     }
 """
-CMAKE = """\
-    cmake_minimum_required(VERSION 3.21)
-    project(demo HIP)
-    add_executable(demo x.hip)
+HOST_PROGRAM = """\
+    #include <hip/hip_runtime.h>
+    #include <hip/hiprtc.h>
+    #include <chrono>
+    #include <cstdio>
+    int main() {
+      int major, minor;
+      if (!hiprtcVersion(&major, &minor)) std::puts(hipGetErrorName(hipGetDeviceCount(&major)));
+    }
 """
+OPENMP_PROGRAM = """\
+    #include <omp.h>
+    #include <cstdio>
+    int main() {
+      int sum = 0;
+    #pragma omp parallel num_threads(3) reduction(+ : sum)
+      sum += 1 + omp_get_thread_num();
+      std::printf("%d", sum);
+    }
+"""
+# The ways in which a CMake project can use HIP.
+CMAKE = {
+    "language": "enable_language(HIP)\nadd_executable(demo x.hip)",
+    "package": """set(CMAKE_CXX_COMPILER amdclang++)\nenable_language(CXX)\nfind_package(hip REQUIRED)
+        add_executable(demo x.cpp)\ntarget_link_libraries(demo hip::device)""",
+    "host compiler": """enable_language(CXX)\nfind_package(hip REQUIRED)\nfind_package(hiprtc REQUIRED)
+        add_executable(demo host.cpp)\ntarget_link_libraries(demo hip::host hiprtc::hiprtc)
+        target_compile_features(demo PRIVATE cxx_std_20)""",
+    "hip_add_executable": """enable_language(CXX)\nset(CMAKE_MODULE_PATH $ENV{ROCM_PATH}/lib/cmake/hip)
+        find_package(HIP MODULE REQUIRED)\nset_source_files_properties(x.cpp PROPERTIES HIP_SOURCE_PROPERTY_FORMAT 1)
+        hip_add_executable(demo x.cpp)""",
+}
+CANNOT_START = re.compile(
+    r"error while loading|symbol lookup error|Can't locate|Traceback|SyntaxWarning|: (command )?not found"
+)
 
 
 def pytest_generate_tests(metafunc):
@@ -118,16 +151,68 @@ def test_babs_accepts_the_features_that_the_compiler_does(built, run):
             assert ("invalid target ID" not in output) == (feature in target.features), arch
 
 
-def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
-    import cmake
+@pytest.fixture(scope="module")
+def cmake_4(tmp_path_factory):
+    """The folder of its programs. babs itself builds with CMake 3."""
+    folder = tmp_path_factory.mktemp("cmake")
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "-t", folder, "cmake==4.*"], check=True, timeout=600)
+    return folder / "cmake/data/bin"
+
+
+def check_cmake_project(way, cmake, sdk, run, tmp_path):
     import ninja
 
+    for name, text in (("x.hip", PROGRAM), ("x.cpp", PROGRAM), ("host.cpp", HOST_PROGRAM)):
+        write(tmp_path / name, text)
+    write(tmp_path / "CMakeLists.txt", f"cmake_minimum_required(VERSION 3.21)\nproject(demo NONE)\n{CMAKE[way]}\n")
+    env = {"PATH": f"{cmake}:{ninja.BIN_DIR}:/usr/bin:/bin", "CXX": os.environ.get("CXX", "c++")}
+    run("bash", "-c", 'source "$0/bin/env_rocm.sh" && cmake -G Ninja . && ninja', sdk, env=env)
+    assert run("./demo", env={"ROCR_VISIBLE_DEVICES": "-1"}) == "hipErrorNoDevice\n"
+    if way != "host compiler":
+        assert wavefronts_in(tmp_path / "demo", sdk, run, tmp_path) == expected_wavefronts(sdk)
+
+
+def test_cmake_finds_the_hip_language_after_sourcing(sdk, run, tmp_path):
+    import cmake
+
+    check_cmake_project("language", cmake.CMAKE_BIN_DIR, sdk, run, tmp_path)
+
+
+@pytest.mark.parametrize("way", CMAKE)
+def test_a_cmake_4_project_builds_and_starts_with_no_environment(way, cmake_4, built, run, tmp_path):
+    check_cmake_project(way, cmake_4, built / "sdk", run, tmp_path)
+
+
+def test_every_program_starts(built, tmp_path):
+    sdk = built / "sdk"
+    programs = [path for path in (*sdk.glob("bin/*"), *sdk.glob("llvm/bin/*")) if not path.name.endswith(NO_PROGRAMS)]
+    assert {"hipcc", "roc-obj-ls", "amdclang++", "llvm-symbolizer"} <= {path.name for path in programs}
+    for program in programs:
+        options = {"cwd": tmp_path, "env": NO_ENVIRONMENT, "stdin": subprocess.DEVNULL, "timeout": 300}
+        done = subprocess.run([program, "--help"], capture_output=True, text=True, **options)
+        assert 0 <= done.returncode not in (126, 127) and not CANNOT_START.search(done.stderr), (program, done.stderr)
+
+
+def test_roc_obj_extracts_the_code_objects(built, run, tmp_path):
     write(tmp_path / "x.hip", PROGRAM)
-    write(tmp_path / "CMakeLists.txt", CMAKE)
-    script = 'source "$0/bin/env_rocm.sh" && cmake -G Ninja . && ninja && ROCR_VISIBLE_DEVICES=-1 ./demo'
-    env = {"PATH": f"{cmake.CMAKE_BIN_DIR}:{ninja.BIN_DIR}:/usr/bin:/bin"}
-    assert run("bash", "-c", script, sdk, env=env).endswith("hipErrorNoDevice\n")
-    assert wavefronts_in(tmp_path / "demo", sdk, run, tmp_path) == expected_wavefronts(sdk)
+    run(built / "sdk/bin/hipcc", "x.hip")
+    run(built / "sdk/bin/roc-obj", "--disassemble", "a.out")
+    listings = [path.read_text() for path in tmp_path.glob("a.out*gfx*.s")]
+    assert len(listings) == len(targets_of(built / "sdk")) and all("s_endpgm" in text for text in listings)
+
+
+def test_hipconfig_names_the_sdks_headers_alone(built, run):
+    assert re.findall(r"-I(\S+)", run(built / "sdk/bin/hipconfig", "--cpp_config")) == [f"{built}/sdk/include"]
+
+
+@pytest.mark.parametrize("compiler", ["hipcc", "amdclang++"])
+def test_openmp_links_and_runs(built, run, tmp_path, compiler):
+    llvm = built / "sdk/lib/llvm"
+    if llvm.is_symlink() and not any(llvm.glob("lib*/libomp.so")):
+        pytest.skip("the host's LLVM lacks its OpenMP package")
+    write(tmp_path / "x.cpp", OPENMP_PROGRAM)
+    run(built / "sdk/bin" / compiler, "-fopenmp", "x.cpp")
+    assert run("./a.out", env={}) == "6"
 
 
 @pytest.mark.parametrize("example", ["hip-make", "hip-cmake", "hiprtc"])

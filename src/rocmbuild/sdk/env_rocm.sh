@@ -12,15 +12,27 @@ if [ -z "$_rocm_script" ]; then
     return 1 2>/dev/null || exit 1
 fi
 
-# Moves a folder to the front of a list, so that a second time changes nothing.
-_rocm_first() {
+_rocm_without() {
     local list=":$2:"
     while [ "$list" != "${list/":$1:"/:}" ]; do list=${list/":$1:"/:}; done
     list=${list#:}
-    list=${list%:}
-    printf '%s' "$1${list:+:$list}"
+    printf '%s' "${list%:}"
 }
 
+# Moves a folder to the front of a list, so that a second time changes nothing.
+_rocm_first() {
+    set -- "$1" "$(_rocm_without "$1" "$2")"
+    printf '%s' "$1${2:+:$2}"
+}
+
+# The same for a folder of this SDK, which replaces that of the SDK that was sourced before.
+_rocm_use() {
+    [ -z "$_rocm_former" ] || set -- "$1" "$(_rocm_without "$_rocm_former$1" "$2")"
+    _rocm_first "$ROCM_PATH$1" "$2"
+}
+
+# Any other ROCM_PATH may be /usr, whose folders have to stay.
+if [ -e "${ROCM_PATH:-/dev/null}/bin/env_rocm.sh" ]; then _rocm_former=$ROCM_PATH; else _rocm_former=; fi
 ROCM_PATH=$(readlink -f -- "$_rocm_script")
 export ROCM_PATH="${ROCM_PATH%/bin/*}"
 export ROCM_HOME="$ROCM_PATH"
@@ -28,11 +40,12 @@ export HIP_PATH="$ROCM_PATH"
 export HIP_PLATFORM=amd
 export HIP_CLANG_PATH="$ROCM_PATH/llvm/bin"
 export DEVICE_LIB_PATH="$ROCM_PATH/amdgcn/bitcode"
-export PATH="$(_rocm_first "$ROCM_PATH/bin" "${PATH-}")"
+export PATH="$(_rocm_use /bin "${PATH-}")"
 if [ -e "${VIRTUAL_ENV-}/rocm-constraints.txt" ]; then  # a `babs venv`, whose python has to stay the one its pip serves
     PATH=$(_rocm_first "$VIRTUAL_ENV/bin" "$PATH")
 fi
-export LD_LIBRARY_PATH="$(_rocm_first "$ROCM_PATH/lib" "${LD_LIBRARY_PATH-}")"
-export CMAKE_PREFIX_PATH="$(_rocm_first "$ROCM_PATH" "${CMAKE_PREFIX_PATH-}")"
-unset -f _rocm_first
-unset _rocm_script
+export LD_LIBRARY_PATH="$(_rocm_use /lib "${LD_LIBRARY_PATH-}")"
+export CMAKE_PREFIX_PATH="$(_rocm_use "" "${CMAKE_PREFIX_PATH-}")"
+export PKG_CONFIG_PATH="$(_rocm_use /lib/pkgconfig "$(_rocm_use /share/pkgconfig "${PKG_CONFIG_PATH-}")")"
+unset -f _rocm_without _rocm_first _rocm_use
+unset _rocm_script _rocm_former
