@@ -30,3 +30,40 @@ jobs:
       - name: Own the checkout, as git requires
         run: chown -R root:root .
       - run: .ci/run
+
+  # The first command, on other distributions and from upstream's own repositories.
+  hosts:
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # These two package no LLVM 22, and --from-source would otherwise compile it.
+          - image: ubuntu:22.04
+            toolchain: conda-forge
+            install: apt-get update && apt-get install -y --no-install-recommends ca-certificates git python3 python3-venv
+          - image: ubuntu:24.04
+            toolchain: conda-forge
+            install: apt-get update && apt-get install -y --no-install-recommends ca-certificates git python3 python3-venv
+          - image: fedora:44
+            toolchain: system
+            install: dnf install --assumeyes diffutils findutils git python3 util-linux-core
+          - image: archlinux:base
+            toolchain: system
+            install: pacman --sync --refresh --sysupgrade --needed --noconfirm diffutils git python
+    name: ${{ matrix.image }}
+    container:
+      image: ${{ matrix.image }}
+      options: --init
+    timeout-minutes: 90
+    steps:
+      - name: Install git and Python
+        run: ${{ matrix.install }}
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Own the checkout, as git requires
+        run: chown -R root:root .
+      - run: ./babs configure --gfx gfx1100 --toolchain ${{ matrix.toolchain }}
+      - run: ./babs build hip --from-source --install-deps
+      - run: ./babs test
