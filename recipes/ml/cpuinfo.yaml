@@ -20,4 +20,3 @@ checks:
     c: |
       #include <cpuinfo.h>
       int main() { return !cpuinfo_initialize(); }
-evidence: {git: untested, debian: built}

@@ -30,4 +30,3 @@ stand_in:
     one_folder_up "$cmake/hip/FindHIP.cmake" >"$common/cmake/FindHIP.cmake"
 checks:
   - test "$(grep -c '^[0-9]' "$ROCM_PATH/share/hip-common/VERSION")" = 3
-evidence: {git: untested, stand-in: built}

@@ -16,4 +16,3 @@ checks:
     ldd -r "$ROCM_PATH/bin/rocminfo" 2>&1 | tee libraries
     grep -q "libhsa-runtime64.* => $ROCM_PATH" libraries
     ! grep -E 'not found|undefined' libraries
-evidence: {git: untested, debian: built}
