@@ -20,7 +20,16 @@ cmake:
   __HIP_ENABLE_PCH: OFF
   clang: ${ROCM_PATH}/llvm/bin/clang
   llvm-mc: ${ROCM_PATH}/llvm/bin/llvm-mc
-finish: rm "$INSTALL_DIR"/bin/*.bat
+finish: |
+  rm "$INSTALL_DIR"/bin/*.bat
+  # No patch, because the file may come from the stand-in of hip_headers.
+  cat >>"$INSTALL_DIR/lib/cmake/hip/FindHIP.cmake" <<'END'
+
+  # hip_add_executable links as the language HIP, for which CMake insists on targets.
+  if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)
+    file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/../../../.info/gpu-targets" CMAKE_HIP_ARCHITECTURES)
+  endif()
+  END
 checks:
   # A wrong wavefront size compiles and miscomputes.
   - |

@@ -189,7 +189,8 @@ def test_every_program_starts(built, tmp_path):
     assert {"hipcc", "roc-obj-ls", "amdclang++", "llvm-symbolizer"} <= {path.name for path in programs}
     for program in programs:
         options = {"cwd": tmp_path, "env": NO_ENVIRONMENT, "stdin": subprocess.DEVNULL, "timeout": 300}
-        done = subprocess.run([program, "--help"], capture_output=True, text=True, **options)
+        first = [sdk / "llvm/bin"] if program.name == "hipcc_cmake_linker_helper" else []
+        done = subprocess.run([program, *first, "--help"], capture_output=True, text=True, **options)
         assert 0 <= done.returncode not in (126, 127) and not CANNOT_START.search(done.stderr), (program, done.stderr)
 
 

@@ -17,7 +17,7 @@ from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.paths import Workspace
 
 # The oldest major version that has all of C++17, and the newest that the recipes were built with.
-_COMPILERS = {"gcc": (9, 15), "clang": (10, 22)}
+_COMPILERS = {"gcc": (9, 16), "clang": (10, 22)}
 
 
 def require_served(graph: Graph) -> None:
