@@ -1,10 +1,12 @@
-"""evidence.py [FILE...]: adds each file of `babs test --record` to the bundled records, and writes evidence.md anew."""
+"""Adds each FILE of `babs test --record` to the bundled records, and writes evidence.md anew."""
 
+import argparse
 import sys
 from collections import defaultdict
 from pathlib import Path
 
-from rocmbuild.evidence.runs import add_runs, read_runs
+from rocmbuild.errors import BabsError
+from rocmbuild.evidence.runs import add_runs, read_runs, require_records_file
 from rocmbuild.evidence.standing import Evidence
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.loader import load_catalog
@@ -66,7 +68,20 @@ def page():
     return "\n".join(parts)
 
 
-if __name__ == "__main__":
-    for file in map(Path, sys.argv[1:]):
-        add_runs(BUNDLED_RECORDS, read_runs(file) or sys.exit(f"{file} holds no records"))
+def update(files):
+    require_records_file(BUNDLED_RECORDS)
+    bundled = {path.stem for path in BUNDLED.glob("recipes/**/*.yaml")}
+    for file in files:
+        if not (runs := [run for run in read_runs(file.resolve(strict=True)) if run.recipe in bundled]):
+            sys.exit(f"error: {file} holds no record of a bundled recipe")
+        add_runs(BUNDLED_RECORDS, runs)
     PAGE.write_text(page())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", metavar="FILE", nargs="*", type=Path)
+    try:
+        update(parser.parse_args().files)
+    except (BabsError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,4 +1,4 @@
-# Built only where the host has no LLVM 22, or with `toolchain: source`. Otherwise lib/llvm is a link to the host's.
+# Built only on request. Otherwise lib/llvm is conda-forge's LLVM, or a link to the host's.
 summary: LLVM, clang, lld and compiler-rt for X86 and AMDGPU
 license: Apache-2.0 WITH LLVM-exception
 source:
@@ -12,6 +12,7 @@ source:
      bolt, clang-tools-extra, flang, flang-rt, libclc, libcxx, lldb, mlir, offload, openmp, polly]
   debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
 host_packages: [python3, zlib, zstd]
+build_type: release  # whatever the setting, since a compiler built for debugging slows every other build
 cmake:
   CMAKE_INSTALL_PREFIX: ${INSTALL_DIR}/lib/llvm
   LLVM_ENABLE_PROJECTS: [clang, lld]

@@ -8,7 +8,6 @@ from typing import Any
 
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.opening import open_cache, open_mirror
-from rocmbuild.cache.public_sources import is_public
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit
 from rocmbuild.evidence.recorder import Recorder
@@ -38,6 +37,7 @@ class Context:
     store: Store
     prefix: Prefix
     emit: Emit
+    from_source: bool = False
 
     @classmethod
     def open(cls, workspace: Workspace, flags: dict[str, Any], emit: Emit) -> "Context":
@@ -53,6 +53,9 @@ class Context:
         if all(getattr(self.settings, key) == value for key, value in changes.items()):
             return self
         return replace(self, settings=self.settings.model_copy(update=changes))
+
+    def with_from_source(self, from_source: bool) -> "Context":
+        return replace(self, from_source=True) if from_source else self
 
     @cached_property
     def jobs(self) -> int:
@@ -83,7 +86,9 @@ class Context:
     def alternatives(self) -> dict[str, Alternative]:
         """As things stand: a fetch or a new host package can change them."""
         chosen = {name: stand_in_for(self.catalog.recipes[name]) for name in self.sources.stand_ins()}
-        llvm = choose_llvm(self.workspace, self.catalog, self.settings)
+        # Hours of compiling are not thrown away for a download.
+        prefers_source = self.from_source or self.sources.is_fetched(LLVM)
+        llvm = choose_llvm(self.workspace, self.catalog, self.settings, prefers_source)
         return chosen | ({LLVM: llvm} if llvm else {})
 
     def resolve(self, names: Iterable[str] | None = None, recipes: Iterable[str] = ()) -> Graph:
@@ -94,11 +99,6 @@ class Context:
 
     def recorder(self, graph: Graph, toolchain: tools.Toolchain) -> Recorder:
         return Recorder(self.workspace, self.evidence(graph), toolchain.compiler, self.sources)
-
-    def is_shipped(self, name: str) -> bool:
-        """Whether babs itself has this recipe with this source, so that nothing about it is private."""
-        entry = self.catalog.entries[name]
-        return is_public(entry.file, entry.document.data)
 
     def python(self, graph: Graph) -> tools.Python | None:
         """The SDK's one Python, if a node needs it."""

@@ -24,10 +24,11 @@ Confirm = Callable[[list[str]], bool]
 
 @dataclass(frozen=True)
 class Request:
-    """What to build, as `resolve` takes it, and how."""
+    """What to build, and how."""
 
-    names: list[str] | None = None  # None builds what is wanted, and removes the rest from the SDK
-    recipes: list[str] = field(default_factory=list)
+    # Profiles or recipes, as people type them. None is all that is wanted, and removes the rest from the SDK.
+    names: list[str] | None = None
+    recipes: list[str] = field(default_factory=list)  # more, by their exact names, which are never taken for profiles
     options: BuildOptions = field(default_factory=BuildOptions)
     install_deps: bool = False
     cluster: str | None = None

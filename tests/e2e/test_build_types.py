@@ -57,8 +57,7 @@ def test_a_sanitized_library_fails_a_test_that_overruns_and_its_dependents_still
     workspace.run("test")
     workspace.settings(overrides={"sum": {"build_type": "asan"}})
     workspace.run("build")
-    workspace.run("test", status=1)
-    log = (workspace.root / "logs/sum/overrun/test.log").read_text()
+    log = workspace.run("test", status=1)
     assert "heap-buffer-overflow" in log and f"{workspace.source('sum', 'src/sum.c')}:2" in log
 
 

@@ -67,14 +67,20 @@ def test_a_run_over_a_changed_dependency_never_counts_for_the_default(tested, ch
 
 
 def test_a_shared_record_names_nothing_personal(tested):
-    """amdclang's recipe needs no download, and here it gets a private dependency and a secret."""
-    override = {"depends": ["lib"], "host_packages": [], "env": {"TOKEN": "hush"}, "checks": [], "tests": {"t": "true"}}
+    """amdclang's recipe needs no download, and here it gets a private dependency, test and value."""
+    override = {
+        "depends": ["lib"],
+        "host_packages": [],
+        "env": {"TOKEN": "hush"},
+        "checks": [],
+        "tests": {"hush": "true"},
+    }
     tested.settings(overrides={"amdclang": override | {"script": {"install": 'touch "$INSTALL_DIR/x"'}}})
     for _ in range(2):
         tested.run("test", "amdclang", "app", "--record", "mine.json")
     text = (tested.root / "mine.json").read_text()
     runs = json.loads(text)["runs"]
-    assert [(run["recipe"], run["outcome"]) for run in runs] == [("amdclang", "built"), ("amdclang", "passed")]
+    assert [(run["recipe"], run["outcome"]) for run in runs] == [("amdclang", "built")]
     assert all("env" in run["changes"] and "cost" not in run for run in runs)
     for private in ("hush", "TOKEN", '"lib"', "app", "/", socket.gethostname() + '"', getpass.getuser()):
         assert private not in text

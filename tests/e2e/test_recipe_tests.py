@@ -55,6 +55,22 @@ def test_a_failure_names_its_log_and_the_other_tests_still_run(project):
     assert [each["result"] for each in found.values()] == ["failed", "passed", "skipped", "failed"]
 
 
+def test_a_failure_shows_the_line_that_matters_and_a_failed_build_leaves_no_report(project):
+    project.run("test", "--junit", "out.xml")
+    fault = "echo 'gpu-emulator: access to unmapped address 0x8'; seq 5; exit 123"
+    project.change("lib", tests={"fault": fault, "own-timeout": "exit 124", "crash": "kill -SEGV $$"})
+    output = project.run("test", status=1)
+    assert (
+        "failed: gpu-emulator: access to unmapped" in output
+        and "exit status 124" in output
+        and "Segmentation" in output
+    )
+    assert "unmapped address" in project.run("log", "lib", "--phase", "test")
+    project.change("lib", checks="false")
+    project.run("test", "--junit", "out.xml", status=1)
+    assert not (project.root / "out.xml").exists()
+
+
 @pytest.mark.parametrize("flag", ["--junit", "--record"])
 def test_it_replaces_no_other_file(project, flag):
     notes = write(project.root / "notes", '{"format": 1}')
@@ -142,6 +158,7 @@ def test_a_test_with_options_gets_a_build_of_its_own(workspace):
     ("tests", "complaint"),
     [
         ({"a": {"gpu": True}}, "tests.a: a test needs one of"),
+        ({"a": {"script": "true", "files": ["x/f", "y/f"]}}, "tests.a.files: go into one folder"),
         ({"../a": "true"}, "a test's name"),
         ({"a": {"script": "true", "cmake": {"X": "1"}}}, "tests.a.cmake: needs a recipe that is built with `cmake`"),
         ({"a": {"script": "true", "env": {"X": "${NO_SUCH}"}}}, "tests.a.env.X: unknown variable"),
@@ -163,7 +180,6 @@ def test_git_bisect_run_finds_a_planted_fault(workspace, only):
         "lib", source=source, script=script, tests={"value": IS_RIGHT}, checks='grep patched "$ROCM_PATH/share/lib"'
     )
     write(workspace.root / "patches/lib/1.patch", "--- a/notes.txt\n+++ b/notes.txt\n@@ -1 +1 @@\n-notes\n+patched\n")
-    workspace.settings(build=["lib"])
     for _ in range(2):
         workspace.run("fetch", "--history", "lib")
     checkout = workspace.source("lib", "")
@@ -173,7 +189,7 @@ def test_git_bisect_run_finds_a_planted_fault(workspace, only):
     subprocess.run(command, cwd=checkout, env=workspace.env, check=True, timeout=180)
     assert git(checkout, "rev-parse", "refs/bisect/bad") == git(upstream, "rev-parse", "v4")
     git(checkout, "bisect", "reset")
-    workspace.run("build")
+    workspace.run("build", "lib")
     assert workspace.installed("lib") == "lib 2\npatched\n"
 
 

@@ -79,8 +79,11 @@ def test_a_seed_shows_a_missing_barrier(faults):
 
 
 def test_statistics(faults, tmp_path):
-    (tmp_path / "stats").write_text("from an earlier run\n")
-    faults("count", "--stats stats", cwd=tmp_path)
+    (tmp_path / "notes").write_text("mine\n")
+    assert "not an earlier output" in faults("count", "--stats notes", cwd=tmp_path, status=125)
+    assert (tmp_path / "notes").read_text() == "mine\n"
+    for _ in range(2):
+        faults("count", "--stats stats", cwd=tmp_path)
     dispatches = [json.loads(line) for line in (tmp_path / "stats").read_text().splitlines()]
     [counted] = [each for each in dispatches if each["kernel"] == "counted(int const*, long*)"]
     items, waves = 3 * 64, 3 * 2

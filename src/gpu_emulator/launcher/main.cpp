@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "common/fault.h"
 #include "launcher/topology.h"
@@ -61,6 +62,9 @@ void preload(const fs::path& root) {
 // Every process of the command appends to the file, wherever its working directory is.
 std::string start_statistics(const std::string& file) {
   if (file.empty()) return file;
+  std::string first_word;
+  if (fs::is_regular_file(file) && std::ifstream(file) >> first_word && first_word != R"({"kernel":)")
+    throw Fault{file + " exists, and is not an earlier output of --stats"};
   int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
   if (descriptor < 0) throw Fault{format("cannot write %s: %s", file.c_str(), std::strerror(errno))};
   close(descriptor);

@@ -23,6 +23,8 @@ from rocmbuild.host.process import exec_, without_network
 from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.lock import exclusive
 
+_LOGGED = (*PHASES, "test")
+
 
 def shell(
     name: Name,
@@ -73,19 +75,21 @@ def save_patches(name: Name) -> None:
         say(f"Nothing to save: src_projects/{name} holds only the patches.")
 
 
-def log(name: Name, phase: Annotated[str | None, typer.Option(help=f"One of {', '.join(PHASES)}.")] = None) -> None:
+def log(name: Name, phase: Annotated[str | None, typer.Option(help=f"One of {', '.join(_LOGGED)}.")] = None) -> None:
     """Print a recipe's logs, the latest phase last."""
     context = open_context()
     name = project(context, name)
-    if phase and phase not in PHASES:
-        raise UsageError(Reason.UNKNOWN_NAME, f"unknown phase '{phase}'", nearest(phase, PHASES))
+    if phase and phase not in _LOGGED:
+        raise UsageError(Reason.UNKNOWN_NAME, f"unknown phase '{phase}'", nearest(phase, _LOGGED))
     logs = [path for each in ([phase] if phase else PHASES) if (path := context.workspace.log(name, each)).exists()]
+    if phase == "test":
+        logs = sorted(context.workspace.log(name, phase).parent.glob("*/test.log"))
     if not logs:
         raise BabsError(
             Reason.NO_LOG, f"{name} has no {phase + ' ' if phase else ''}log in this workspace", "A build writes them."
         )
     for path in logs:
-        if not phase:
+        if phase in (None, "test"):
             say(f"==> {path}")
         with path.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)

@@ -36,6 +36,7 @@ def fetch(
             nodes = map(context.resolve([], chosen).__getitem__, chosen)
             require_none(for_each(nodes, context.sources.fetch_history, PARALLEL_FETCHES, context.emit))
             return
+        context = context.with_from_source(from_source)
         request = pipeline.Request(parse_names(context, names) or None, options=BuildOptions(from_source=from_source))
         graph, failures = pipeline.lock_sources(context, request, context.resolve(request.names), refresh=True)
         sources, python = context.sources, context.python(graph)

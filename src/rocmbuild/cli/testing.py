@@ -10,18 +10,22 @@ from typing import Annotated
 import typer
 
 from rocmbuild import pipeline
+from rocmbuild.cache.public_sources import is_public
 from rocmbuild.cli.build import InstallDeps, Yes
 from rocmbuild.cli.common import Gfx, Jobs, Json, Names, lock_workspace, parse_names
 from rocmbuild.cli.selection import ask_for_targets, stand_in_prompt
 from rocmbuild.context import Context
 from rocmbuild.display.junit import require_junit_file, write_junit
 from rocmbuild.display.screen import as_json, say
+from rocmbuild.errors import Reason, UsageError
+from rocmbuild.events import Notice
 from rocmbuild.evidence.runs import Run, add_runs, require_records_file
 from rocmbuild.execute.local import LocalExecutor
-from rocmbuild.execute.tester import Outcome, Tester, cases_of
+from rocmbuild.execute.tester import CaseResult, Tester, cases_of
 from rocmbuild.gpu import emulator
 from rocmbuild.gpu.detect import topology
 from rocmbuild.model.node import EMULATOR
+from rocmbuild.workspace.shipped import as_shipped
 
 
 def test(
@@ -40,16 +44,20 @@ def test(
     json: Json = False,
 ) -> None:
     """Build what is due, and run the recipes' tests. The SDK and babs.yaml stay as they are."""
-    if junit:
-        require_junit_file(junit)
+    if junit and record and junit.resolve() == record.resolve():
+        raise UsageError(Reason.WRONG_CALL, "--junit and --record need a file each")
     if record:
         require_records_file(record)
+    if junit:
+        require_junit_file(junit)
+        junit.resolve().unlink(missing_ok=True)  # or it would speak for a run whose build fails
     with lock_workspace(gfx, jobs=jobs) as context, contextlib.redirect_stdout(sys.stderr if json else sys.stdout):
         outcomes, runs = _run(context, parse_names(context, names), emulate, install_deps, yes)
     if junit:
         write_junit(junit, outcomes)
     if record:
-        add_runs(record, [run for run in runs if context.is_shipped(run.recipe)])
+        add_runs(record, public := [run for run in runs if _is_public(context, run)])
+        context.emit(Notice(f"Added to {record}: {len(public)} of {len(runs)} runs, those of babs's own recipes."))
     failed = [outcome for outcome in outcomes if outcome.result == "failed"]
     if json:
         as_json({"ok": not failed, "tests": list(map(asdict, outcomes))})
@@ -61,7 +69,7 @@ def test(
 
 def _run(
     context: Context, names: list[str], emulate: bool, install_deps: bool, yes: bool
-) -> tuple[list[Outcome], list[Run]]:
+) -> tuple[list[CaseResult], list[Run]]:
     catalog, graph = context.catalog, context.resolve(names or None)
     chosen = set(context.resolve([name for name in names if catalog.profile(name)]) if names else graph)
     chosen |= {catalog.name(name) for name in names if not catalog.profile(name)}
@@ -79,10 +87,17 @@ def _run(
     graph = builder.graph  # a fetch may have ended in a stand-in
     tester = Tester(builder, LocalExecutor(context.workspace, context.store, context.jobs, context.emit))
     outcomes = tester.run(list(cases_of(graph, [name for name in graph if name in chosen], targets, gpus)))
+    # A build records only what it did, and the file is to be whole.
     return outcomes, [*map(builder.record_run, graph), *tester.runs]
 
 
-def _summarise(outcomes: list[Outcome], failed: list[Outcome]) -> None:
+def _is_public(context: Context, run: Run) -> bool:
+    """Whether babs itself has the recipe, its source and the test, so that no name of the user's is given away."""
+    entry = context.catalog.entries[run.recipe]
+    return is_public(entry.file, entry.document.data) and run.test in ("", *as_shipped(entry.file).get("tests", ()))
+
+
+def _summarise(outcomes: list[CaseResult], failed: list[CaseResult]) -> None:
     if not outcomes:
         say("The checks passed, and there are no tests to run.")
         return

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from rocmbuild.execute.tester import Outcome
+from rocmbuild.execute.tester import CaseResult
 from rocmbuild.host.process import tail
 from rocmbuild.records import require_replaceable, write_whole
 
@@ -16,7 +16,7 @@ def require_junit_file(path: Path) -> None:
     require_replaceable(path, lambda path: path.read_bytes().startswith(_START))
 
 
-def write_junit(path: Path, outcomes: list[Outcome]) -> None:
+def write_junit(path: Path, outcomes: list[CaseResult]) -> None:
     results = [outcome.result for outcome in outcomes]
     counts = {"tests": len(results), "failures": results.count("failed"), "skipped": results.count("skipped")}
     suite = ElementTree.Element("testsuite", {"name": "babs", **{key: str(count) for key, count in counts.items()}})

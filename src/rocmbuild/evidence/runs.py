@@ -48,7 +48,9 @@ def read_runs(path: Path) -> list[Run]:
 
 
 def require_records_file(path: Path) -> None:
+    """`add_runs` takes a damaged file for an empty one, which is right only for a workspace's own."""
     require_replaceable(path, lambda path: "runs" in read_record(path))
+    _read(path)
 
 
 def add_runs(path: Path, new: Iterable[Run]) -> None:

@@ -73,7 +73,7 @@ class Evidence:
 
     def _own_changes(self, name: str) -> set[str]:
         is_release = self._catalog.build_type(name, self._build_type) == "release"
-        return {*self._catalog.entries[name].changes, *["build_type"] * (not is_release)}
+        return set(self._catalog.entries[name].changes) - _NOT_BUILT | (set() if is_release else {"build_type"})
 
     def _digest_recipe(self, name: str) -> str:
         entry = self._catalog.entries[name]

@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -152,7 +153,9 @@ def _failure(job: Job, phase: str, log: Path, status: int, checkouts: Path) -> B
     from rocmbuild.diagnose.explain import explain_step
 
     found, name = explain_step(log, status), shlex.quote(job.name)
-    last_words = [f"exit status {status}", *tail(log, 1000).decode(errors="replace").strip().splitlines()[-3:]]
+    lines = tail(log, 1000).decode(errors="replace").strip().splitlines()[-3:]
+    ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    last_words = [str(ending), *("".join(filter(str.isprintable, line.expandtabs())) for line in lines)]
     error = BabsError(
         Reason(found.cause) if found.cause in EXHAUSTED else Reason.BUILD_FAILED,
         "\n".join([f"{phase} failed: " + (found.first_error or "\n".join(last_words)), f"Log: {log}"]),

@@ -29,7 +29,7 @@ from rocmbuild.records import digest
 from rocmbuild.store.artifacts import Artifact
 from rocmbuild.store.tree import remove
 
-_SKIPPED, _TIMED_OUT = 77, 124  # exit statuses, as automake and timeout have them
+_SKIPPED = 77  # an exit status, as automake has it
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     recipe: str
     test: str
     target: str | None
@@ -91,9 +91,9 @@ class Tester:
     def __post_init__(self) -> None:
         self._cases: dict[str, Case] = {}
         self._variants: dict[str, tuple[Job, Artifact]] = {}
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, CaseResult] = {}
 
-    def run(self, cases: list[Case]) -> list[Outcome]:
+    def run(self, cases: list[Case]) -> list[CaseResult]:
         building, testing = Pool(self._build_variant, self.executor.width), Pool(self._test, self.executor.jobs)
         builds, tests = {}, []
         for case in cases:
@@ -134,7 +134,10 @@ class Tester:
             remove(log)
             sandbox.lay_out_checks(job, artifact, with_source="SOURCE_DIR" in case.rendered.script)
             for path in case.rendered.files:
-                (shutil.copytree if path.is_dir() else shutil.copy)(path, job.build_dir / path.name)
+                if path.is_dir():
+                    shutil.copytree(path, job.build_dir / path.name, symlinks=True)
+                else:
+                    shutil.copy(path, job.build_dir)
             on_gpu = emulator.command_prefix(job.rocm_path, [case.target]) if case.target and not case.device else []
             limit = ["timeout", "--kill-after=10", str(case.rendered.seconds)]
             start = time.monotonic()
@@ -144,7 +147,7 @@ class Tester:
             except BabsError as error:
                 seconds = time.monotonic() - start
                 if ended[0].status != _SKIPPED:
-                    if ended[0].status == _TIMED_OUT or seconds > case.rendered.seconds:
+                    if seconds > case.rendered.seconds:
                         error.message = f"test ran past its {case.rendered.seconds / 60:g} minutes\nLog: {log}"
                     self._note(case, "failed", seconds, error.message, log)
                     raise
@@ -180,7 +183,7 @@ class Tester:
     def _note(
         self, case: Case, result: Literal["passed", "failed", "skipped"], seconds: float, message: str, log: Path | None
     ) -> None:
-        outcome = Outcome(case.node.name, case.test, case.target, case.gpu, result, round(seconds, 2), message, log)
+        outcome = CaseResult(case.node.name, case.test, case.target, case.gpu, result, round(seconds, 2), message, log)
         self._outcomes[case.label] = outcome
         if result != "skipped":
             gpu = {"gpu": case.gpu, "device": case.device[1].device_id if case.device else ""}
@@ -194,10 +197,10 @@ def _variant_label(case: Case) -> str:
 
 @contextlib.contextmanager
 def _advising(advice: str) -> Iterator[None]:
-    """A failed step's advice ends with the commands for a build, which do not reach a test."""
+    """A failed step's own advice is for a build."""
     try:
         yield
     except BabsError as error:
         if error.log:
-            error.advice = f"{error.advice.rpartition(chr(10))[0]}\n{advice}".strip()
+            error.advice = advice
         raise

@@ -22,6 +22,8 @@ def is_active() -> bool:
 
 def command_prefix(sdk: Path, names: Iterable[str]) -> list[str]:
     """The words that start a command with one emulated GPU for each name, in that order."""
+    if "--" in (names := list(names)):
+        raise UsageError(Reason.WRONG_CALL, "--emulate needs a target, such as gfx1100")
     try:
         targets = [target for text in names for name in re.split("[,;]", text) for target in parse_targets([name])]
     except ValueError as error:

@@ -11,7 +11,7 @@ COMPILER = "amdclang"  # the recipe that holds the SDK's compiler drivers
 EMULATOR = "gpu_emulator"
 
 # The origins of a node that is not built from a fetched source.
-STAND_IN, HOST, RECIPE = "stand-in", "host", "recipe"
+STAND_IN, HOST, CONDA_FORGE, RECIPE = "stand-in", "host", "conda-forge", "recipe"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class RenderedTest:
 class Node:
     name: str
     recipe: Recipe  # the chosen alternative
-    origin: str | None  # STAND_IN, HOST or RECIPE; None where a fetch decides between git and the archives
+    origin: str | None  # one of those above; None where a fetch decides between git and the archives
     spec: Spec
     checks: Checks
     tests: dict[str, RenderedTest]

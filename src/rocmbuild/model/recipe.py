@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatch
 from functools import cache
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from packaging.requirements import Requirement
@@ -121,6 +122,8 @@ class Test(Check):
     def _runs_something(self) -> "Test":
         if not (self.script or self.program):
             raise ValueError("a test needs one of `script`, `c`, `cpp` and `python`")
+        if len({PurePath(path).name for path in self.files}) < len(self.files):
+            raise WrongAt(("files",), "go into one folder, so each needs a name of its own")
         return self
 
 

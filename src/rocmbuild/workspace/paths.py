@@ -29,7 +29,11 @@ class Workspace:
                 raise UsageError(Reason.NO_WORKSPACE, f"-C {given}: not a folder")
             return cls(given.resolve())
         here = Path.cwd()
-        return next((found for found in map(cls, (here, *here.parents)) if found.settings_file.is_file()), cls(here))
+        for found in map(cls, (here, *here.parents)):
+            # Fetching makes checkouts, and saves no setting.
+            if found.settings_file.is_file() or (here.is_relative_to(found.checkout("")) and found.state.is_dir()):
+                return found
+        return cls(here)
 
     @property
     def settings_file(self) -> Path:

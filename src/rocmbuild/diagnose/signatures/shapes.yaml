@@ -14,6 +14,7 @@ fatal:
   - '\*\*\* (No rule to make|No targets specified|missing separator|.*\.  Stop\.)'
   - 'Assertion .* failed|GGML_ASSERT\(.*failed|GGML_ASSERT: |Check failed: |terminate called (after|without)'
   - '^panic: |panicked at |Tensile::FATAL|LLVM ERROR|PLEASE submit a bug report'
+  - '^gpu-emulator: |^SUMMARY: \w+Sanitizer: '
 
 # A failure of the GPU, which matters even where a server goes on after it. So does one that a cause has under `alone`.
 gpu_error: ['\b(HIP|ROCm|CUDA|rocBLAS|MIOpen) [Ee]rror: |[Aa]borting with error|Memory critical error by agent|Unable to open /dev/kfd']
