@@ -19,7 +19,7 @@ from harness import BABS
 
 @pytest.fixture(scope="module")
 def sdk(built, require):
-    require("rocBLAS")
+    require("rocBLAS", "rocm_smi_lib")  # Debian's tests link the second
     return built / "sdk"
 
 
