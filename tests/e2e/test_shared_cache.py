@@ -135,7 +135,7 @@ def test_only_a_source_that_babs_ships_is_public(workspace, monkeypatch):
     shipped, private = ({"source": {"git": url}} for url in ("https://git.invalid/public", "https://git.invalid/mine"))
     origin = workspace.upstream("babs", {"recipes/one.yaml": json.dumps(shipped)})
     git(workspace.folder, "clone", "-q", origin, clone := workspace.folder / "clone")
-    monkeypatch.setattr(public_sources, "BUNDLED", clone)
+    monkeypatch.setattr("rocmbuild.workspace.shipped.BUNDLED", clone)
     one, mine = clone / "recipes/one.yaml", clone / "recipes/mine.yaml"
     assert public_sources.is_public(one, shipped | {"env": {"CHANGED": "1"}})
     assert not public_sources.is_public(workspace.root / "recipes/one.yaml", shipped)

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from rocmbuild.workspace.paths import BUNDLED
 from rocmbuild.workspace.shipped import as_shipped
 
 
 def is_public(file: Path, recipe: dict[str, Any]) -> bool:
     """`recipe` is the data of `file` with its overrides applied."""
-    if not file.is_relative_to(BUNDLED / "recipes") or not (shipped := as_shipped(file)):
+    if not (shipped := as_shipped(file)):
         return False
     return all(shipped.get(key) == recipe.get(key) for key in ("source", "stand_in"))

@@ -10,7 +10,9 @@ from rocmbuild.workspace.paths import BUNDLED, PACKAGE
 
 
 def as_shipped(file: Path) -> Any:
-    """The data of a bundled file; None if it is not known to have been published."""
+    """The data of a recipe's file; None if it is not known to have been published."""
+    if not file.is_relative_to(BUNDLED / "recipes"):
+        return None
     if BUNDLED.is_relative_to(PACKAGE):
         return yaml.load(file.read_bytes(), yaml.CBaseLoader)
     git = ("git", "-C", BUNDLED)
