@@ -20,7 +20,7 @@ from rocmbuild.store.packing import pack
 MAJOR = "99"  # which no host has
 FILE = f"linux-64/clang-{MAJOR}.1.0-h0_0.conda"
 FILES = {
-    f"bin/clang-{MAJOR}": '#!/bin/sh\necho "$0"\n',
+    f"bin/clang-{MAJOR}": '#!/bin/sh\ncat >/dev/null; echo "$0"\n',
     "bin/clangd": "",
     "include/omp.h": "",
     f"lib/clang/{MAJOR}/include/stddef.h": "",
