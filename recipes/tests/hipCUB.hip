@@ -1,4 +1,4 @@
-#include <hipcub/device/device_scan.hpp>
+#include <hipcub/hipcub.hpp>
 #include <numeric>
 
 #include "expect.h"
