@@ -55,7 +55,7 @@ def page():
         proof.append([name, standing.level, origins, targets, tests_of(recipe, standing.runs)])
         costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
-        others = ", ".join(origin for origin in standing.by_origin if origin not in ("git", "recipe"))
+        others = ", ".join(origin for origin in standing.by_origin if origin in ("debian", "pypi", "stand-in"))
         version = recipe.source.version[:14] if recipe.source else ""
         facts.append([name, version, others, " ".join(recipe.unsupported).replace("*", "\\*"), *costs])
     parts = [
