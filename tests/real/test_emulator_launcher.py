@@ -43,7 +43,7 @@ def test_it_ends_as_its_command_does_and_leaves_nothing(sdk, tmp_path):
     env = {"TMPDIR": str(tmp_path)}
     script = 'echo "$GPU_EMULATOR_TARGETS"; ls "$TMPDIR" | wc -l; exit 7'
     assert emulate(sdk, "gfx90a:xnack- gfx1100", "sh", "-c", script, status=7, env=env) == "gfx90a:xnack- gfx1100\n1\n"
-    emulate(sdk, "gfx1100", "sh", "-c", "kill -HUP $$", status=-signal.SIGHUP, env=env)
+    emulate(sdk, "gfx1100", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM, env=env)
     assert "cannot run nothing-such" in emulate(sdk, "gfx1100", "nothing-such", status=127, env=env)
     assert not list(tmp_path.iterdir())
 
