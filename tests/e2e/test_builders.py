@@ -140,7 +140,7 @@ def test_an_unsupported_target_is_left_out_or_refused_at_the_start(workspace):
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        ({"cost": {"disk_mb": 10**10}}, "GB are free"),
+        ({"cost": {"disk_mb": 10**10}}, "MB are free"),
         ({"cost": {"memory_mb": 10**9}}, "MB of memory"),
         ({"host_packages": ["no-such-package-anywhere"]}, "--install-deps"),
     ],

@@ -26,6 +26,15 @@ class RealWorkspace(Workspace):
         return sorted(re.findall(r"^(\S+): built", self.output, re.MULTILINE))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of kernels only read the SDK. The others change the shared store, and so take turns."""
+    for item in items:
+        if item.path.parent.name == "real":
+            is_of_kernels = item.path.name.startswith(("test_emulator", "test_gemm"))
+            item.add_marker(pytest.mark.xdist_group("kernels" if is_of_kernels else "store"))
+
+
 @pytest.fixture(scope="session")
 def built(request):
     return request.config.getoption("--workspace").resolve()

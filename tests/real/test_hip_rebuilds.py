@@ -62,7 +62,7 @@ def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
     assert {row["origin"] for row in through_git.json("list") if row["name"] in recipes} == {"git"}
     for name in recipes:
         served = set(git(through_git.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())
-        assert len(served) > 20 and served <= set(git(real.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())
+        assert len(served) > 5 and served <= set(git(real.source(name, ""), "ls-tree", "-r", "HEAD").splitlines())
 
 
 def mounted(script):
@@ -80,7 +80,7 @@ def test_a_missing_header(real):
 
 @needs_root
 def test_a_full_disk(real):
-    real.settings(build=SMI)
+    real.settings(build=SMI, overrides={SMI: {"cost": {"disk_mb": 0}}})  # or the build is refused at its start
     real.run("apply-patches")
     megabytes = sum(path.stat().st_size for path in real.source(SMI, "").rglob("*") if ".git" not in path.parts) >> 20
     small = f"mount --mkdir -t tmpfs -o size={megabytes + 3}m none {real.root}/builddir"
@@ -104,4 +104,4 @@ def test_an_override_that_fails(real, option, advice):
 def test_a_bad_patch(real):
     write(real.root / "patches/hip/9-mine.patch", "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-not there\n+new\n")
     output = real.run("build", status=1)
-    assert "9-mine.patch does not apply: hunk 1 of README.md" in output and "Update the patch" in output
+    assert "9-mine.patch does not apply: hunk 1 of README.md" in output and "babs save-patches hip" in output

@@ -67,7 +67,7 @@ def require_room(workspace: Workspace, graph: Graph, due: list[str]) -> None:
     needed = sum(graph[name].recipe.cost.disk_mb for name in unstarted) * 10**6
     disk = folder if (folder := workspace.builddir("")).is_dir() else workspace.root
     if needed > (free := shutil.disk_usage(disk).free):
-        raise disk_full(f"the build needs about {needed / 1e9:.1f} GB in {disk}, and {free / 1e9:.1f} GB are free")
+        raise disk_full(f"the build needs about {needed // 10**6:,} MB in {disk}, and {free // 10**6:,} MB are free")
 
     memory_mb = machine.memory() // 10**6
     for name in due:
