@@ -79,7 +79,7 @@ def _run(
         graph = context.resolve(names or None)
 
     targets, gpus = context.settings.targets, [] if emulate or emulator.is_active() else topology().gpus
-    is_emulated = any(case.gpu == "emulator" for case in list(cases_of(graph, chosen, targets, gpus)))
+    is_emulated = "emulator" in {case.gpu for case in cases_of(graph, chosen, targets, gpus)}
     request = pipeline.Request(
         names or None, [EMULATOR] * is_emulated, install_deps=install_deps, confirm_stand_ins=stand_in_prompt(yes)
     )

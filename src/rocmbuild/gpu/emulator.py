@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, UsageError
@@ -20,12 +20,11 @@ def is_active() -> bool:
     return bool(os.environ.get("GPU_EMULATOR_TARGETS"))
 
 
-def command_prefix(sdk: Path, names: Iterable[str]) -> list[str]:
+def command_prefix(sdk: Path, names: Sequence[str]) -> list[str]:
     """The words that start a command with one emulated GPU for each name, in that order."""
-    if "--" in (names := list(names)):
-        raise UsageError(Reason.WRONG_CALL, "--emulate needs a target, such as gfx1100")
+    given = [] if "--" in names else names  # in `--emulate -- COMMAND`, the flag took the dashes
     try:
-        targets = [target for text in names for name in re.split("[,;]", text) for target in parse_targets([name])]
+        targets = [target for text in given for name in re.split("[,;]", text) for target in parse_targets([name])]
     except ValueError as error:
         raise UsageError(Reason.UNKNOWN_NAME, f"--emulate: {error}") from error
     if not targets:

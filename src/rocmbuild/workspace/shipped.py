@@ -1,5 +1,6 @@
 """babs's own recipes as they were published. In a clone people add, edit and commit recipes beside them."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from rocmbuild.host.process import output_of
 from rocmbuild.workspace.paths import BUNDLED, PACKAGE
 
 
+@cache
 def as_shipped(file: Path) -> Any:
     """The data of a recipe's file; None if it is not known to have been published."""
     if not file.is_relative_to(BUNDLED / "recipes"):
