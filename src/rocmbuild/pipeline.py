@@ -145,12 +145,12 @@ def _manifest_part(context: Context, graph: Graph, node: Node, output: Output) -
     declared = context.catalog.recipes[node.name]
     return {
         "artifact": output.artifact.id,
-        "files": output.artifact.files,
+        "files": {} if node.recipe.build_only else output.artifact.files,
         "origin": context.sources.origin(node),
         "version": declared.source.version if declared.source else node.spec.release,
         "depends": graph.direct_dependencies(node.name),
         "targets": node.spec.targets,
-        "host_needs": output.result.host_needs,
+        "host_needs": [] if node.recipe.build_only else output.result.host_needs,
         "run_packages": declared.run_packages,
         "license": declared.license,
         "source": context.sources.provenance(node, output.job.source.tree),

@@ -102,12 +102,24 @@ def test_it_goes_through_the_store_the_mirror_and_the_bill_of_materials(workspac
 
 def test_a_package_that_is_wrong_or_missing_is_refused(workspace, channel):
     pin(workspace, sha256="0" * 64)
-    assert "not the release's 000" in workspace.run("build", status=1)
+    assert "not the pinned 000" in workspace.run("build", status=1)
     pin(workspace, file=FILE.replace("h0_0", "h0_1"))
     output = workspace.run("build", status=1)
     assert "404" in output and "toolchain: source" in output and not workspace.sdk.exists()
     pin(workspace, file=FILE.replace(MAJOR, "98"))
     assert f"pins no LLVM {MAJOR}" in workspace.run("build", status=2)
+
+
+def test_any_recipe_can_name_packages(workspace, channel):
+    package = {"file": FILE, "sha256": hashlib.sha256((workspace.folder / "channel" / FILE).read_bytes()).hexdigest()}
+    workspace.script("tool", 'cp "$SOURCE_DIR"/*.conda .', conda_forge=[package])
+    workspace.settings(build=["tool"])
+    assert "tool: fetched from conda-forge" in workspace.run("build")
+    assert [path.name for path in workspace.sdk.glob("*.conda")] == [FILE.removeprefix("linux-64/")]
+    workspace.change("tool", conda_forge=[package | {"file": FILE.replace("h0_0", "h0_1")}])
+    assert "toolchain" not in workspace.run("build", status=1)
+    workspace.change("tool", source={"git": "../upstream/tool"})
+    assert "needs `source: none`" in workspace.run("build", status=2)
 
 
 def test_auto_takes_it_unless_source_is_asked_for(workspace, channel):

@@ -181,6 +181,26 @@ def test_a_build_has_no_network_unless_it_asks(workspace):
     assert (workspace.sdk / "open").read_text() == own != (workspace.sdk / "closed").read_text()
 
 
+def test_the_way_to_the_network_reaches_only_a_build_that_asks_and_is_no_input(workspace):
+    for name, network in (("closed", False), ("open", True)):
+        workspace.script(name, f'echo "${{https_proxy-}}|${{HF_ENDPOINT-}}|${{HF_TOKEN-}}" >{name}', network=network)
+    workspace.run("build", "closed", "open", env={"https_proxy": "proxy", "HF_ENDPOINT": "hub", "HF_TOKEN": "secret"})
+    workspace.run("build", env={"https_proxy": "another"})
+    assert [(workspace.sdk / name).read_text() for name in ("closed", "open")] == ["||\n", "proxy|hub|\n"]
+
+
+def test_the_files_of_a_build_only_recipe_reach_builds_and_not_the_sdk(workspace):
+    workspace.script("tool", "echo 1 >tool", build_only=True)
+    workspace.script("user", 'cp "$ROCM_PATH/tool" made', depends="tool")
+    workspace.build("user")
+    assert (workspace.sdk / "made").read_text() == "1\n" and not (workspace.sdk / "tool").exists()
+    assert "Nothing to do" in workspace.run("gc") + workspace.run("verify") + workspace.run("build", "--dry-run")
+    workspace.change("tool", source="none", build_only=False)
+    assert "tool: to install" in workspace.run("build", "--dry-run")
+    workspace.build()
+    assert (workspace.sdk / "tool").exists()
+
+
 def test_the_key_of_a_recipe_is_stable(workspace):
     """A change here rebuilds every user's SDK, so it has to be meant."""
     workspace.upstream("base", {"a": "a\n"})

@@ -110,6 +110,23 @@ def test_the_folders_that_debian_took_out_are_filled_in(workspace):
 
 
 @needs_apt
+def test_a_folder_of_an_archive_stands_for_the_repository_so_a_fork_builds_alike(workspace):
+    pin = debian_mirror(workspace, {"wrapper/value.txt": "wrapper\n", "wrapper/vendor/demo/value.txt": "vendored\n"})
+    source = {"git": "https://git.invalid/demo", "ref": "v1.2"}
+    for subdir, expected in ((".", "wrapper\n"), ("vendor/demo", "vendored\n")):
+        workspace.recipe("demo", source=source | {"debian": pin | {"subdir": subdir}}, script=COPY)
+        workspace.run("build", "demo")
+        assert (workspace.sdk / "value.txt").read_text() == expected
+
+    workspace.upstream("fork", {"value.txt": "fork\n"})
+    workspace.settings(overrides={"demo": {"source": {"git": "../upstream/fork", "ref": "main"}}})
+    workspace.run("build")
+    assert (workspace.sdk / "value.txt").read_text() == "fork\n"
+    workspace.recipe("other", source={"debian": pin | {"subdir": "absent"}}, script=COPY)
+    assert "has no folder absent" in workspace.run("build", "other", status=1)
+
+
+@needs_apt
 def test_a_missing_ref_or_a_wrong_hash_is_an_error_not_a_reason_to_fall_back(workspace):
     pin = debian_mirror(workspace, {"demo/value.txt": "debian\n"})
     workspace.upstream("demo", {})

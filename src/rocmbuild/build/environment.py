@@ -1,4 +1,7 @@
-"""The commands and environment of a build. Nothing of the user's own environment gets in."""
+"""The commands and environment of a build. Of the user's own environment, only the way to the network gets in."""
+
+import os
+import re
 
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import SYSTEM_PATH
@@ -16,6 +19,11 @@ PHASE_OF = {
     "install": "install",
     "finish": "install",
 }
+# Proxies, certificates and mirrors. They say how to reach a file, not which, and so are no inputs.
+_NETWORK_SETTING = re.compile(
+    r"(?i:(https?|all|no)_proxy|npm_config_registry)"
+    r"|SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|HF_ENDPOINT"
+)
 
 
 def bash(script: str, title: str) -> list[str]:
@@ -79,8 +87,13 @@ def environment(job: Job) -> dict[str, str]:
         "HIPCC_NO_RPATH": "1",
         "ROCR_VISIBLE_DEVICES": "-1",
         **_ccache(job),
+        **(_network_settings() if job.spec.network else {}),
         **{name: _expand(value, variables) for name, value in job.spec.variables.items()},
     }
+
+
+def _network_settings() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if _NETWORK_SETTING.fullmatch(name)}
 
 
 def _ccache(job: Job) -> dict[str, str]:

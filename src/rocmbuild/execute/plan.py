@@ -12,6 +12,7 @@ from rocmbuild.model.node import Node
 from rocmbuild.records import digest
 from rocmbuild.sdk.prefix import Prefix
 from rocmbuild.sources.manager import SourceManager
+from rocmbuild.store.artifacts import Artifact
 from rocmbuild.store.results import Result
 
 # `maybe` waits on a dependency: if that gives the same files again, there is nothing to do.
@@ -71,13 +72,15 @@ class Planner:
         self._results[node.name] = found.result
         if not found.artifact:
             return "install", [*changes, "it is in the shared cache"]
-        reasons = self._install_reasons(node, key, found.result)
+        reasons = self._install_reasons(node, key, found.artifact)
         return ("install", changes + reasons) if reasons or pending else ("none", [])
 
-    def _install_reasons(self, node: Node, key: str, result: Result) -> list[str]:
+    def _install_reasons(self, node: Node, key: str, artifact: Artifact) -> list[str]:
         installed = self._manifest.parts.get(node.name)
         if node.checks and not self._lookup.checks_record(node, key, self._results).exists():
             return ["it is built, but has not passed its checks"]
-        if not installed or installed["artifact"] != result.artifact:
+        if not installed or installed["artifact"] != artifact.id:
             return ["it is in the store, but not in the SDK"]
+        if installed["files"] != ({} if node.recipe.build_only else artifact.files):
+            return ["`build_only` changed"]
         return [f"{path} is {self._damaged[path]} in the SDK" for path in installed["files"] if path in self._damaged]

@@ -26,6 +26,7 @@ packages:
   fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
   msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
   openblas: {apt: libopenblas-dev, dnf: openblas-devel, pacman: openblas}
+  openssl: {has: include/openssl/ssl.h, apt: libssl-dev, dnf: openssl-devel, pacman: openssl}
   sqlite: {has: include/sqlite3.h, apt: libsqlite3-dev, dnf: sqlite-devel, pacman: sqlite}
   libdrm: {has: include/libdrm/amdgpu.h, apt: libdrm-dev, dnf: libdrm-devel, pacman: libdrm}
   libelf: {has: include/libelf.h, apt: libelf-dev, dnf: elfutils-libelf-devel, pacman: libelf}

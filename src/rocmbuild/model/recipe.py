@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, PositiveFloat, model_valid
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
-from rocmbuild.model.source import DebianBinary, Inside, Source, Word, matching
+from rocmbuild.model.source import CondaPackage, DebianBinary, Inside, Source, Word, matching
 from rocmbuild.yamlfile import Model, Place, WrongAt
 
 VARIABLES = ["SOURCE_DIR", "BUILD_DIR", "ROCM_PATH", "INSTALL_DIR", "GPU_TARGETS", "JOBS", "ROCM_VERSION"]
@@ -140,7 +140,9 @@ class Recipe(Model):
     license: str = ""
     aliases: list[str] = []
     source: Source | None = None
+    conda_forge: list[CondaPackage] = []  # the first gives the version of the whole
     files: dict[Inside, str] = {}
+    build_only: bool = False
     depends: list[str] = []
     optional: dict[str, str] = {}
     runs: list[str] = []
@@ -173,6 +175,8 @@ class Recipe(Model):
         kinds = [kind for kind in ("cmake", "python", "script") if getattr(self, kind) is not None]
         if not self.source and "source" not in self.model_fields_set:
             raise WrongAt(("source",), "is required")
+        if self.source and self.conda_forge:
+            raise WrongAt(("conda_forge",), "needs `source: none`")
         if len(kinds) != 1:
             raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
         for key in ("kernels", "unsupported", "one_wavefront_size"):

@@ -52,6 +52,7 @@ class Archive(Model):
     version: Word
     sha256: Sha256
     ref: str | None = None
+    subdir: Inside = "."  # its folder that holds the repository's files
 
     def equals(self, ref: str | None) -> bool:
         if self.ref or not ref:
@@ -60,7 +61,7 @@ class Archive(Model):
 
     @property
     def identity(self) -> str:
-        return self.sha256
+        return self.sha256 if self.subdir == "." else f"{self.sha256}/{self.subdir}"
 
 
 def _numbers(text: str) -> str:
@@ -72,17 +73,13 @@ class DebianArchive(Archive):
     suite: Word
 
 
-class Filling(DebianArchive):
-    subdir: Inside = "."
-
-
 class DebianSource(DebianArchive):
-    fill: dict[Inside, Filling] = {}  # the folders that Debian took out, such as submodules
+    fill: dict[Inside, DebianArchive] = {}  # the folders that Debian took out, such as submodules
 
     @property
     def identity(self) -> str:
         parts = [f"{folder}={part.sha256}/{part.subdir}" for folder, part in sorted(self.fill.items())]
-        return " ".join([self.sha256, *parts])
+        return " ".join([super().identity, *parts])
 
 
 class Source(Model):

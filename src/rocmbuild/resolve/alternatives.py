@@ -29,7 +29,8 @@ def stand_in_for(recipe: Recipe) -> Alternative:
     """It keeps the dependencies and the checks. It was built with every optional one, and as a rule needs them."""
     stand_in = recipe.stand_in
     assert stand_in
-    kept = {key: getattr(recipe, key) for key in ("summary", "depends", "gpu", "unsupported", "kernels", "checks")}
+    keys = ("summary", "build_only", "depends", "gpu", "unsupported", "kernels", "checks")
+    kept = {key: getattr(recipe, key) for key in keys}
     script = Steps(install=stand_in.install)
     own = Recipe(
         source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, script=script, **kept
@@ -83,8 +84,8 @@ def _conda_forge_llvm(catalog: Catalog) -> Alternative | None:
         return None
     document = read_document(Path(__file__).with_name("conda_forge_llvm.yaml"))
     document.data["env"] = {"LLVM_MAJOR": catalog.release.llvm}
-    recipe = document.as_model(Recipe).model_copy(update={"checks": catalog.recipes[LLVM].checks})
-    return Alternative(CONDA_FORGE, recipe)
+    added = {"conda_forge": catalog.release.conda_forge_llvm, "checks": catalog.recipes[LLVM].checks}
+    return Alternative(CONDA_FORGE, document.as_model(Recipe).model_copy(update=added))
 
 
 def host_llvm(found: llvm.Llvm | None) -> Alternative:

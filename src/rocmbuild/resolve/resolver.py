@@ -8,7 +8,7 @@ import networkx as nx
 from rocmbuild.errors import UsageError
 from rocmbuild.host.process import TOLERANT_ASAN
 from rocmbuild.model.graph import Graph, reachable
-from rocmbuild.model.node import COMPILER, RECIPE, Node
+from rocmbuild.model.node import COMPILER, CONDA_FORGE, RECIPE, Node
 from rocmbuild.model.recipe import Recipe, normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.alternatives import Alternative
@@ -113,10 +113,11 @@ class _Resolver:
             spec = with_build_type(spec, catalog.build_type(name, settings.build_type), entry.checkout)
         if has_asan := not self._sanitized.isdisjoint((name, *names)):
             spec = replace(spec, variables=TOLERANT_ASAN | spec.variables)
+        origin = None if recipe.source else CONDA_FORGE if recipe.conda_forge else RECIPE
         return Node(
             name=name,
             recipe=recipe,
-            origin=alternative.origin if alternative else None if recipe.source else RECIPE,
+            origin=alternative.origin if alternative else origin,
             spec=spec,
             checks=render_checks(recipe),
             tests={

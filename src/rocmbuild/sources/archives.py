@@ -24,24 +24,25 @@ def hash_mismatch(archive: Archive) -> BabsError:
     )
 
 
-def unpacked_root(archive: Path) -> Path:
-    """Unpacks the archive beside itself, and looks past its one top folder."""
+def unpacked_root(archive: Path, subdir: str = ".") -> Path:
+    """Unpacks the archive beside itself, and looks past its one top folder, into `subdir`."""
     unpacked = archive.with_name("unpacked")
     try:
         with tarfile.open(archive, "r|*") as members:
             unpack(members, unpacked)
     except (tarfile.TarError, EOFError) as error:
         raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name}: {error}") from error
-    top = list(unpacked.iterdir())
-    return top[0] if len(top) == 1 and _is_folder(top[0]) else unpacked
+    entries = list(unpacked.iterdir())
+    top = (entries[0] if len(entries) == 1 and _is_folder(entries[0]) else unpacked).resolve()
+    root = (top / subdir).resolve()
+    if not (root.is_dir() and root.is_relative_to(top)):
+        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} has no folder {subdir}")
+    return root
 
 
 def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:
     """Puts the archive's `subdir` in the place of `folder`."""
-    top = unpacked_root(archive).resolve()
-    content, place = (top / subdir).resolve(), root / folder
-    if not (content.is_dir() and content.is_relative_to(top)):
-        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} has no folder {subdir}")
+    content, place = unpacked_root(archive, subdir), root / folder
     if root.resolve() not in place.resolve().parents:
         raise BabsError(Reason.BAD_ARCHIVE, f"'{folder}', named under `fill`, is not a folder inside the source")
     remove(place)

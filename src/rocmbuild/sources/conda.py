@@ -25,7 +25,7 @@ def download(packages: list[CondaPackage], folder: Path, transfer: Transfer) -> 
         raise Unavailable(complaint_in(said))
     for package in packages:
         if (found := sha256_of(folder / Path(package.file).name)) != package.sha256:
-            message = f"conda-forge's {package.file} has the SHA-256 {found}, not the release's {package.sha256}"
+            message = f"conda-forge's {package.file} has the SHA-256 {found}, not the pinned {package.sha256}"
             raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, "Check your proxy or mirror, and try again.")
 
 

@@ -10,7 +10,7 @@ from rocmbuild.cache.sources import pull_source, pull_wheel
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.tools import Python
-from rocmbuild.model.node import CONDA_FORGE, STAND_IN
+from rocmbuild.model.node import CONDA_FORGE, LLVM, STAND_IN
 from rocmbuild.model.recipe import Recipe, StandIn
 from rocmbuild.model.source import CondaPackage, Source
 from rocmbuild.records import Record, digest, read_record, write_record
@@ -166,7 +166,8 @@ class Fetcher:
         try:
             commit = commit or self._once(digest([pin]), get, self._if_stored, transfer)[0]
         except Unavailable as refusal:
-            advice = f"Check the network or proxy, or set `toolchain: source` to compile it. Log: {transfer.log}"
+            instead = ", or set `toolchain: source` to compile it" * (name == LLVM)
+            advice = f"Check the network or proxy{instead}. Log: {transfer.log}"
             raise BabsError(Reason.DOWNLOAD_FAILED, f"conda-forge: {refusal.message}", advice) from None
         return self._record(name, Fetched(pin, CONDA_FORGE, commit, by_choice=False))
 
@@ -218,7 +219,7 @@ class Fetcher:
 
         def from_archive(repository: Path, folder: Path) -> tuple[str, bool]:
             get = self._debian.source if origin == "debian" else pypi.sdist
-            root = archives.unpacked_root(get(pin, folder, transfer))
+            root = archives.unpacked_root(get(pin, folder, transfer), pin.subdir)
             for index, (place, part) in enumerate(sorted(getattr(pin, "fill", {}).items())):
                 (own := folder / f"part{index}").mkdir()
                 archives.fill(root, place, get(part, own, transfer), part.subdir)

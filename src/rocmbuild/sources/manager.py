@@ -44,7 +44,6 @@ class SourceManager:
         self._origins = settings.origins
         self._pushes_all = settings.push_sources == "all"
         self._catalog = catalog
-        self._packages = catalog.release.conda_forge_llvm
         self._cache = cache
         self._emit = emit
         self._fetcher = Fetcher(workspace, store, settings.origins, mirror, cache, emit, settings.debian_mirror)
@@ -98,7 +97,7 @@ class SourceManager:
         """With `refresh`, a branch is asked for again, and so is a source that a stand-in replaced."""
         if node.origin == CONDA_FORGE:
             if not self._fetched_for(node):
-                self._fetcher.fetch_packages(node.name, self._packages)
+                self._fetcher.fetch_packages(node.name, node.recipe.conda_forge)
                 self._emit(Finished(node.name, f"fetched from {CONDA_FORGE}"))
         elif self._catalog.recipes[node.name].source and node.origin != HOST:
             before = self._fetched(node.name)
@@ -241,8 +240,9 @@ class SourceManager:
     def provenance(self, node: Node, tree: SourceTree) -> Record:
         """For the bill of materials."""
         if node.origin == CONDA_FORGE:
-            contained = [{"name": each.name, "version": each.version, **each.model_dump()} for each in self._packages]
-            return {"version": self._packages[0].version, "contains": contained}
+            packages = node.recipe.conda_forge
+            contained = [{"name": each.name, "version": each.version, **each.model_dump()} for each in packages]
+            return {"version": packages[0].version, "contains": contained}
         if node.origin == STAND_IN and (stand_in := self._catalog.recipes[node.name].stand_in):
             return {"packages": stand_in_pin(stand_in) or "none"}
         if not ((source := node.recipe.source) and (fetched := self._fetched(node.name))):
@@ -264,7 +264,7 @@ class SourceManager:
 
     def _fetched_for(self, node: Node) -> Fetched | None:
         if node.origin == CONDA_FORGE:
-            return self._fetcher.fetched_packages(node.name, self._packages)
+            return self._fetcher.fetched_packages(node.name, node.recipe.conda_forge)
         return None if node.origin == HOST else self._fetched(node.name)
 
     def _patches(self, name: str) -> list[Patch]:
@@ -278,7 +278,7 @@ class SourceManager:
         pins = recipe.model_dump(include={"source": True, "stand_in": {"packages"}}, exclude={"source": {"git", "url"}})
         pins["address"] = recipe.source and recipe.source.address
         if node.origin == CONDA_FORGE:
-            pins["packages"] = conda.pin_of(self._packages)
+            pins["packages"] = conda.pin_of(node.recipe.conda_forge)
         patches = [patch.digest for patch in self._patches(node.name)]
         return self._store.root / "trees" / f"{digest([pins, patches, node.origin, self._origins])}.json"
 
