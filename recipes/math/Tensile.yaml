@@ -6,6 +6,7 @@ source:
 depends: [rocminfo]  # it refuses to start without rocm_agent_enumerator
 host_packages: [msgpack]
 gpu: true
+advised_for: [gfx908, gfx90a, gfx942]  # CDNA, whose matrix cores only its kernels use
 unsupported:
   gfx90[2c]: &untuned this Tensile has no kernels for it
   gfx950: *untuned

@@ -21,6 +21,14 @@ def test_it_is_used_once_it_is_wanted(lib):
     assert lib.installed("lib") == "lib 1\nON"
 
 
+def test_it_is_advised_only_for_the_targets_that_it_names_and_where_it_can_be_had(lib):
+    lib.change("tuner", advised_for="gfx90a")
+    advice = "For gfx90a:xnack-, tuner is worth having: `babs build tuner`."
+    for targets, is_advised in (("gfx1100", False), ("gfx90a:xnack-", True), (["gfx90a:xnack-", "gfx1035"], False)):
+        lib.settings(targets=targets)
+        assert lib.json("status")["notes"][1:] == [advice] * is_advised
+
+
 def test_one_under_depends_is_dropped_for_a_target_that_it_cannot_serve(lib):
     lib.change("lib", depends="tuner")
     assert lib.build() == ["lib", "tuner"]

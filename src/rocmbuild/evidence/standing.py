@@ -17,7 +17,7 @@ from rocmbuild.workspace.paths import BUNDLED_RECORDS, Workspace
 
 _LEVELS = ("untested", "configured", "built")
 _SOURCES = ("git", "url", "debian", "pypi")
-_NOT_BUILT = {"summary", "license", "aliases", "evidence", "cost", "tests", "build_type"}
+_NOT_BUILT = {"summary", "license", "aliases", "advised_for", "evidence", "cost", "tests", "build_type"}
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,7 @@ class Recipe(Model):
     build_only: bool = False
     depends: list[str] = []
     optional: dict[str, str] = {}
+    advised_for: list[str] = []
     runs: list[str] = []
     host_packages: list[Word] = []
     run_packages: list[Word] = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rocmbuild.errors import nearest, truncate_list
+from rocmbuild.gpu.targets import processor
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import STAND_IN, Node
 from rocmbuild.model.recipe import Recipe
@@ -11,16 +12,24 @@ from rocmbuild.resolve.catalog import Catalog
 
 
 def omission_warnings(graph: Graph, catalog: Catalog, settings: Settings) -> list[str]:
-    omitted = [warning for node in graph.values() for warning in _omitted_by(node, catalog, settings)]
+    omitted = [warning for node in graph.values() for warning in _omitted_by(node, graph, catalog, settings)]
     return [*omitted, *_ineffective_exclusions(graph, catalog, settings)]
 
 
-def _omitted_by(node: Node, catalog: Catalog, settings: Settings) -> Iterator[str]:
+def _omitted_by(node: Node, graph: Graph, catalog: Catalog, settings: Settings) -> Iterator[str]:
     fate = "is built without" if node.spec.targets else "cannot be built for"
     for target, why in node.skipped_targets.items():
         yield f"{node.name} {fate} {target}: {why}."
     for other, cost in node.skipped_optional.items():
         yield f"{node.name} is built without {other}: {cost}.{_unserved(other, catalog.recipes[other], settings)}"
+        if other not in graph and (advised := _advised_targets(catalog.recipes[other], settings)):
+            yield f"For {', '.join(advised)}, {other} is worth having: `babs build {other}`."
+
+
+def _advised_targets(recipe: Recipe, settings: Settings) -> list[str]:
+    if any(map(recipe.cannot_serve, settings.targets)):
+        return []
+    return [target for target in settings.targets if processor(target) in recipe.advised_for]
 
 
 def _unserved(name: str, recipe: Recipe, settings: Settings) -> str:
