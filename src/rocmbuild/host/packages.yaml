@@ -6,7 +6,7 @@ packages:
   make: {has: make, apt: make, dnf: make, pacman: make}
   git: {has: git, apt: git, dnf: git, pacman: git}
   patchelf: {has: patchelf, apt: patchelf, dnf: patchelf, pacman: patchelf}
-  perl: {has: perl, apt: perl, dnf: perl, pacman: perl}
+  perl: {apt: perl, dnf: perl, pacman: perl}  # on Fedora the program comes without Perl's own modules
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
   python-venv: {apt: python3-venv, dnf: python3, pacman: python}
