@@ -96,3 +96,15 @@ def test_deps_names_a_python_that_serves(workspace):
     assert f"python{absent}-dev" in workspace.run("deps", "fussy", status=None)
     assert f"python{absent}-dev" in workspace.run("build", "fussy", status=1)
     assert not (workspace.root / "builddir").exists()
+
+
+def test_where_no_package_has_a_python_that_serves_it_says_how_to_get_one(workspace):
+    if subprocess.run(["unshare", "-Urm", "true"]).returncode:
+        pytest.skip("this user may not make namespaces")
+    absent = next(each for each in tools.PYTHONS if each != "3.14" and not output_of(f"python{each}", "--version"))
+    workspace.upstream("fussy", {})
+    workspace.recipe("fussy", python={"versions": f"=={absent}"}, host_packages="python-headers")
+    release = write(workspace.folder / "os-release", "ID=arch\n")
+    on_arch = ["unshare", "-Urm", "sh", "-c", 'mount --bind "$0" /etc/os-release && exec "$@"', release]
+    output = workspace.run("build", "fussy", status=1, under=on_arch)
+    assert "AUR" in output and "pacman" not in output

@@ -34,7 +34,10 @@ def _python_with_headers(versions: str) -> list[str]:
     try:
         python = tools.find_python(None, versions)
     except BabsError:
-        return [f"python{version}" for version in SpecifierSet(versions).filter(tools.PYTHONS)][:1]
+        fitting = (f"python{version}" for version in SpecifierSet(versions).filter(tools.PYTHONS))
+        if newest := next(filter(packages.is_packaged, fitting), None):
+            return [newest]
+        raise
     return [f"python{python.version}"] if python.path.parent == Path("/usr/bin") else []
 
 

@@ -45,6 +45,10 @@ def _present(name: str) -> bool:
     return answer not in ("", "not-installed", "config-files")
 
 
+def is_packaged(name: str) -> bool:
+    return manager() in _facts()["packages"].get(name, {})
+
+
 def own_names(names: Iterable[str]) -> list[str]:
     """What this distribution calls them."""
     return [_facts()["packages"].get(name, {}).get(manager(), name) for name in names]

@@ -13,11 +13,12 @@ packages:
   sshd: {has: sbin/sshd, apt: openssh-server, dnf: openssh-server, pacman: openssh}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}
-  python3.9: {has: include/python3.9/Python.h, apt: python3.9-dev, dnf: python3.9-devel, pacman: python39}
-  python3.10: {has: include/python3.10/Python.h, apt: python3.10-dev, dnf: python3.10-devel, pacman: python310}
-  python3.11: {has: include/python3.11/Python.h, apt: python3.11-dev, dnf: python3.11-devel, pacman: python311}
-  python3.12: {has: include/python3.12/Python.h, apt: python3.12-dev, dnf: python3.12-devel, pacman: python312}
-  python3.13: {has: include/python3.13/Python.h, apt: python3.13-dev, dnf: python3.13-devel, pacman: python313}
+  # Arch has older Pythons only in the AUR, which pacman does not install from.
+  python3.9: {has: include/python3.9/Python.h, apt: python3.9-dev, dnf: python3.9-devel}
+  python3.10: {has: include/python3.10/Python.h, apt: python3.10-dev, dnf: python3.10-devel}
+  python3.11: {has: include/python3.11/Python.h, apt: python3.11-dev, dnf: python3.11-devel}
+  python3.12: {has: include/python3.12/Python.h, apt: python3.12-dev, dnf: python3.12-devel}
+  python3.13: {has: include/python3.13/Python.h, apt: python3.13-dev, dnf: python3.13-devel}
   python3.14: {has: include/python3.14/Python.h, apt: python3.14-dev, dnf: python3.14-devel, pacman: python314}
   boost-filesystem: {apt: libboost-filesystem-dev, dnf: boost-devel, pacman: boost}
   bzip2: {has: bzip2, apt: bzip2, dnf: bzip2, pacman: bzip2}

@@ -89,7 +89,7 @@ def find_python(setting: str | None, versions: str = "") -> Python:
         Reason.NO_PYTHON,
         f"{f'{setting} is not a' if setting else 'the host has no'} Python that the wanted recipes support "
         f"({supported})",
-        "Install one, and name it with `python:` in babs.yaml.",
+        "Install one with its headers, as with `uv python install` or from Arch's AUR, and set `python:` in babs.yaml.",
     )
 
 
