@@ -31,7 +31,8 @@ profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, gpu_emulator, rocm_smi_lib, rocPRIM, rocRAND]
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
-  full: [math, pytorch, hipBLASLt, MIOpen, llama_cpp]
+  apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
+  full: [math, pytorch, apps, hipBLASLt, MIOpen]
 # The health check needs these.
 companions:
   hip: [rocminfo, gpu_emulator]
@@ -59,7 +60,9 @@ aliases:
   torchvision: [pytorch_vision]
   torchaudio: [pytorch_audio]
   DeepSpeed: [onnxruntime_deepspeed]
-  llama_cpp: [llama]
+  llama_cpp: [llama, llama.cpp]
+  whisper_cpp: [whisper, whisper.cpp]
+  stable_diffusion_cpp: [stable-diffusion, stable-diffusion.cpp, sd.cpp]
 # What people ask for that has no recipe, and what to use instead.
 lacking:
   opencl clinfo clang-ocl: Mesa's Rusticl gives OpenCL on the same GPUs; install it from your distribution.

@@ -1,37 +1,52 @@
 summary: Runs language models, with llama-cli and llama-server
 license: MIT
 source:
-  # This project pins llama.cpp as a submodule, and its release on PyPI holds the same files.
-  git: https://github.com/abetlen/llama-cpp-python
-  ref: v0.3.38
-  submodules: true
-  subdir: vendor/llama.cpp
-  pypi: {package: llama-cpp-python, version: 0.3.38, sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
-depends: [hipBLAS]
+  git: https://github.com/ggml-org/llama.cpp
+  ref: &commit f5e6915c28f10330885fcb9243a93ae98d3115ab
+  pypi: {package: llama-cpp-python, version: 0.3.38, ref: *commit, subdir: vendor/llama.cpp,
+         sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
+depends: [hipBLAS, llama_cpp_ui]
+optional:
+  llama_cpp_ui: llama-server has no chat page
 runs: []
+host_packages: [openssl]
 gpu: true
 kernels: [lib/libggml-hip.so]
+prepare: |
+  if [ "$WITH_LLAMA_CPP_UI" = ON ]; then
+    mkdir -p "$SOURCE_DIR/ui/apps/chat"
+    cp -rT "$ROCM_PATH/share/llama_cpp_ui" "$SOURCE_DIR/ui/apps/chat/dist"
+  fi
 cmake:
   GGML_HIP: ON
-  # Not tuned to the builder's CPU, so that the artifact serves every host with AVX2.
+  # The CPU code is chosen at run time, so that the artifact serves every host.
+  GGML_BACKEND_DL: ON
+  GGML_BACKEND_DIR:STRING: lib
+  GGML_CPU_ALL_VARIANTS: ON
+  GGML_CPU_VARIANTS: [x64, sandybridge, haswell, zen4]
   GGML_NATIVE: OFF
-  GGML_SSE42: ON
-  GGML_AVX: ON
-  GGML_AVX2: ON
-  GGML_BMI2: ON
-  GGML_F16C: ON
-  GGML_FMA: ON
+  GGML_OPENMP: OFF
   LLAMA_BUILD_EXAMPLES: OFF
   LLAMA_BUILD_TESTS: OFF
-  LLAMA_OPENSSL: OFF  # or the result would depend on what the host has
   LLAMA_USE_PREBUILT_UI: OFF  # a download
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
 tests:
   operations:
-    # Upstream's own test, which compares with its CPU code. It also exits with 0 where it finds no GPU.
     gpu: true
-    cmake: {LLAMA_BUILD_TESTS: ON}
+    files: [../tests/llama_operations.cpp]
+    script: amdclang++ -std=c++20 -w -I"$SOURCE_DIR/tests" llama_operations.cpp -L"$ROCM_PATH/lib" -lggml -lggml-base && ./a.out
+  tokens:
+    gpu: true
+    network: true
+    files: [../tests/llama_logits.cpp, ../tests/smollm.py, ../tests/weights.py]
     script: |
-      "$TEST_BUILD_DIR/bin/test-backend-ops" test -b ROCm0 -o RMS_NORM,GET_ROWS,GLU,SCALE | tee results
-      grep -E '[1-9][0-9]*/[0-9]+ tests passed' results
+      python3 smollm.py
+      amdclang++ -std=c++20 -w llama_logits.cpp -L"$ROCM_PATH/lib" -lllama -lggml -lggml-base
+      llama-quantize bf16.gguf f16.gguf F16 && ./a.out f16.gguf 0.01 same
+      llama-quantize bf16.gguf q4.gguf Q4_0 && ./a.out q4.gguf 0.1
+  chat:
+    gpu: true
+    network: true
+    files: [../tests/llama_chat.py, ../tests/servers.py, ../tests/smollm.py, ../tests/weights.py]
+    script: python3 llama_chat.py

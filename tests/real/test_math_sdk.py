@@ -1,4 +1,4 @@
-"""The math libraries and llama.cpp, in a workspace that has them. `.ci/long` builds one."""
+"""The math libraries, in a workspace that has them. `.ci/long` builds one."""
 
 import re
 import subprocess
@@ -37,10 +37,3 @@ def test_the_rocblas_example_compiles_and_says_that_there_is_no_gpu(sdk):
     env = {"PATH": "/usr/bin:/bin", "ROCR_VISIBLE_DEVICES": "-1"}
     done = subprocess.run(sdk / "docs/examples/rocblas/run", env=env, capture_output=True, text=True, timeout=300)
     assert done.stderr.endswith("No usable GPU was found. `babs doctor` says why.\n")
-
-
-@pytest.mark.parametrize("program", ["llama-cli", "llama-server"])
-def test_llama_starts_with_no_environment(built, require, program):
-    require("llama_cpp")
-    command = [built / "sdk/bin" / program, "--version"]
-    assert "version" in subprocess.check_output(command, env={}, stderr=subprocess.STDOUT, text=True, timeout=60)

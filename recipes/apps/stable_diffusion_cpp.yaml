@@ -1,0 +1,37 @@
+summary: Makes images from text, with sd-cli and sd-server
+license: MIT AND BSD-3-Clause
+source:
+  git: https://github.com/leejet/stable-diffusion.cpp
+  ref: &commit 90e87bc846f17059771efb8aaa31e9ef0cab6f78
+  submodules: true
+  only_submodules: [ggml, thirdparty/libwebm, thirdparty/libwebp]
+  pypi: {package: stable-diffusion-cpp-python, version: 0.4.7, ref: *commit, subdir: vendor/stable-diffusion.cpp,
+         sha256: 998d1957260dd5ae4e18a8acc0c14b0a8757aaa9f96515197b6d5bbf46df9282}
+depends: [hipBLAS]
+runs: []
+gpu: true
+kernels: [stable-diffusion.cpp/lib/libggml-hip.so]
+# Its ggml is not llama.cpp's. So it has a folder of its own, and run paths that beat LD_LIBRARY_PATH.
+env: {LDFLAGS: "-Wl,--disable-new-dtags"}
+cmake:
+  CMAKE_INSTALL_PREFIX: ${INSTALL_DIR}/stable-diffusion.cpp
+  BUILD_SHARED_LIBS: ON
+  SD_BUILD_SHARED_LIBS: ON
+  SD_BUILD_SHARED_GGML_LIB: ON
+  SD_HIPBLAS: ON
+  SD_SERVER_BUILD_FRONTEND: OFF  # the archive lacks part of its source
+  GGML_BACKEND_DL: ON
+  GGML_BACKEND_DIR:STRING: lib
+  GGML_CPU_ALL_VARIANTS: ON
+  GGML_CPU_VARIANTS: [x64, sandybridge, haswell, zen4]
+  GGML_NATIVE: OFF
+  GGML_OPENMP: OFF
+finish: cd "$INSTALL_DIR" && mkdir bin && ln -sr stable-diffusion.cpp/bin/sd-* bin
+checks:
+  - env -i "$ROCM_PATH/bin/sd-cli" --version
+tests:
+  step:
+    gpu: true
+    network: true  # for its own server
+    files: [../tests/stable_diffusion_cpp.py, ../tests/servers.py, ../tests/weights.py]
+    script: python3 stable_diffusion_cpp.py

@@ -1,0 +1,34 @@
+summary: Turns speech into text, with whisper-cli and whisper-server
+license: MIT
+source:
+  git: https://github.com/ggml-org/whisper.cpp
+  ref: &tag v1.8.5
+  pypi: {package: pywhispercpp, version: 1.5.1, ref: *tag, subdir: whisper.cpp,
+         sha256: 5df897e5dd9d9f16804fc937bd85b9f5880a0b29a55f8843585e0e03d76195e5}
+depends: [hipBLAS]
+runs: []
+gpu: true
+kernels: [whisper.cpp/lib/libggml-hip.so]
+# Its ggml is not llama.cpp's. So it has a folder of its own, and run paths that beat LD_LIBRARY_PATH.
+env: {LDFLAGS: "-Wl,--disable-new-dtags"}
+cmake:
+  CMAKE_INSTALL_PREFIX: ${INSTALL_DIR}/whisper.cpp
+  GGML_HIP: ON
+  GGML_BACKEND_DL: ON
+  GGML_BACKEND_DIR:STRING: lib
+  GGML_CPU_ALL_VARIANTS: ON
+  GGML_CPU_VARIANTS: [x64, sandybridge, haswell, zen4]
+  GGML_NATIVE: OFF
+  GGML_OPENMP: OFF
+  WHISPER_BUILD_TESTS: OFF
+finish: |
+  cd "$INSTALL_DIR" && mkdir bin && ln -sr whisper.cpp/bin/whisper-* bin
+  install -Dm644 -t whisper.cpp/samples "$SOURCE_DIR/samples/jfk.wav"
+checks:
+  - env -i "$ROCM_PATH/bin/whisper-cli" --help
+tests:
+  transcript:
+    gpu: true
+    network: true
+    files: [../tests/whisper_cpp.py, ../tests/servers.py, ../tests/weights.py]
+    script: python3 whisper_cpp.py "$SOURCE_DIR"

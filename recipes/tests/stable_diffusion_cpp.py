@@ -1,0 +1,104 @@
+"""sd-server on the GPU draws what sd-cli draws on the CPU, in one step of a small Flux with made-up weights."""
+
+import base64
+import json
+import math
+import os
+import random
+import statistics
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+from servers import fetch, serving
+from weights import Tensor, as_f16, write_safetensors
+
+SIZE, HIDDEN, HEAD, CHANNELS = 64, 256, 128, 64
+random.seed(0)
+
+
+def layer(name, *shape, bias=0.0):
+    """Its weights keep the size of what passes through."""
+    limit = math.sqrt(3 / math.prod(shape[1:]))
+    weights = [random.uniform(-limit, limit) for _ in range(math.prod(shape))]
+    tensors = {f"{name}.weight": Tensor("F16", list(shape), as_f16(weights))}
+    return tensors if bias is None else tensors | {f"{name}.bias": Tensor("F16", [shape[0]], as_f16([bias] * shape[0]))}
+
+
+def flux():
+    h, single = HIDDEN, "single_blocks.0"
+    linear = {"img_in": (h, 64), "txt_in": (h, 4096), "time_in.in_layer": (h, 256), "vector_in.in_layer": (h, 768)}
+    linear |= {"time_in.out_layer": (h, h), "vector_in.out_layer": (h, h)}
+    linear |= {f"{single}.modulation.lin": (3 * h, h), f"{single}.linear1": (7 * h, h), f"{single}.linear2": (h, 5 * h)}
+    linear |= {"final_layer.adaLN_modulation.1": (2 * h, h), "final_layer.linear": (64, h)}
+    for stream in ("double_blocks.0.img", "double_blocks.0.txt"):
+        linear |= {f"{stream}_mod.lin": (6 * h, h), f"{stream}_attn.qkv": (3 * h, h), f"{stream}_attn.proj": (h, h)}
+        linear |= {f"{stream}_mlp.0": (4 * h, h), f"{stream}_mlp.2": (h, 4 * h)}
+    tensors = {}
+    for name, shape in linear.items():
+        tensors |= layer(name, *shape, bias=0.1)
+    for block in (single, "double_blocks.0.img_attn", "double_blocks.0.txt_attn"):
+        for norm in ("query_norm", "key_norm"):
+            tensors[f"{block}.norm.{norm}.scale"] = Tensor("F16", [HEAD], as_f16([1] * HEAD))
+    return tensors
+
+
+def autoencoder():
+    """TAESD's layers by their numbers: the first, the last, those beside a change of size, and residual blocks."""
+    tensors = {}
+    for half, inputs, outputs, last, resizing, blocks in (
+        ("encoder", 3, 16, 14, (2, 6, 10), (1, 3, 4, 5, 7, 8, 9, 11, 12, 13)),
+        ("decoder", 16, 3, 18, (6, 11, 16), (2, 3, 4, 7, 8, 9, 12, 13, 14, 17)),
+    ):
+        tensors |= layer(f"{half}.layers.0", CHANNELS, inputs, 3, 3)
+        tensors |= layer(f"{half}.layers.{last}", outputs, CHANNELS, 3, 3, bias=0.5)
+        for index in resizing:
+            tensors |= layer(f"{half}.layers.{index}", CHANNELS, CHANNELS, 3, 3, bias=None)
+        for name in (f"{half}.layers.{index}.conv.{step}" for index in blocks for step in (0, 2, 4)):
+            tensors |= layer(name, CHANNELS, CHANNELS, 3, 3)
+    return tensors
+
+
+def pixels(png):
+    """Of an RGB image with one data chunk, as stb writes it."""
+    start = png.index(b"IDAT")
+    data, width = zlib.decompress(png[start + 4 :][: struct.unpack_from(">I", png, start - 4)[0]]), 3 * SIZE
+    rows = [[0] * (3 + width)]
+    for kind, *filtered in (data[i : i + width + 1] for i in range(0, len(data), width + 1)):
+        row = [0, 0, 0]
+        for corner, up, value in zip(rows[-1], rows[-1][3:], filtered, strict=False):
+            left = row[-3]
+            paeth = min((abs(left + up - corner - each), i, each) for i, each in enumerate((left, up, corner)))[2]
+            row.append((value + (0, left, up, (left + up) // 2, paeth)[kind]) % 256)
+        rows.append(row)
+    return [value for row in rows[1:] for value in row[3:]]
+
+
+def on_cpu(model):
+    command = ["sd-cli", "--diffusion-model", model, "--taesd", "tae.safetensors", "-p", "x", "-o", "cpu.png"]
+    command += ["-W", str(SIZE), "-H", str(SIZE), "--steps", "1", "--cfg-scale", "1", "--seed", "1"]
+    subprocess.run(command, env=os.environ | {"ROCR_VISIBLE_DEVICES": "-1"}, check=True)
+    return pixels(Path("cpu.png").read_bytes())
+
+
+def distance(one, other):
+    return statistics.mean(abs(a - b) for a, b in zip(one, other, strict=True))
+
+
+model = flux()
+write_safetensors("tae.safetensors", autoencoder())
+write_safetensors("flux.safetensors", model)
+write_safetensors("other.safetensors", model | layer("double_blocks.0.img_attn.qkv", 3 * HIDDEN, HIDDEN))
+expected = on_cpu("flux.safetensors")
+# How much one layer of the step matters, which shows that the bound below means something.
+sensitivity = distance(expected, on_cpu("other.safetensors"))
+
+request = {"prompt": "x", "width": SIZE, "height": SIZE, "steps": 1, "cfg_scale": 1, "seed": 1}
+server = ["sd-server", "-v", "--listen-port", "{port}", "--diffusion-model", "flux.safetensors"]
+for options in ([], ["--diffusion-fa"]):
+    with serving([*server, "--taesd", "tae.safetensors", *options], "/v1/models") as url:
+        found = pixels(base64.b64decode(json.loads(fetch(f"{url}/sdapi/v1/txt2img", request))["images"][0]))
+    print(f"Mean difference, of 255: {distance(found, expected):.2f}, and {sensitivity:.2f} with one layer changed")
+    assert "(VRAM)" in Path("sd-server.log").read_text()
+    assert distance(found, expected) < 1 < sensitivity / 5
