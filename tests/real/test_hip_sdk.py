@@ -12,7 +12,7 @@ from harness import write
 from rocmbuild.gpu.targets import known_targets, processor
 
 NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
-NO_PROGRAMS = ("env_rocm.sh", ".lst", ".cfg")
+NO_PROGRAMS = ("env_rocm.sh", ".lst", ".cfg", "driver.d")
 PROGRAM = """\
     #include <hip/hip_runtime.h>
     #include <cstdio>
