@@ -149,6 +149,20 @@ def test_env_rocm_sh_replaces_the_sdk_that_was_sourced_before(workspace):
     assert f"PKG_CONFIG_PATH={new}/lib/pkgconfig:{new}/share/pkgconfig:/mine" in listing.splitlines()
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_env_rocm_sh_adds_its_opencl_to_the_other_platforms(workspace, shell):
+    workspace.script("base", "mkdir lib; touch lib/libamdocl64.so")
+    workspace.build("base")
+    second, without = (shutil.copytree(workspace.sdk, workspace.folder / name) for name in ("second", "without"))
+    (without / "lib/libamdocl64.so").unlink()
+    each = 'set -u; for sdk; do source "$sdk/bin/env_rocm.sh"; printenv OCL_ICD_FILENAMES; done'
+    command = [shell, "-c", each, shell, workspace.sdk, second, second, without]
+    listing = subprocess.check_output(command, env=workspace.env | {"OCL_ICD_FILENAMES": "mine"}, text=True, timeout=60)
+    with_opencl = [f"{sdk}/lib/libamdocl64.so:mine" for sdk in (workspace.sdk, second, second)]
+    assert listing.splitlines() == [*with_opencl, "mine"]
+    assert "prepend-path OCL_ICD_FILENAMES" in workspace.run("env", "--shell", "modulefile")
+
+
 def test_env_and_run(workspace):
     assert "babs build" in workspace.run("run", "true", status=1)
     workspace.script("tool", "mkdir bin; printf '#!/bin/sh\\necho \"$@\"; exit 3' >bin/tool; chmod +x bin/tool")

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH", "PYTHONPATH")
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH", "PYTHONPATH", "OCL_ICD_FILENAMES")
 
 
 def for_sh(values: dict[str, str]) -> list[str]:

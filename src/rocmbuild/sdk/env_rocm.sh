@@ -47,5 +47,10 @@ fi
 export LD_LIBRARY_PATH="$(_rocm_use /lib "${LD_LIBRARY_PATH-}")"
 export CMAKE_PREFIX_PATH="$(_rocm_use "" "${CMAKE_PREFIX_PATH-}")"
 export PKG_CONFIG_PATH="$(_rocm_use /lib/pkgconfig "$(_rocm_use /share/pkgconfig "${PKG_CONFIG_PATH-}")")"
+# Khronos's OpenCL loader, which some programs bring along, adds these to the host's platforms.
+export OCL_ICD_FILENAMES="$(_rocm_use /lib/libamdocl64.so "${OCL_ICD_FILENAMES-}")"
+if [ ! -e "$ROCM_PATH/lib/libamdocl64.so" ]; then
+    OCL_ICD_FILENAMES=$(_rocm_without "$ROCM_PATH/lib/libamdocl64.so" "$OCL_ICD_FILENAMES")
+fi
 unset -f _rocm_without _rocm_first _rocm_use
 unset _rocm_script _rocm_former
