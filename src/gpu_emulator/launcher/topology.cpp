@@ -45,6 +45,7 @@ void write_cpu(const fs::path& node) {
                                          {"io_links_count", 0},
                                          {"gfx_target_version", 0}});
   write_memory_bank(node, 0, sysconf(_SC_PHYS_PAGES) * page_size);
+  for (const char* links : {"io_links", "p2p_links"}) fs::create_directory(node / links);
 }
 
 u64 capability(const Target& target) {
@@ -72,6 +73,8 @@ void write_gpu(const fs::path& node, u32 index, const Target& target, DriverAge 
       {"gfx_target_version", target.version},
       {"vendor_id", 0x1002},
       {"device_id", 0xffff},  // no product's
+      {"domain", 0},
+      {"hive_id", 0},
       {"location_id", (index + 1) << 8},
       {"drm_render_minor", first_render_minor + index},
       {"num_sdma_engines", 2},
@@ -90,6 +93,7 @@ void write_gpu(const fs::path& node, u32 index, const Target& target, DriverAge 
   }
   write_file(node / "gpu_id", format("%u\n", 1000 + index));
   write_properties(node / "properties", properties);
+  fs::create_directory(node / "p2p_links");
 
   // Video memory is private and the CPU has no link to it, as with a small BAR: the host cannot use a device pointer.
   constexpr u64 private_heap = 2, pci_express = 2, gpu_data_cache = 9;
@@ -105,6 +109,18 @@ void write_gpu(const fs::path& node, u32 index, const Target& target, DriverAge 
                                                                         {"sibling_map", 1}});
 }
 
+// What amd-smi needs to list a GPU. It has no sensors.
+void write_card(const fs::path& drm, u32 index) {
+  fs::path device = format("pci/0000:%02x:00.0", index + 1), card = format("card%u", index);
+  write_file(drm / device / "vendor", "0x1002\n");
+  write_file(drm / device / "device", "0xffff\n");
+  write_file(drm / device / "unique_id", format("%x\n", 0xe000 + index));
+  write_file(drm / device / "mem_info_vram_total", format("%lu\n", video_memory));
+  fs::create_directories(drm / device / "drm" / card);
+  fs::create_directory_symlink("../..", drm / device / "drm" / card / "device");
+  fs::create_directory_symlink(device / "drm" / card, drm / card);
+}
+
 }  // namespace
 
 void write_topology(const fs::path& root, const Options& options) {
@@ -114,6 +130,7 @@ void write_topology(const fs::path& root, const Options& options) {
   write_cpu(topology / "nodes/0");
   for (u32 index = 0; index < options.targets.size(); index++) {
     write_gpu(topology / format("nodes/%u", index + 1), index, options.targets[index], options.driver);
+    write_card(root / "sys/class/drm", index);
     write_file(root / format("dev/dri/renderD%u", first_render_minor + index), "");
   }
   write_file(root / "dev/kfd", "");

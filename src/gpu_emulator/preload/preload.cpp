@@ -56,8 +56,8 @@ const DeviceLibrary* load_device() {
 class Redirected {
  public:
   explicit Redirected(const char* path) : path_(path) {
-    const char* folders[] = {"/sys/devices/virtual/kfd", "/sys/class/kfd", "/sys/module/amdgpu", "/dev/kfd",
-                             "/dev/dri"};
+    const char* folders[] = {"/sys/devices/virtual/kfd", "/sys/class/kfd", "/sys/class/drm",
+                             "/sys/module/amdgpu",       "/dev/kfd",       "/dev/dri"};
     for (const char* folder : folders) {
       const char* root = is_under(path, folder) ? getenv(root_variable) : nullptr;
       if (root && asprintf(&moved_, "%s%s", root, path) >= 0) path_ = moved_;
@@ -105,6 +105,9 @@ FILE* fopen(const char* path, const char* mode) { return NEXT(fopen)(Redirected(
 FILE* fopen64(const char* path, const char* mode) { return NEXT(fopen64)(Redirected(path), mode); }
 DIR* opendir(const char* path) { return NEXT(opendir)(Redirected(path)); }
 int access(const char* path, int mode) noexcept { return NEXT(access)(Redirected(path), mode); }
+ssize_t readlink(const char* path, char* text, size_t size) noexcept {
+  return readlinkat(AT_FDCWD, Redirected(path), text, size);
+}
 int stat(const char* path, struct stat* status) noexcept { return fstatat(AT_FDCWD, Redirected(path), status, 0); }
 int stat64(const char* path, struct stat64* status) noexcept {
   return fstatat64(AT_FDCWD, Redirected(path), status, 0);
