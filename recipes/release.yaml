@@ -31,7 +31,7 @@ profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, gpu_emulator, rocm_smi_lib, rocPRIM, rocRAND]
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
-  full: [math, pytorch, hipBLASLt, MIOpen, llama_cpp]
+  full: [math, pytorch, hipBLASLt, MIOpen, llama_cpp, opencl, openmp_offload, amdsmi]
 # The health check needs these.
 companions:
   hip: [rocminfo, gpu_emulator]
@@ -52,6 +52,9 @@ aliases:
     - rocr
     - hsa
   rocm_smi_lib: [rocm-smi]
+  amdsmi: [amd-smi]
+  opencl: [clinfo, rocm-opencl]
+  openmp_offload: [openmp, libomptarget]
   rocRAND: [hiprand_rocrand, rocrand_rocrand]
   hipRAND: [hiprand_hiprand, rocrand_hiprand]
   Tensile: [rocBLAS_Tensile]
@@ -62,12 +65,12 @@ aliases:
   llama_cpp: [llama]
 # What people ask for that has no recipe, and what to use instead.
 lacking:
-  opencl clinfo clang-ocl: Mesa's Rusticl gives OpenCL on the same GPUs; install it from your distribution.
+  clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and serves them with llama-server."
   tensorflow jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there is PyTorch: `babs build pytorch`."
   triton aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   rccl nccl: Across GPUs, use PyTorch's Gloo back end.
-  amdsmi amd-smi nvtop: "`babs build rocm_smi_lib` gives rocm-smi."
+  nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."
   cuda: "`babs build hip` gives HIP, and `babs build hipify` translates CUDA source into it."
   amdgpu amdgpu-dkms driver: The kernel's own amdgpu driver serves; `babs doctor` checks it.

@@ -12,6 +12,9 @@ recipes:
   '(lib)?rocm-core(/.*)?|rocm_version': rocm_core
   'rocminfo|rocm_agent_enumerator': rocminfo
   '(lib)?rocm[_-]smi(64)?(/.*)?': rocm_smi_lib
+  '(lib)?amd[_-]smi(/.*)?': amdsmi
+  '(lib)?amdocl64': opencl
+  '(lib)?(omptarget|ompdevice)': openmp_offload
   '(lib)?(roctracer|roctx)(64)?(/.*)?': roctracer
   'hipify-(perl|clang)': hipify
   'hipblas-common(/.*)?': hipBLAS-common
@@ -41,12 +44,10 @@ lacking:
   '(lib)?hiptensor(/.*)?': hipTensor
   '(lib)?rocalution(/.*)?': rocALUTION
   '(lib)?rocprofiler(64|-\w+|-sdk-roctx)?(/.*)?|(lib)?hsa-amd-aqlprofile64': rocprofiler
-  '(lib)?amd_smi(/.*)?': amdsmi
   '(lib)?migraphx(_\w+)?(/.*)?': MIGraphX
   'composable_kernel|ck(_tile)?/.*': composable_kernel
   '(lib)?rocdecode(/.*)?': rocDecode
   '(lib)?rocjpeg(/.*)?': rocJPEG
-  '(lib)?amdocl64': OpenCL runtime
   '(lib)?(amd-|rocm-)dbgapi(/.*)?': ROCdbgapi
 
 # The host's packages, for apt, dnf and pacman.
