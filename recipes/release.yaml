@@ -32,7 +32,7 @@ profiles:
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
   apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
-  full: [math, pytorch, apps, hipBLASLt, MIOpen]
+  full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, hipBLASLt, MIOpen]
 # The health check needs these.
 companions:
   hip: [rocminfo, gpu_emulator]
@@ -53,6 +53,9 @@ aliases:
     - rocr
     - hsa
   rocm_smi_lib: [rocm-smi]
+  amdsmi: [amd-smi]
+  opencl: [clinfo, rocm-opencl]
+  openmp_offload: [openmp, libomptarget]
   rocRAND: [hiprand_rocrand, rocrand_rocrand]
   hipRAND: [hiprand_hiprand, rocrand_hiprand]
   Tensile: [rocBLAS_Tensile]
@@ -60,17 +63,17 @@ aliases:
   torchvision: [pytorch_vision]
   torchaudio: [pytorch_audio]
   DeepSpeed: [onnxruntime_deepspeed]
-  llama_cpp: [llama, llama.cpp]
-  whisper_cpp: [whisper, whisper.cpp]
-  stable_diffusion_cpp: [stable-diffusion, stable-diffusion.cpp, sd.cpp]
+  llama_cpp: [llama]
+  whisper_cpp: [whisper]
+  stable_diffusion_cpp: [stable-diffusion, sd_cpp]
 # What people ask for that has no recipe, and what to use instead.
 lacking:
-  opencl clinfo clang-ocl: Mesa's Rusticl gives OpenCL on the same GPUs; install it from your distribution.
+  clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and serves them with llama-server."
   tensorflow jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there is PyTorch: `babs build pytorch`."
   triton aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   rccl nccl: Across GPUs, use PyTorch's Gloo back end.
-  amdsmi amd-smi nvtop: "`babs build rocm_smi_lib` gives rocm-smi."
+  nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."
   cuda: "`babs build hip` gives HIP, and `babs build hipify` translates CUDA source into it."
   amdgpu amdgpu-dkms driver: The kernel's own amdgpu driver serves; `babs doctor` checks it.
