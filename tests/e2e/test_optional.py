@@ -48,6 +48,15 @@ def test_a_preview_shows_what_naming_it_would_do_and_saves_nothing(lib):
     assert (lib.root / "babs.yaml").read_text() == settings
 
 
+def test_a_profile_goes_without_a_member_that_serves_no_target_and_says_so(workspace):
+    write(workspace.root / "recipes/release.yaml", 'release: "6.4"\nprofiles: {all: [picky, app]}\n')
+    workspace.project("picky", gpu=True, unsupported={"gfx8*": "it is too old"})
+    workspace.project("app")
+    assert workspace.build("all", "--gfx", "gfx803") == ["app"]
+    assert "picky is left out, since it cannot serve gfx803: it is too old." in workspace.output
+    assert "it is too old" in workspace.run("build", "picky", status=1)
+
+
 def test_an_exclusion_outlasts_naming_its_profile(lib):
     write(lib.root / "recipes/release.yaml", 'release: "6.4"\nprofiles: {all: [lib, tuner, app]}\n')
     lib.project("app")

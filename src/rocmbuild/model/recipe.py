@@ -209,5 +209,8 @@ class Recipe(Model):
     def build_system(self) -> Literal["cmake", "python", "script"]:
         return "script" if self.script else "python" if self.python else "cmake"
 
+    def serves_none_of(self, targets: list[str]) -> bool:
+        return bool(targets) and all(map(self.cannot_serve, targets))
+
     def cannot_serve(self, target: str) -> str | None:
         return next((why for pattern, why in self.unsupported.items() if fnmatch(processor(target), pattern)), None)

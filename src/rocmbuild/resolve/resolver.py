@@ -74,10 +74,12 @@ class _Resolver:
         return self.closure(dag, set(roots) - self._excluded)
 
     def roots(self, names: list[str], where: str = "") -> list[str]:
-        """A profile goes without its excluded members, and the optional recipes that are of no use here."""
-        catalog = self._catalog
-        dropped = self._unfit - {catalog.name(name) for name in names if catalog.has(name)}
-        return [name for name in catalog.expand(names, where) if name not in dropped]
+        """A profile goes without its excluded members, and the recipes that are of no use for these targets."""
+        catalog, targets = self._catalog, self._settings.targets
+        members = catalog.expand(names, where)
+        dropped = self._unfit | {name for name in members if catalog.recipes[name].serves_none_of(targets)}
+        dropped -= {catalog.name(name) for name in names if catalog.has(name)}
+        return [name for name in members if name not in dropped]
 
     def closure(self, dag: "nx.DiGraph[str]", roots: Iterable[str]) -> set[str]:
         """`roots` with their dependencies, and with each companion whose own dependencies are among those."""

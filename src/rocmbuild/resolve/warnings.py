@@ -13,7 +13,14 @@ from rocmbuild.resolve.catalog import Catalog
 
 def omission_warnings(graph: Graph, catalog: Catalog, settings: Settings) -> list[str]:
     omitted = [warning for node in graph.values() for warning in _omitted_by(node, graph, catalog, settings)]
-    return [*omitted, *_ineffective_exclusions(graph, catalog, settings)]
+    return [*omitted, *_dropped_from_profiles(catalog, settings), *_ineffective_exclusions(graph, catalog, settings)]
+
+
+def _dropped_from_profiles(catalog: Catalog, settings: Settings) -> Iterator[str]:
+    for name in catalog.expand([typed for typed in settings.build if not catalog.has(typed)], settings.where("build")):
+        if catalog.recipes[name].serves_none_of(settings.targets):
+            target = settings.targets[0]
+            yield f"{name} is left out, since it cannot serve {target}: {catalog.recipes[name].cannot_serve(target)}."
 
 
 def _omitted_by(node: Node, graph: Graph, catalog: Catalog, settings: Settings) -> Iterator[str]:
