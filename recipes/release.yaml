@@ -69,7 +69,7 @@ aliases:
 # What people ask for that has no recipe, and what to use instead.
 lacking:
   clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
-  ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and serves them with llama-server."
+  ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and llama-server serves them to clients of OpenAI's interface."
   tensorflow jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there is PyTorch: `babs build pytorch`."
   triton aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   rccl nccl: Across GPUs, use PyTorch's Gloo back end.
