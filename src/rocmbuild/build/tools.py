@@ -19,7 +19,7 @@ def provide_tools(job: Job) -> None:
     commands: dict[str, list[str | Path]] = {
         "cmake": [Path(cmake.CMAKE_BIN_DIR) / "cmake"],
         "ctest": [Path(cmake.CMAKE_BIN_DIR) / "ctest"],
-        "ninja": [Path(ninja.BIN_DIR) / "ninja"],
+        "ninja": [Path(ninja.BIN_DIR).absolute() / "ninja"],  # a bare name would make the wrapper start itself
         "build-wheel": [sys.executable, "-Ic", _BUILD_WHEEL, job.venv / "bin/python", job.destdir / "wheel"],
         **{name: [*ccache, compiler] for name, compiler in _compilers(job).items()},
     }
