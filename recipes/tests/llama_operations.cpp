@@ -1,8 +1,8 @@
 // Runs a selection of llama.cpp's test-backend-ops, which compares the GPU with the CPU.
 //
 // The cases that the GPU supports are grouped by their operation and their tensors' types. A group gives up to `COUNT`
-// cases, evenly spread over those that need at most `WORK` elements and multiplications, or else its smallest.
-// An operation whose every case needs more than `MOST_WORK` fails the test, since it would go untested.
+// cases, evenly spread over those that need at most `WORK` elements and multiplications. An operation that has no such
+// case gives its smallest.
 #define main run_every_case
 #include "test-backend-ops.cpp"
 #undef main
@@ -11,8 +11,8 @@
 
 namespace {
 
-constexpr size_t COUNT = 3;
-constexpr double WORK = 4e6, MOST_WORK = 2e9;
+constexpr size_t COUNT = 4;
+constexpr double WORK = 1e7;
 
 struct Case {
   test_case* test;
@@ -50,13 +50,15 @@ Case describe(test_case* test, ggml_backend_t gpu) {
   return found;
 }
 
-std::vector<Case> select(std::vector<Case> group) {
-  Case smallest = *std::ranges::min_element(group, {}, &Case::work);
-  std::erase_if(group, [](const Case& each) { return each.work > WORK; });
-  if (group.empty()) return smallest.work <= MOST_WORK ? std::vector{smallest} : group;
+std::vector<Case> select(const std::vector<Case>& of_one_operation) {
+  std::map<std::string, std::vector<Case>> groups;
+  for (const Case& each : of_one_operation)
+    if (each.work <= WORK) groups[each.types].push_back(each);
+  if (groups.empty()) return {std::ranges::min(of_one_operation, {}, &Case::work)};
   std::vector<Case> chosen;
-  size_t count = std::min(COUNT, group.size());
-  for (size_t i = 0; i < count; i++) chosen.push_back(group[(2 * i + 1) * group.size() / (2 * count)]);
+  for (auto& [types, group] : groups)
+    for (size_t i = 0, count = std::min(COUNT, group.size()); i < count; i++)
+      chosen.push_back(group[(2 * i + 1) * group.size() / (2 * count)]);
   return chosen;
 }
 
@@ -71,23 +73,21 @@ int main() {
   reinterpret_cast<void (*)(ggml_backend_t, bool)>(use_reference)(cpu.get(), true);
 
   auto tests = make_test_cases_eval();
-  std::map<std::string, std::vector<Case>> groups;
-  std::map<std::string, int> passes;  // by operation
+  std::map<std::string, std::vector<Case>> operations;
   for (auto& test : tests)
-    if (Case each = describe(test.get(), gpu.get()); each.is_supported)
-      groups[each.operation + " " + each.types].push_back(each), passes[each.operation] = 0;
+    if (Case each = describe(test.get(), gpu.get()); each.is_supported) operations[each.operation].push_back(each);
 
   auto output = create_printer(CONSOLE);
   int passed = 0, failed = 0;
-  for (auto& [name, group] : groups)
-    for (const Case& each : select(group)) {
+  for (auto& [name, cases] : operations) {
+    int before = passed;
+    for (const Case& each : select(cases)) {
       test_status_t status = each.test->eval(gpu.get(), cpu.get(), nullptr, output.get());
-      if (status == test_status_t::OK) passed++, passes[each.operation]++;
-      failed += status == test_status_t::FAIL;
+      passed += status == test_status_t::OK, failed += status == test_status_t::FAIL;
     }
-  for (auto& [operation, count] : passes)
-    if (!count) std::printf("error: no case of %s passed\n", operation.c_str()), failed++;
+    if (passed == before) std::printf("error: no case of %s passed\n", name.c_str()), failed++;
+  }
   std::printf("%d passed and %d failed, of %zu cases, in %zu operations\n", passed, failed, tests.size(),
-              passes.size());
+              operations.size());
   return failed || !passed;
 }
