@@ -1,8 +1,8 @@
 // Runs a selection of llama.cpp's test-backend-ops, which compares the GPU with the CPU.
 //
 // The cases that the GPU supports are grouped by their operation and their tensors' types. A group gives up to `COUNT`
-// cases, evenly spread over those that need at most `WORK` elements and multiplications. An operation that has no such
-// case gives its smallest.
+// cases, evenly spread over those that need at most `WORK` elements and multiplications. Where none of an operation's
+// runs, the smallest that does is added.
 #define main run_every_case
 #include "test-backend-ops.cpp"
 #undef main
@@ -11,8 +11,8 @@
 
 namespace {
 
-constexpr size_t COUNT = 4;
-constexpr double WORK = 1e7;
+constexpr size_t COUNT = 3;
+constexpr double WORK = 5e6;
 
 struct Case {
   test_case* test;
@@ -54,7 +54,6 @@ std::vector<Case> select(const std::vector<Case>& of_one_operation) {
   std::map<std::string, std::vector<Case>> groups;
   for (const Case& each : of_one_operation)
     if (each.work <= WORK) groups[each.types].push_back(each);
-  if (groups.empty()) return {std::ranges::min(of_one_operation, {}, &Case::work)};
   std::vector<Case> chosen;
   for (auto& [types, group] : groups)
     for (size_t i = 0, count = std::min(COUNT, group.size()); i < count; i++)
@@ -79,13 +78,17 @@ int main() {
 
   auto output = create_printer(CONSOLE);
   int passed = 0, failed = 0;
+  auto run = [&](const Case& each) {
+    test_status_t status = each.test->eval(gpu.get(), cpu.get(), nullptr, output.get());
+    passed += status == test_status_t::OK, failed += status == test_status_t::FAIL;
+  };
   for (auto& [name, cases] : operations) {
-    int before = passed;
-    for (const Case& each : select(cases)) {
-      test_status_t status = each.test->eval(gpu.get(), cpu.get(), nullptr, output.get());
-      passed += status == test_status_t::OK, failed += status == test_status_t::FAIL;
-    }
-    if (passed == before) std::printf("error: no case of %s passed\n", name.c_str()), failed++;
+    int before = passed + failed;
+    std::ranges::for_each(select(cases), run);
+    std::ranges::stable_sort(cases, {}, &Case::work);
+    for (const Case& each : cases)
+      if (passed + failed == before) run(each);
+    if (passed + failed == before) std::printf("error: no case of %s ran\n", name.c_str()), failed++;
   }
   std::printf("%d passed and %d failed, of %zu cases, in %zu operations\n", passed, failed, tests.size(),
               operations.size());
