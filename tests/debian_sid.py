@@ -1,4 +1,4 @@
-"""Debian's own builds of rocBLAS and its tests, unpacked into a folder and never installed."""
+"""Debian's own builds of ROCm's libraries and their tests, unpacked into a folder and never installed."""
 
 import subprocess
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+import uv
 from harness import write
 
 from rocmbuild.host import tools
@@ -66,6 +67,29 @@ def test_pip_keeps_our_torch_and_doctor_gives_the_way_back_from_another(with_tor
     way_back = finding["command"].replace("uninstall", "uninstall --yes").replace("babs venv", "true")
     assert "babs venv" in finding["command"] and "Successfully" in run("sh", "-c", way_back)
     assert run("torchrun") == "ours small\n"
+
+
+def test_uv_keeps_our_torch_until_deactivate(with_torch):
+    workspace, venv = with_torch, with_torch.folder / "my env"
+    for _ in range(2):
+        workspace.run("venv", venv)
+
+    def activated(script):
+        command = ["bash", "-uc", f'source "$0/bin/activate"; uv="$1"; {script}', venv, uv.find_uv_bin()]
+        env = workspace.env | {"UV_NO_CONFIG": "1", "UV_NO_INDEX": "1", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
+        return subprocess.run(command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+
+    install = '"$uv" pip install --find-links "$PIP_FIND_LINKS"'
+    assert activated(f"{install} --upgrade model torch; torchrun").endswith("ours small\n")
+    assert "unsatisfiable" in activated(f"{install} 'torch>=1'")
+    assert "the sdk's place" in activated("python -c 'import torch; print(torch.__file__)'")
+    assert activated('deactivate; echo "[$UV_CONSTRAINT]"') == "[]\n"
+
+    activated('"$uv" pip uninstall torch')
+    workspace.run("verify")
+    activated(f"UV_CONSTRAINT= {install} torch")
+    assert "not the SDK's" in workspace.run("venv", venv)
+    assert activated("python -c 'import torch; print(torch.KIND)'") == "for CUDA\n"
 
 
 def test_a_folder_with_other_files_is_left_alone_and_a_moved_sdk_is_followed(with_torch):

@@ -91,7 +91,7 @@ def venv(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or a virtual environment.")],
     prefix: PrefixFlag = None,
 ) -> None:
-    """Make a virtual environment that sees the SDK's Python packages, and in which pip keeps them."""
+    """Make a virtual environment that sees the SDK's Python packages, which pip and uv then keep."""
     context = open_workspace(prefix=prefix)
     installed(context)
     make_venv(folder.absolute(), context.prefix.root)

@@ -1,4 +1,4 @@
-"""`babs venv`: virtual environments that import the SDK's Python packages, and in which pip does not replace them."""
+"""`babs venv`: virtual environments that import the SDK's Python packages, and in which pip and uv keep them."""
 
 import configparser
 import os
@@ -7,12 +7,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from packaging.utils import parse_wheel_filename
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.host import packages
 from rocmbuild.records import write_whole
 from rocmbuild.sdk.generated import RELATIVE_SHEBANG
+
+_INSTALLER = "babs venv\n"
 
 
 def own_wheels(sdk: Path) -> dict[str, str]:
@@ -36,7 +38,10 @@ def make_venv(folder: Path, sdk: Path) -> None:
         raise UsageError(Reason.WRONG_CALL, message, "Name a new folder.")
     # torch.utils.cpp_extension would otherwise take /opt/rocm.
     (own_site / "rocm-sdk.pth").write_text(f"{site}\nimport os; os.environ.setdefault('ROCM_HOME', {str(sdk)!a})\n")
-    _constrain_pip(folder, sdk)
+    constraints = _write_constraints(folder, sdk)
+    _constrain_pip(folder / "pip.conf", constraints)
+    _constrain_uv(folder / "bin/activate", constraints)
+    _register(own_site, [info for info in found if _project_of(info) in own_wheels(sdk)])
     for program in filter(_is_launcher, (sdk / "bin").iterdir()):  # each runs the Python that is beside it
         if not os.path.lexists(copy := folder / "bin" / program.name) or (_is_launcher(copy) and not copy.is_symlink()):
             shutil.copy(program, copy)
@@ -54,14 +59,18 @@ def _create(folder: Path, sdk: Path) -> None:
         raise BabsError(Reason.VENV_FAILED, (made.stdout + made.stderr).strip(), advice or "")
 
 
-def _constrain_pip(folder: Path, sdk: Path) -> None:
-    """With these, pip refuses what needs another torch, where it would otherwise fetch a CUDA build."""
+def _write_constraints(folder: Path, sdk: Path) -> str:
+    """With these, what needs another torch is refused, and no CUDA build is fetched. Returns the file's URI."""
     pins = [f"{name}=={version}" for name, version in own_wheels(sdk).items()]
     constraints = folder / "rocm-constraints.txt"
     constraints.write_text("\n".join([f"--find-links {(sdk / 'share/wheels').as_uri()}", *pins, ""]))
-    settings = file.read_text() if (file := folder / "pip.conf").exists() else ""
-    if constraints.as_uri() not in settings:
-        write_whole(file, _with_constraint(settings, constraints.as_uri()).encode())
+    return constraints.as_uri()
+
+
+def _constrain_pip(file: Path, uri: str) -> None:
+    settings = file.read_text() if file.exists() else ""
+    if uri not in settings:
+        write_whole(file, _with_constraint(settings, uri).encode())
 
 
 def _with_constraint(settings: str, uri: str) -> str:
@@ -75,6 +84,33 @@ def _with_constraint(settings: str, uri: str) -> str:
     if parsed.has_section("install"):
         return re.sub(r"(?m)^ *\[install\].*\n?", lambda found: f"{found[0].rstrip()}\n{line}", settings, count=1)
     return f"{settings.rstrip()}\n\n[install]\n{line}".lstrip()
+
+
+def _constrain_uv(activate: Path, uri: str) -> None:
+    """uv reads no settings in an environment, only variables."""
+    if activate.exists() and uri not in (script := activate.read_text()):
+        undo = f'    UV_CONSTRAINT=${{UV_CONSTRAINT+${{UV_CONSTRAINT#"{uri} "}}}}\n'
+        script = script.replace("deactivate () {\n", f"deactivate () {{\n{undo}", 1)
+        write_whole(activate, f'{script}\nexport UV_CONSTRAINT="{uri} ${{UV_CONSTRAINT-}}"\n'.encode())
+
+
+def _register(site: Path, infos: list[Path]) -> None:
+    """uv follows no .pth file, and would install copies that go stale. It finds these packages' metadata instead."""
+    for installer in site.glob("*.dist-info/INSTALLER"):
+        if installer.read_text() == _INSTALLER:
+            shutil.rmtree(installer.parent)
+    installed = {_project_of(info) for info in site.glob("*-info")}
+    for info in infos:
+        if _project_of(info) not in installed:
+            copy = shutil.copytree(info, site / info.name, copy_function=shutil.copyfile)
+            (copy / "INSTALLER").write_text(_INSTALLER)
+            # An uninstall removes what this lists, so it lists nothing of the SDK's.
+            files = [path.relative_to(site) for path in copy.rglob("*") if path.is_file()]
+            (copy / "RECORD").write_text("".join(f"{path},,\n" for path in files))
+
+
+def _project_of(info: Path) -> str:
+    return canonicalize_name(info.name.partition("-")[0])
 
 
 def _is_launcher(program: Path) -> bool:
