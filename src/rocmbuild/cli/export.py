@@ -19,6 +19,7 @@ def export(
     container: Annotated[
         Path | None, typer.Option(file_okay=False, help="Write a Containerfile, its context and a pod in this folder.")
     ] = None,
+    example: Annotated[str, typer.Option(metavar="NAME", help="The example that the pod runs.")] = "hip-make",
     prefix: PrefixFlag = None,
     json: Json = False,
 ) -> None:
@@ -40,7 +41,7 @@ def export(
             text = f"Wrote {file} ({size(file.stat().st_size)}).\n\n{needs.as_text()}"
         else:
             assert container
-            image = write_context(context.prefix, manifest, container, context.catalog.release.rocm_version)
+            image = write_context(context.prefix, manifest, container, context.catalog.release.rocm_version, example)
             folder = shlex.quote(str(container))
             facts = {"folder": container, "image": image}
             text = f"Wrote {container}. Next:\n  podman build -t {image} {folder}\n  kubectl apply -f {folder}/pod.yaml"

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from rocmbuild import metadata
-from rocmbuild.errors import BabsError, Reason, truncate_list
+from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.host import machine, packages
 from rocmbuild.records import digest
 from rocmbuild.sdk.archive import TOP, write_archive
@@ -17,14 +17,17 @@ from rocmbuild.store.tree import remove, walk
 from rocmbuild.workspace.paths import BUNDLED, PACKAGE
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_EXAMPLE = "docs/examples/hip-make/run"
+_PACKAGES_OF_EXAMPLE = {"hip-cmake": ["cmake"]}
 _ONLY_FOR_BUILDING = {"build", "cmake", "installer", "ninja", "pip", "py-rattler"}
 
 
-def write_context(prefix: Prefix, manifest: Manifest, folder: Path, rocm_version: str) -> str:
+def write_context(prefix: Prefix, manifest: Manifest, folder: Path, rocm_version: str, example: str) -> str:
     """Returns the image's name."""
-    if _EXAMPLE not in manifest.files:
+    examples = sorted(Path(path).parent.name for path in manifest.files if Path(path).match("docs/examples/*/run"))
+    if not examples:
         raise BabsError(Reason.NO_HIP, "the pod runs a HIP example, and this SDK has no HIP", "Run `babs build hip`.")
+    if example not in examples:
+        raise UsageError(Reason.WRONG_CALL, f"this SDK has no example '{example}'", f"It has {', '.join(examples)}.")
     if not (manager := packages.manager()):
         message = f"no base image is known for {machine.distribution()}"
         raise BabsError(Reason.NO_BASE_IMAGE, message, "`babs export FILE` writes an archive for an image of your own.")
@@ -37,10 +40,12 @@ def write_context(prefix: Prefix, manifest: Manifest, folder: Path, rocm_version
         )
     needs = write_archive(prefix, manifest, folder / f"{TOP}.tar.gz")
     _write_babs(folder / "babs")
+    more = packages.own_names(["python-venv", *_PACKAGES_OF_EXAMPLE.get(example, [])])
     words = {
-        "IMAGE": f"{TOP}:{rocm_version}-{digest(vars(manifest))[:8]}",
+        "IMAGE": f"{TOP}:{rocm_version}-{digest([vars(manifest), more])[:8]}",
         "BASE": _base_image(),
-        "INSTALL": packages.command_in_image(manager, sorted({*needs.packages, *packages.own_names(["python-venv"])})),
+        "INSTALL": packages.command_in_image(manager, sorted({*needs.packages, *more})),
+        "EXAMPLE": example,
     }
     for template in _TEMPLATES.iterdir():
         (folder / template.name).write_text(re.sub(r"@([A-Z]+)@", lambda word: words[word[1]], template.read_text()))

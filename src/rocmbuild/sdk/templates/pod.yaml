@@ -17,7 +17,7 @@ spec:
       command:
         - bash
         - -c
-        - babs doctor; health=$?; /opt/rocm-sdk/docs/examples/hip-make/run && exit $health
+        - babs doctor; health=$?; /opt/rocm-sdk/docs/examples/@EXAMPLE@/run && exit $health
       resources:
         limits:
           amd.com/gpu: 1
