@@ -71,6 +71,7 @@ def environment(job: Job) -> dict[str, str]:
         "SOURCE_DATE_EPOCH": "1735689600",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONHASHSEED": "0",
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # with transparent huge pages, clang is about 5% faster
         "GIT_CEILING_DIRECTORIES": str(job.root),
         "CC": str(job.tools / cc),
         "CXX": str(job.tools / cxx),
