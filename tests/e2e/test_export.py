@@ -53,6 +53,17 @@ def test_the_same_inputs_give_the_same_bytes(sdk):
         assert {*files_in(sdk.folder / "out"), "rocm-sdk/empty"} == {*archive.getnames()}
 
 
+def test_the_pod_runs_the_example_that_is_named_and_the_image_has_its_tools(workspace):
+    install = 'for each in hip-make hip-cmake; do install -D /dev/null "$INSTALL_DIR/docs/examples/$each/run"; done'
+    workspace.recipe("examples", source="none", script={"install": install})
+    workspace.build("examples")
+    export = ["export", "--container", "image", "--example"]
+    assert "It has hip-cmake, hip-make." in workspace.run(*export, "pytorch", status=2)
+    workspace.run(*export, "hip-cmake")
+    assert "/docs/examples/hip-cmake/run" in (workspace.root / "image/pod.yaml").read_text()
+    assert " cmake " in (workspace.root / "image/Containerfile").read_text()
+
+
 def test_a_changed_sdk_or_a_wrong_call_writes_nothing(sdk):
     assert ".tar.zst" in sdk.run("export", "sdk.zip", status=2)
     assert "babs build hip" in sdk.run("export", "--container", "image", status=1)

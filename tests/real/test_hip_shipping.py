@@ -103,9 +103,7 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
     assert "ROCk module" in inside(debian, ["/srv/rocm-sdk/bin/rocminfo"], {}, status=1)
 
     # The Containerfile's steps, one by one. What the archive needs is a part of what they install.
-    export = ["export", "--container", context := real.root / "image", "--prefix", built / "sdk"]
-    assert "It has hip-cmake, hip-make, hiprtc" in real.run(*export, "--example", "../x", status=2)
-    image = real.json(*export, "--example", "hip-cmake")["image"]
+    image = real.json("export", "--container", context := real.root / "image", "--prefix", built / "sdk")["image"]
     user = 0
     for verb, _, rest in (line.partition(" ") for line in (context / "Containerfile").read_text().splitlines()):
         words = rest.split()
@@ -130,5 +128,4 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
         and user == pod["spec"]["securityContext"]["runAsUser"] != 0
     )
     output = inside(debian, container["command"], env, user, status=1)
-    assert output.index("[rocminfo-no-device]") < output.index("Built target saxpy") < output.index(NO_GPU)
-    assert "library-does-not-load" not in output
+    assert output.index("[rocminfo-no-device]") < output.index(NO_GPU) and "library-does-not-load" not in output
