@@ -41,7 +41,8 @@ def make_venv(folder: Path, sdk: Path) -> None:
     constraints = _write_constraints(folder, sdk)
     _constrain_pip(folder / "pip.conf", constraints)
     _constrain_uv(folder / "bin/activate", constraints)
-    _register(own_site, [info for info in found if _project_of(info) in own_wheels(sdk)])
+    built = own_wheels(sdk)
+    _register(own_site, [info for info in found if _project_of(info) in built])
     for program in filter(_is_launcher, (sdk / "bin").iterdir()):  # each runs the Python that is beside it
         if not os.path.lexists(copy := folder / "bin" / program.name) or (_is_launcher(copy) and not copy.is_symlink()):
             shutil.copy(program, copy)
