@@ -1,5 +1,6 @@
 """The three kinds of recipe, and what an artifact must satisfy."""
 
+import json
 import struct
 import subprocess
 
@@ -71,6 +72,18 @@ def test_a_wheel_and_its_requirements_work_from_a_moved_sdk(workspace):
     moved = workspace.sdk.rename(workspace.folder / "moved sdk")
     assert subprocess.check_output(moved / "bin/greet", env={}, text=True) == "hello\n"
     assert (moved / "share/wheels/greet-1-py3-none-any.whl").exists() and (moved / "built-first").exists()
+
+
+def test_a_wheel_stands_in_with_the_recipes_requirements(workspace):
+    stand_in = {"wheels": "greet==1", "install": 'cp "$INSTALL_DIR"/lib/*/site-packages/greet.py "$INSTALL_DIR"'}
+    recipe = {"source": {"git": "https://git.invalid/greet"}, "python": {"requires": "helper==1"}, "stand_in": stand_in}
+    write(workspace.root / "recipes/greet.yaml", json.dumps(recipe | {"build_requires": "helper==1"}))
+    workspace.serving_wheel("helper", "WORD = 'hello'")
+    workspace.env |= workspace.serving_wheel("greet", "import helper; print(helper.WORD)")
+    assert "not built from source: greet" in workspace.run("build", "greet", "--yes")
+    assert subprocess.check_output([workspace.sdk / "bin/python3", "-m", "greet"], env={}, text=True) == "hello\n"
+    assert (workspace.sdk / "greet.py").exists()
+    assert "--from-source" in workspace.run("build", "greet", "--from-source", status=1)
 
 
 @pytest.mark.parametrize(

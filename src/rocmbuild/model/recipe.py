@@ -69,8 +69,13 @@ class Wheel(Model):
     build: Script = ""
 
 
+class ReadyWheel(Wheel):
+    """A stand-in's: nothing is built, and the wheel is among the requirements."""
+
+
 class StandIn(Model):
     packages: list[DebianBinary] = []
+    wheels: list[Pinned] = []
     host_packages: list[Word] = []
     files: dict[Inside, str] = {}
     install: Script = ""
@@ -180,6 +185,8 @@ class Recipe(Model):
             raise WrongAt(("conda_forge",), "needs `source: none`")
         if len(kinds) != 1:
             raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
+        if self.stand_in and self.stand_in.wheels and not self.python:
+            raise WrongAt(("stand_in", "wheels"), "needs a recipe that is built with `python`")
         for key in ("kernels", "unsupported", "one_wavefront_size"):
             if getattr(self, key) and not self.gpu:
                 raise WrongAt((key,), "needs `gpu: true`")

@@ -6,7 +6,7 @@ from pathlib import Path
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.host import llvm, packages
 from rocmbuild.model.node import CONDA_FORGE, HOST, LLVM, STAND_IN
-from rocmbuild.model.recipe import Recipe, Steps, normalize_name
+from rocmbuild.model.recipe import ReadyWheel, Recipe, Steps, normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import Workspace
@@ -31,10 +31,12 @@ def stand_in_for(recipe: Recipe) -> Alternative:
     assert stand_in
     keys = ("summary", "build_only", "depends", "gpu", "unsupported", "kernels", "checks")
     kept = {key: getattr(recipe, key) for key in keys}
-    script = Steps(install=stand_in.install)
-    own = Recipe(
-        source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, script=script, **kept
-    )
+    if recipe.python and stand_in.wheels:
+        wheel = ReadyWheel(requires=stand_in.wheels + recipe.python.requires)
+        kept |= {"python": wheel, "build_requires": recipe.build_requires, "finish": stand_in.install}
+    else:
+        kept["script"] = Steps(install=stand_in.install)
+    own = Recipe(source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, **kept)
     needs = set(map(normalize_name, recipe.optional)) - set(map(normalize_name, stand_in.can_lack))
     return Alternative(STAND_IN, own, frozenset(needs))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocmbuild.model.node import Checks, RenderedTest, Spec
-from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, Recipe, Test, switch_of
+from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, ReadyWheel, Recipe, Test, switch_of
 
 _SETUPTOOLS = "setuptools==80.9.0"
 
@@ -38,6 +38,8 @@ def render_spec(
 def _steps(recipe: Recipe, project: str) -> dict[str, str]:
     if recipe.script:
         return recipe.script.model_dump()
+    if isinstance(recipe.python, ReadyWheel):
+        return {"wheel": "true"}
     if recipe.python:
         return {"build": recipe.python.build, "wheel": f"build-wheel {project}"}
     return {

@@ -46,7 +46,7 @@ def pin_of(source: Source) -> str:
 
 
 def stand_in_pin(stand_in: StandIn) -> str:
-    return " ".join(f"{pin.package}={pin.version}" for pin in stand_in.packages)
+    return " ".join([*(f"{pin.package}={pin.version}" for pin in stand_in.packages), *stand_in.wheels])
 
 
 def _offer(recipe: Recipe, origin: str) -> Any:
