@@ -32,7 +32,7 @@ profiles:
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
   apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
-  full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, hipBLASLt, MIOpen]
+  full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, triton, hipBLASLt, MIOpen]
 # The health check needs these.
 companions:
   hip: [rocminfo, gpu_emulator]
@@ -71,7 +71,7 @@ lacking:
   clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and llama-server serves them to clients of OpenAI's interface."
   tensorflow jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there is PyTorch: `babs build pytorch`."
-  triton aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
+  aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   rccl nccl: Across GPUs, use PyTorch's Gloo back end.
   nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."
