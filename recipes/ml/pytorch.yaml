@@ -102,8 +102,25 @@ checks:
       import torch
       assert torch.version.hip and torch.distributed.is_available()
       assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
+      def repeat(x: torch.Tensor, counts: list[int]) -> list[torch.Tensor]: ...
+      assert torch.library.infer_schema(repeat, mutates_args=()) == "(Tensor x, SymInt[] counts) -> Tensor[]"
 tests:
   operators:
     gpu: true
     files: [../tests/pytorch.py]
     script: python3 pytorch.py
+  training:
+    gpu: true
+    files: [../tests/pytorch_training.py]
+    script: python3 pytorch_training.py cuda
+  chunks:
+    gpu: true
+    files: [../tests/pytorch_chunks.py]
+    script: python3 pytorch_chunks.py cpu 100 && python3 pytorch_chunks.py cuda 12
+  tunable:
+    gpu: true
+    python: |
+      import torch
+      torch.cuda.tunable.enable()
+      x = torch.arange(64.0).view(8, 8)
+      assert (x.cuda() @ x.cuda()).cpu().equal(x @ x)
