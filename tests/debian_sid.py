@@ -30,4 +30,4 @@ def libraries(root):
 def loader(root, sdk):
     """The words that start a program with the unpacked libraries, and the SDK's for all others."""
     found = libraries(root)
-    return [found / "ld-linux-x86-64.so.2", "--library-path", f"{found}:{found}/blas:{sdk}/lib"]
+    return [found / "ld-linux-x86-64.so.2", "--library-path", f"{found}:{found}/blas:{found}/lapack:{sdk}/lib"]
