@@ -44,12 +44,12 @@ sample = source / "samples/jfk.wav"
 write_model(Path("tiny.bin"), source)
 # Greedy, and with a window of 12.8 seconds, which holds the sample.
 options = ["-m", "tiny.bin", "--beam-size", "1", "--best-of", "1", "--no-timestamps", "--audio-ctx", "640"]
-expected = subprocess.check_output(["whisper-cli", "--no-gpu", *options, sample], text=True).strip()
-assert "ask not what your country can do for you" in expected
 
 fields = {b'"response_format"': b"text", b'"file"; filename="jfk.wav"': sample.read_bytes()}
 form = b"".join(b"--part\r\nContent-Disposition: form-data; name=%s\r\n\r\n%s\r\n" % each for each in fields.items())
-for attention in ("--flash-attn", "--no-flash-attn"):
+for attention in ("--flash-attn", "--no-flash-attn"):  # their transcripts differ, on the CPU too
+    expected = subprocess.check_output(["whisper-cli", "--no-gpu", attention, *options, sample], text=True).strip()
+    assert "ask not what your country can do for you" in expected
     with serving(["whisper-server", "--port", "{port}", attention, *options], "/health") as url:
         found = fetch(f"{url}/inference", form + b"--part--\r\n", "multipart/form-data; boundary=part").decode().strip()
     print(f"CPU: {expected}\nGPU: {found}")
