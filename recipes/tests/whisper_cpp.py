@@ -42,12 +42,12 @@ def write_model(path, source):
 source = Path(sys.argv[1])
 sample = source / "samples/jfk.wav"
 write_model(Path("tiny.bin"), source)
-# Greedy, and with a window of 12.8 seconds, which holds the sample.
-options = ["-m", "tiny.bin", "--beam-size", "1", "--best-of", "1", "--no-timestamps", "--audio-ctx", "640"]
+# Greedy, and with a window of 15 seconds. In a shorter one the model repeats itself, on the CPU too.
+options = ["-m", "tiny.bin", "--beam-size", "1", "--best-of", "1", "--no-timestamps", "--audio-ctx", "768"]
 
 fields = {b'"response_format"': b"text", b'"file"; filename="jfk.wav"': sample.read_bytes()}
 form = b"".join(b"--part\r\nContent-Disposition: form-data; name=%s\r\n\r\n%s\r\n" % each for each in fields.items())
-for attention in ("--flash-attn", "--no-flash-attn"):  # their transcripts differ, on the CPU too
+for attention in ("--flash-attn", "--no-flash-attn"):
     expected = subprocess.check_output(["whisper-cli", "--no-gpu", attention, *options, sample], text=True).strip()
     assert "ask not what your country can do for you" in expected
     with serving(["whisper-server", "--port", "{port}", attention, *options], "/health") as url:
