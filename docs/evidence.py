@@ -12,13 +12,20 @@ from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.loader import load_catalog
 from rocmbuild.resolve.resolver import resolve
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
+from rocmbuild.workspace.settings import read_settings_file
 
 PAGE = Path(__file__).with_suffix(".md")
 INTRODUCTION = """# Evidence
 
-`docs/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now, with no
-overrides or edits. [Testing](testing.md#records) says how to add yours.
+`docs/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now; in the
+first table, with no overrides or edits. [Testing](testing.md#records) says how to add yours.
 """
+QUICK = """## With PyTorch's host code unoptimised
+
+These ran in the workspace `.ci/quick-pytorch`. PyTorch's GPU code has its own flags there, but **its host code is
+compiled by clang at `-O0`**, and rocSOLVER has no special kernels for small matrices.
+"""
+PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
 COSTS = """## Versions and costs
 
 A cost is the CPU minutes, the largest job's memory and the build folder's size of a build for one target with an empty
@@ -42,17 +49,30 @@ def tests_of(recipe, runs):
     return "; ".join(f"{', '.join(sorted(tests))}: {outcome}" for outcome, tests in sorted(by_outcome.items()))
 
 
+def evidence_in(folder):
+    """With that workspace's overrides, if it has any."""
+    workspace = Workspace(folder)
+    settings = read_settings_file(workspace).as_model(Settings)
+    catalog = load_catalog(workspace, settings)
+    return catalog, Evidence(None, catalog, resolve(catalog, settings, {}, [], catalog.entries), "release")
+
+
+def proof_of(name, recipe, standing):
+    origins = ", ".join(origin for origin, level in standing.by_origin.items() if level == "built")
+    targets = " ".join(sorted({target for run in standing.runs if not run.test for target in run.targets}))
+    return [name, standing.level, origins, targets, tests_of(recipe, standing.runs)]
+
+
 def page():
-    catalog = load_catalog(Workspace(BUNDLED), Settings())
-    evidence = Evidence(None, catalog, resolve(catalog, Settings(), {}, [], catalog.entries), "release")
+    (catalog, evidence), (_, quick) = evidence_in(PAGE.parent), evidence_in(BUNDLED / ".ci/quick-pytorch")
     measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
-    proof, facts, hosts = [], [], set()
+    proof, quick_proof, facts, hosts = [], [], [], set()
     for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
         recipe, standing = catalog.recipes[name], evidence.standing(name)
         hosts |= {run.host for run in standing.runs}
-        origins = ", ".join(origin for origin, level in standing.by_origin.items() if level == "built")
-        targets = " ".join(sorted({target for run in standing.runs if not run.test for target in run.targets}))
-        proof.append([name, standing.level, origins, targets, tests_of(recipe, standing.runs)])
+        proof.append(proof_of(name, recipe, standing))
+        if quick.changes(name) and quick.standing(name).runs:
+            quick_proof.append(proof_of(name, recipe, quick.standing(name)))
         costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
         others = ", ".join(origin for origin in standing.by_origin if origin in ("debian", "pypi", "stand-in"))
@@ -60,8 +80,10 @@ def page():
         facts.append([name, version, others, " ".join(recipe.unsupported).replace("*", "\\*"), *costs])
     parts = [
         INTRODUCTION,
-        table(["recipe", "from source", "origins that served", "built for", "tests"], proof),
+        table(PROOF, proof),
         f"The hosts: {'; '.join(sorted(hosts))}.\n",
+        QUICK,
+        table(PROOF, quick_proof),
         COSTS,
         table(["recipe", "version", "besides git", "leaves out", "CPU min", "job MB", "disk MB"], facts),
     ]

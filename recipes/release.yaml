@@ -58,11 +58,13 @@ aliases:
   openmp_offload: [openmp, libomptarget]
   rocRAND: [hiprand_rocrand, rocrand_rocrand]
   hipRAND: [hiprand_hiprand, rocrand_hiprand]
+  rccl: [nccl]
   Tensile: [rocBLAS_Tensile]
   pytorch: [torch]
   torchvision: [pytorch_vision]
   torchaudio: [pytorch_audio]
   DeepSpeed: [onnxruntime_deepspeed]
+  tensorflow: [tf, tensorflow-rocm]
   llama_cpp: [llama]
   whisper_cpp: [whisper]
   stable_diffusion_cpp: [stable-diffusion, sd_cpp]
@@ -70,9 +72,8 @@ aliases:
 lacking:
   clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and llama-server serves them to clients of OpenAI's interface."
-  tensorflow jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there is PyTorch: `babs build pytorch`."
+  jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there are `babs build pytorch` and `babs build tensorflow`."
   aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
-  rccl nccl: Across GPUs, use PyTorch's Gloo back end.
   nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."
   cuda: "`babs build hip` gives HIP, and `babs build hipify` translates CUDA source into it."

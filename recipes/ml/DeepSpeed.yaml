@@ -43,8 +43,12 @@ tests:
           weights.square().sum().backward()
           kind([weights], lr=0.1, weight_decay=0.01).step()
       torch.testing.assert_close(got.cpu(), right, atol=1e-5, rtol=1e-5)
+  quantizer:
+    gpu: true
+    files: [../tests/deepspeed_quantizer.py]
+    script: python3 deepspeed_quantizer.py
   zero:
     gpu: true
     network: true  # for its own store
     files: [../tests/deepspeed_zero.py]
-    script: RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost MASTER_PORT=0 python3 deepspeed_zero.py
+    script: NCCL_SOCKET_IFNAME=lo RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost MASTER_PORT=0 python3 deepspeed_zero.py

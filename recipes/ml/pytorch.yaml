@@ -38,11 +38,12 @@ source:
         {package: protobuf, suite: trixie, version: 3.21.12, sha256: 930c2c3b5ecc6c9c12615cf5ad93f1cd6e12d0aba862b572e076259970ac3a53}
       third_party/psimd:
         {package: psimd, suite: trixie, version: 0.0~git20200517.072586a, sha256: 32bbce81289866e3419e36cab6541bbddb6d45d3db10a7dcd2598dc9d0c8c6f4}
-depends: [cpuinfo, hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rocm_core, rocThrust, roctracer, sleef]
+depends: [cpuinfo, hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rccl, rocm_core, rocThrust, roctracer, sleef]
 runs: []
 optional:
   hipBLASLt: there are no 8-bit float products, and a linear layer adds its bias in a second step
   MIOpen: convolutions, batch normalisation and RNNs use PyTorch's own slower kernels
+  rccl: torch.distributed has only the Gloo back end
 host_packages: [openblas, python-headers]
 build_requires: [numpy==2.2.6, packaging==25.0, pybind11==2.13.6, PyYAML==6.0.3, setuptools==80.9.0]
 gpu: true
@@ -59,6 +60,7 @@ env:
   USE_ROCM: ON
   USE_DISTRIBUTED: ON
   USE_GLOO: ON
+  USE_NCCL: ${WITH_RCCL}
   USE_HIPBLASLT: ${WITH_HIPBLASLT}
   USE_MIOPEN: ${WITH_MIOPEN}
   USE_SYSTEM_CPUINFO: ON
@@ -67,8 +69,6 @@ env:
   USE_COMPOSABLE_KERNEL: OFF
   USE_CUDA: OFF
   USE_XPU: OFF
-  USE_NCCL: OFF
-  USE_RCCL: OFF
   USE_FLASH_ATTENTION: OFF  # this one and the next download AOTriton
   USE_MEM_EFF_ATTENTION: OFF
   USE_KINETO: OFF
@@ -117,6 +117,30 @@ tests:
     gpu: true
     files: [../tests/pytorch_chunks.py]
     script: python3 pytorch_chunks.py cpu 100 && python3 pytorch_chunks.py cuda 12
+  text:
+    gpu: true
+    network: true
+    files: [../tests/pytorch_text.py, ../tests/weights.py]
+    requires: &hugging_face
+      [certifi==2025.8.3, charset-normalizer==3.4.3, diffusers==0.35.1, huggingface_hub==0.36.2, idna==3.10,
+       importlib_metadata==8.7.0, packaging==25.0, pillow==11.3.0, PyYAML==6.0.3, regex==2025.9.18, requests==2.32.5,
+       safetensors==0.6.2, tokenizers==0.22.1, tqdm==4.67.1, transformers==4.57.1, urllib3==2.5.0, zipp==3.23.0]
+    script: python3 pytorch_text.py
+  diffusion:
+    gpu: true
+    files: [../tests/pytorch_diffusion.py]
+    requires: *hugging_face
+    script: python3 pytorch_diffusion.py
+  nccl:
+    gpu: true
+    gpus: 2
+    network: true  # the ranks find each other through a socket
+    files: [../tests/pytorch_nccl.py]
+    script: |
+      export NCCL_SOCKET_IFNAME=lo
+      RANK=1 python3 pytorch_nccl.py &
+      RANK=0 python3 pytorch_nccl.py
+      wait $!
   tunable:
     gpu: true
     python: |

@@ -86,6 +86,29 @@ def test_a_wheel_stands_in_with_the_recipes_requirements(workspace):
     assert "--from-source" in workspace.run("build", "greet", "--from-source", status=1)
 
 
+def test_a_stand_in_has_pins_and_limits_of_its_own(workspace):
+    stand_in = {"wheels": ["greet==1", "helper==1"], "unsupported": {"gfx11*": "the wheel is older"}}
+    recipe = {"source": {"git": "https://git.invalid/greet"}, "python": {"requires": "Helper==2"}, "gpu": True}
+    recipe |= {"build_requires": "helper==1", "stand_in": stand_in}
+    write(workspace.root / "recipes/greet.yaml", json.dumps(recipe))
+    workspace.serving_wheel("helper")
+    workspace.env |= workspace.serving_wheel("greet")
+    assert "the wheel is older" in workspace.run("build", "greet", "--gfx", "gfx1100", "--yes", status=1)
+    workspace.run("build", "greet", "--gfx", "gfx1030", "--yes")
+    workspace.change("greet", stand_in=stand_in | {"python_versions": "<3"})
+    assert "<3" in workspace.run("build", "greet", "--yes", status=1)
+
+
+def test_a_build_may_make_its_wheel_itself(workspace):
+    workspace.env |= workspace.serving_wheel("greet", "print('hello')")
+    python = {"build": f"mkdir 'my wheels'; cp {workspace.folder}/wheels/g* 'my wheels'", "wheel_folder": "my wheels"}
+    workspace.serving_wheel("tool")
+    recipe = {"source": "none", "build_requires": "tool==1", "python": python}
+    write(workspace.root / "recipes/greet.yaml", json.dumps(recipe))
+    workspace.run("build", "greet")
+    assert subprocess.check_output([workspace.sdk / "bin/python3", "-m", "greet"], env={}, text=True) == "hello\n"
+
+
 @pytest.mark.parametrize(
     ("install", "complaint"),
     [

@@ -139,5 +139,5 @@ def test_a_target_that_is_gone_names_its_successor(workspace):
 def test_names_as_people_type_them(workspace):
     assert "llama_cpp" in workspace.json("graph", "llama.cpp")
     assert "pytorch" in workspace.json("graph", "torch")
-    output = workspace.run("build", "rccl", status=2)
-    assert "Gloo" in output and "Did you mean" not in output
+    output = workspace.run("build", "ollama", status=2)
+    assert "llama-server" in output and "Did you mean" not in output

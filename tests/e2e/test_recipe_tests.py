@@ -9,7 +9,7 @@ import pytest
 from harness import AS_SOMEONE, BABS, git, write
 from machine import Machine
 
-LAUNCHER = '#!/bin/sh\nexport EMULATED=$1; shift 2; exec "$@"\n'
+LAUNCHER = '#!/bin/sh\nwhile [ $1 != -- ]; do export EMULATED="${EMULATED:+$EMULATED }$1"; shift; done; shift; "$@"\n'
 IS_RIGHT = 'grep -x "lib 1" "$ROCM_PATH/share/lib"'
 
 
@@ -103,9 +103,21 @@ def test_a_gpu_test_runs_on_the_emulator_for_each_target_that_is_served(project)
     assert {(each["gpu"], each["result"]) for each in found.values()} == {("emulator", "passed")}
 
 
+def test_a_test_sees_the_packages_that_it_requires_and_the_sdk_does_not(workspace):
+    test = {"requires": "helper==1", "python": "import helper; assert helper.WORD == 'hello'"}
+    workspace.script("base", 'touch "$INSTALL_DIR/file"', tests={"imports": test})
+    assert "needs a recipe with `python` or `build_requires`" in workspace.run("test", "base", status=2)
+    workspace.serving_wheel("tool")
+    workspace.env |= workspace.serving_wheel("helper", "WORD = 'hello'")
+    tests = {"imports": test, "without": "! python3 -c 'import helper'"}
+    workspace.change("base", build_requires="tool==1", tests=tests)
+    assert "2 passed" in workspace.run("test", "base")
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="it makes up /sys")
 def test_a_gpu_test_runs_on_the_hosts_gpu_where_that_is_a_target(project):
-    project.change("app", tests={"sum": {"gpu": True, "script": 'echo "$ROCR_VISIBLE_DEVICES:$EMULATED"'}})
+    test = {"gpu": True, "script": 'echo "$ROCR_VISIBLE_DEVICES:$EMULATED"'}
+    project.change("app", tests={"sum": test})
     machine = Machine(project)
     machine.gpu("gfx1036")
     machine.gpu("gfx1100")
@@ -119,6 +131,10 @@ def test_a_gpu_test_runs_on_the_hosts_gpu_where_that_is_a_target(project):
     assert project.json("list", "app")[0]["tested_on"] == "emulator"
     assert ran_on() == [("emulator", "0:gfx1030"), ("hardware", "1:")]
     assert project.json("list", "app")[0]["tested_on"] == "hardware"
+    project.change("app", tests={"sum": test | {"gpus": 2}})
+    assert ran_on() == [("emulator", "0,1:gfx1030 gfx1030"), ("emulator", "0,1:gfx1100 gfx1100")]
+    machine.gpu("gfx1100")
+    assert ran_on()[1] == ("hardware", "1,2:")
 
 
 CMAKE = """

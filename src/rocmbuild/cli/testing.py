@@ -73,7 +73,7 @@ def _run(
     catalog, graph = context.catalog, context.resolve(names or None)
     chosen = set(context.resolve([name for name in names if catalog.profile(name)]) if names else graph)
     chosen |= {catalog.name(name) for name in names if not catalog.profile(name)}
-    needs_gpu = any(each.needs_gpu for name in chosen for each in graph[name].tests.values())
+    needs_gpu = any(each.gpus for name in chosen for each in graph[name].tests.values())
     if not context.settings.targets and (needs_gpu or any(node.recipe.gpu for node in graph.values())):
         context = context.with_settings(targets=ask_for_targets(context))
         graph = context.resolve(names or None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from rocmbuild.build import sandbox
+from rocmbuild.build import sandbox, wheels
 from rocmbuild.build.environment import bash
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
@@ -39,7 +39,7 @@ class Case:
     node: Node
     test: str
     target: str | None = None
-    device: tuple[int, Gpu] | None = None  # the host's GPU that runs it, with its index
+    devices: dict[int, Gpu] = field(default_factory=dict)  # the host's GPUs that run it, by index
 
     @property
     def rendered(self) -> RenderedTest:
@@ -47,7 +47,7 @@ class Case:
 
     @property
     def gpu(self) -> GpuKind | None:
-        return "hardware" if self.device else "emulator" if self.target else None
+        return "hardware" if self.devices else "emulator" if self.target else None
 
     @property
     def label(self) -> str:
@@ -68,18 +68,18 @@ class CaseResult:
 
 
 def cases_of(graph: Graph, names: Iterable[str], targets: list[str], gpus: list[Gpu]) -> Iterator[Case]:
-    """A test that needs a GPU runs once for each target that the recipe serves: on one of `gpus`, or else emulated."""
+    """A test that needs a GPU runs once for each target that the recipe serves: on `gpus`, or else emulated."""
     for node in map(graph.__getitem__, names):
         unserved = {target for name in (node.name, *node.dependencies) for target in graph[name].skipped_targets}
         for title, test in node.tests.items():
             if missing := [path for path in test.files if not path.exists()]:
                 raise UsageError(Reason.NO_FILE, f"{missing[0]}, named by the test {node.name}/{title}, does not exist")
-            if not test.needs_gpu:
+            if not test.gpus:
                 yield Case(node, title)
                 continue
             for target in (target for target in targets if target not in unserved):
-                device = next((each for each in enumerate(gpus) if each[1].target == processor(target)), None)
-                yield Case(node, title, target, device)
+                found = [each for each in enumerate(gpus) if each[1].target == processor(target)][: test.gpus]
+                yield Case(node, title, target, dict(found) if len(found) == test.gpus else {})
 
 
 @dataclass
@@ -133,12 +133,15 @@ class Tester:
             self.executor.emit(Started(label, "test"))
             remove(log)
             sandbox.lay_out_checks(job, artifact, with_source="SOURCE_DIR" in case.rendered.script)
+            if case.rendered.wheels:
+                wheels.provide_venv(job)
             for path in case.rendered.files:
                 if path.is_dir():
                     shutil.copytree(path, job.build_dir / path.name, symlinks=True)
                 else:
                     shutil.copy(path, job.build_dir)
-            on_gpu = emulator.command_prefix(job.rocm_path, [case.target]) if case.target and not case.device else []
+            emulated = [case.target] * case.rendered.gpus if case.target and not case.devices else []
+            on_gpu = emulator.command_prefix(job.rocm_path, emulated) if emulated else []
             limit = ["timeout", "--kill-after=10", str(case.rendered.seconds)]
             start = time.monotonic()
             try:
@@ -169,7 +172,7 @@ class Tester:
             variant, artifact = self._variants[_variant_label(case)]
             variables = variant.spec.variables | {"TEST_BUILD_DIR": str(variant.build_dir)}
         if case.target:
-            variables["ROCR_VISIBLE_DEVICES"] = str(case.device[0] if case.device else 0)
+            variables["ROCR_VISIBLE_DEVICES"] = ",".join(map(str, case.devices or range(case.rendered.gpus)))
         helpers = (EMULATOR, *self.builder.graph[EMULATOR].dependencies) if case.gpu == "emulator" else ()
         added = {name: outputs[name].artifact for name in helpers if name != case.node.name}
         spec = replace(
@@ -178,6 +181,11 @@ class Tester:
             targets=[case.target] if case.target else job.spec.targets,
             network=case.rendered.network,
         )
+        if case.rendered.wheels:
+            spec = replace(spec, build_wheels=case.rendered.wheels, run_wheels=[])
+            node, sources, python = replace(case.node, spec=spec), self.builder.sources, job.toolchain.python
+            sources.fetch_wheels(node, python)
+            job = replace(job, wheels=sources.wheel_folders(node, python))
         return replace(job, spec=spec, dependencies=job.dependencies | added), artifact
 
     def _note(
@@ -186,7 +194,7 @@ class Tester:
         outcome = CaseResult(case.node.name, case.test, case.target, case.gpu, result, round(seconds, 2), message, log)
         self._outcomes[case.label] = outcome
         if result != "skipped":
-            gpu = {"gpu": case.gpu, "device": case.device[1].device_id if case.device else ""}
+            gpu = {"gpu": case.gpu, "device": next((each.device_id for each in case.devices.values()), "")}
             targets = [case.target] if case.target else []
             self.runs.append(self.builder.recorder.record(case.node, case.test, outcome=result, targets=targets, **gpu))
 

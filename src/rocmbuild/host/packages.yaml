@@ -5,6 +5,7 @@ packages:
   gfortran: {has: gfortran, apt: gfortran, dnf: gcc-gfortran, pacman: gcc-fortran}
   make: {has: make, apt: make, dnf: make, pacman: make}
   git: {has: git, apt: git, dnf: git, pacman: git}
+  curl: {has: curl, apt: curl, dnf: curl, pacman: curl}
   patchelf: {has: patchelf, apt: patchelf, dnf: patchelf, pacman: patchelf}
   perl: {apt: perl, dnf: perl, pacman: perl}  # on Fedora the program comes without Perl's own modules
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}

@@ -59,7 +59,8 @@ class Checks:
 class RenderedTest:
     script: str
     files: list[Path]  # copied to the folder that it runs in
-    needs_gpu: bool
+    wheels: list[str]  # pinned requirements of its own venv
+    gpus: int
     network: bool
     seconds: float
     variant: Spec | None  # a build of its own, where it needs other options

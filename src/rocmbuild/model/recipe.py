@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from pydantic import AfterValidator, BeforeValidator, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveFloat, PositiveInt, model_validator
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
@@ -63,10 +63,14 @@ class Steps(Model):
     install: Script = ""
 
 
+PythonVersions = Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))]
+
+
 class Wheel(Model):
-    versions: Annotated[str, AfterValidator(lambda text: str(SpecifierSet(text)))] = ""
+    versions: PythonVersions = ""
     requires: list[Pinned] = []
     build: Script = ""
+    wheel_folder: Inside | None = None  # in BUILD_DIR, where `build` makes the wheel itself
 
 
 class ReadyWheel(Wheel):
@@ -76,6 +80,8 @@ class ReadyWheel(Wheel):
 class StandIn(Model):
     packages: list[DebianBinary] = []
     wheels: list[Pinned] = []
+    python_versions: PythonVersions = ""
+    unsupported: dict[str, str] = {}  # beside the recipe's
     host_packages: list[Word] = []
     files: dict[Inside, str] = {}
     install: Script = ""
@@ -117,8 +123,10 @@ class Test(Check):
     """A check that only `babs test` runs, and that may need more than the SDK."""
 
     gpu: bool = False
+    gpus: PositiveInt = 1
     network: bool = False
     files: list[str] = []
+    requires: list[Pinned] = []
     cmake: dict[OptionName, Option] = {}
     env: dict[VariableName, Option] = {}
     minutes: PositiveFloat = 30
@@ -127,6 +135,8 @@ class Test(Check):
     def _runs_something(self) -> "Test":
         if not (self.script or self.program):
             raise ValueError("a test needs one of `script`, `c`, `cpp` and `python`")
+        if self.gpus > 1 and not self.gpu:
+            raise WrongAt(("gpus",), "needs `gpu: true`")
         if len({PurePath(path).name for path in self.files}) < len(self.files):
             raise WrongAt(("files",), "go into one folder, so each needs a name of its own")
         return self
@@ -185,6 +195,11 @@ class Recipe(Model):
             raise WrongAt(("conda_forge",), "needs `source: none`")
         if len(kinds) != 1:
             raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
+        for name, test in self.tests.items():
+            if test.requires and not (self.python or self.build_requires):
+                raise WrongAt(("tests", name, "requires"), "needs a recipe with `python` or `build_requires`")
+        if self.stand_in and self.stand_in.unsupported and not self.gpu:
+            raise WrongAt(("stand_in", "unsupported"), "needs `gpu: true`")
         if self.stand_in and self.stand_in.wheels and not self.python:
             raise WrongAt(("stand_in", "wheels"), "needs a recipe that is built with `python`")
         for key in ("kernels", "unsupported", "one_wavefront_size"):

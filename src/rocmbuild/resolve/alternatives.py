@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.host import llvm, packages
 from rocmbuild.model.node import CONDA_FORGE, HOST, LLVM, STAND_IN
@@ -29,16 +32,22 @@ def stand_in_for(recipe: Recipe) -> Alternative:
     """It keeps the dependencies and the checks. It was built with every optional one, and as a rule needs them."""
     stand_in = recipe.stand_in
     assert stand_in
-    keys = ("summary", "build_only", "depends", "gpu", "unsupported", "kernels", "checks")
-    kept = {key: getattr(recipe, key) for key in keys}
+    keys = ("summary", "build_only", "depends", "gpu", "kernels", "checks")
+    kept = {key: getattr(recipe, key) for key in keys} | {"unsupported": recipe.unsupported | stand_in.unsupported}
     if recipe.python and stand_in.wheels:
-        wheel = ReadyWheel(requires=stand_in.wheels + recipe.python.requires)
+        own_pins = set(map(_package, stand_in.wheels))
+        requires = stand_in.wheels + [pin for pin in recipe.python.requires if _package(pin) not in own_pins]
+        wheel = ReadyWheel(requires=requires, versions=stand_in.python_versions)
         kept |= {"python": wheel, "build_requires": recipe.build_requires, "finish": stand_in.install}
     else:
         kept["script"] = Steps(install=stand_in.install)
     own = Recipe(source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, **kept)
     needs = set(map(normalize_name, recipe.optional)) - set(map(normalize_name, stand_in.can_lack))
     return Alternative(STAND_IN, own, frozenset(needs))
+
+
+def _package(pin: str) -> str:
+    return canonicalize_name(Requirement(pin).name)
 
 
 def builds_llvm(catalog: Catalog, settings: Settings) -> bool:

@@ -8,6 +8,7 @@ from rocmbuild.model.node import Checks, RenderedTest, Spec
 from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, Check, ReadyWheel, Recipe, Test, switch_of
 
 _SETUPTOOLS = "setuptools==80.9.0"
+_DESTDIR = f"${{INSTALL_DIR%{PLACEHOLDER_PREFIX}}}"
 
 
 def render_spec(
@@ -40,13 +41,16 @@ def _steps(recipe: Recipe, project: str) -> dict[str, str]:
         return recipe.script.model_dump()
     if isinstance(recipe.python, ReadyWheel):
         return {"wheel": "true"}
+    if recipe.python and recipe.python.wheel_folder:
+        wheels = f"{shlex.quote(recipe.python.wheel_folder)}/*.whl"
+        return {"build": recipe.python.build, "wheel": f'install -Dt "{_DESTDIR}/wheel" -- {wheels}'}
     if recipe.python:
         return {"build": recipe.python.build, "wheel": f"build-wheel {project}"}
     return {
         # A kept cache would keep old defaults and search results. The objects stay, and ninja reuses them.
         "configure": f'rm -f CMakeCache.txt\ncmake -G Ninja -S {project} -B . -Wno-dev --no-warn-unused-cli "$@"',
         "build": "ninja",
-        "install": f'DESTDIR="${{INSTALL_DIR%{PLACEHOLDER_PREFIX}}}" cmake --install .',
+        "install": f'DESTDIR="{_DESTDIR}" cmake --install .',
     }
 
 
@@ -78,7 +82,8 @@ def render_test(test: Test, spec: Spec, folder: Path, preamble: str) -> Rendered
     return RenderedTest(
         script=preamble + _check_script(test),
         files=[folder / path for path in test.files],
-        needs_gpu=test.gpu,
+        wheels=test.requires,
+        gpus=test.gpus if test.gpu else 0,
         network=test.network,
         seconds=test.minutes * 60,
         variant=variant if test.cmake or test.env else None,

@@ -40,7 +40,10 @@ def resolve(
         below = {each for direct in dag[name] for each in (direct, *nodes[direct].dependencies)}
         nodes[name] = resolver.node(name, dag, [nodes[each] for each in sorted(below, key=position.__getitem__)])
     wheels = [catalog.recipes[name].python for name in sorted(wanted | chosen)]
-    return Graph(nodes.values(), dag.subgraph(chosen), ",".join(wheel.versions for wheel in wheels if wheel))
+    wheels += [alternatives[name].recipe.python for name in sorted((wanted | chosen) & alternatives.keys())]
+    return Graph(
+        nodes.values(), dag.subgraph(chosen), ",".join(wheel.versions for wheel in wheels if wheel and wheel.versions)
+    )
 
 
 class _Resolver:
@@ -95,7 +98,7 @@ class _Resolver:
     def node(self, name: str, dag: "nx.DiGraph[str]", dependencies: list[Node]) -> Node:
         catalog, settings = self._catalog, self._settings
         entry, alternative = catalog.entries[name], self._alternatives.get(name)
-        recipe = alternative.recipe if alternative else entry.recipe
+        recipe = self._recipe(name)
         names = tuple(each.name for each in dependencies)
         skipped_targets = self._skipped_targets(name, names) if recipe.gpu else {}
         skipped_optional = {
@@ -134,12 +137,15 @@ class _Resolver:
             skipped_optional=skipped_optional,
         )
 
+    def _recipe(self, name: str) -> Recipe:
+        return self._alternatives[name].recipe if name in self._alternatives else self._catalog.recipes[name]
+
     def _skipped_targets(self, name: str, dependencies: tuple[str, ...]) -> dict[str, str]:
         return {
             target: why if each == name else f"{each} cannot serve it: {why}"
             for each in (*dependencies, name)
             for target in self._settings.targets
-            if (why := self._catalog.recipes[each].cannot_serve(target))
+            if (why := self._recipe(each).cannot_serve(target))
         }
 
     def _linked(self, recipe: Recipe, dag: "nx.DiGraph[str]", dependencies: tuple[str, ...]) -> frozenset[str]:

@@ -19,7 +19,7 @@ RELATIVE_SHEBANG = b"""#!/bin/sh
 ' '''
 """
 _EXAMPLES = Path(__file__).parent.with_name("examples")
-_EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "DeepSpeed"}
+_EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "DeepSpeed", "tensorflow": "tensorflow"}
 
 
 def write_generated(root: Path, targets: list[str], python: Python | None, recipes: Collection[str]) -> None:

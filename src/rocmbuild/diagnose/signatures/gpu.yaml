@@ -65,7 +65,7 @@
 - cause: gfx-unsupported
   warning: ['Ignoring visible gpu device .* with AMDGPU (version :|ISA) (?P<target>gfx\w+)']
   unless: 'Created device .*GPU:'
-  advice: This TensorFlow leaves out {target}, and uses the CPU. Use a build of it that has that target.
+  advice: This TensorFlow leaves out {target}, and uses the CPU. `babs build tensorflow --from-source` adds the SDK's targets.
 - cause: missing-rocm-dependency
   error: ['bitcode module .*not found at \S+\.bc']
   advice: ROCm's device libraries were not found. Set ROCM_PATH, as `source sdk/bin/env_rocm.sh` does.

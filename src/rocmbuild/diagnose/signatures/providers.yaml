@@ -33,12 +33,12 @@ recipes:
   'rocprim(/.*)?': rocPRIM
   'rocthrust|thrust/.*': rocThrust
   '(lib)?miopen(/.*)?': MIOpen
+  '(lib)?rccl(/.*)?': rccl
   'half/half': half
   'tensile': Tensile
 
 # Parts of ROCm that have no recipe.
 lacking:
-  '(lib)?rccl(/.*)?': RCCL
   'rocwmma(/.*)?': rocWMMA
   '(lib)?hipsparselt(/.*)?': hipSPARSELt
   '(lib)?hiptensor(/.*)?': hipTensor

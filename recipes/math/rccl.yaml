@@ -1,0 +1,37 @@
+summary: Collective operations across GPUs, with NCCL's interface
+license: BSD-3-Clause
+source:
+  git: https://github.com/ROCm/rccl
+  ref: rocm-5.4.3
+  debian: {package: rccl, suite: trixie, version: 5.4.3, sha256: a2524f602bd7b3b6afeb8ba9aff660216ee807fa836e46442d068b5ed5f51a4d}
+depends: [hip, rocm_cmake, rocm_smi_lib]
+runs: []
+gpu: true
+unsupported:
+  gfx9[45]*: this version is older than their caches
+kernels: [lib/librccl.so]
+cmake:
+  AMDGPU_TARGETS: ${GPU_TARGETS}
+  BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+  COLLTRACE: OFF
+  HAVE_BFD: OFF  # or the result would depend on what the host has
+checks:
+  - cmake_package: rccl
+    link: roc::rccl
+    cpp: |
+      #include <rccl/rccl.h>
+      int main() { int version; return ncclGetVersion(&version) || version != NCCL_VERSION_CODE; }
+tests:
+  collectives:
+    gpu: true
+    gpus: 2
+    network: true  # the ranks find each other through a socket
+    files: [../tests/rccl.hip, ../tests/expect.h]
+    script: |
+      hipcc -std=c++20 -w rccl.hip -lrccl
+      export NCCL_SOCKET_IFNAME=lo
+      ./a.out
+      ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES%,*} ./a.out
+      for algorithm in Ring Tree; do
+        for protocol in LL Simple; do NCCL_ALGO=$algorithm NCCL_PROTO=$protocol ./a.out; done
+      done
