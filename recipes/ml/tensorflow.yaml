@@ -5,6 +5,8 @@ source:
   git: https://github.com/ROCm/tensorflow-upstream
   ref: r2.18-rocm-enhanced
 depends: [hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, MIOpen, rccl, rocm_core, roctracer]
+optional:
+  hipBLASLt: XLA fuses nothing into a matrix product  # the stand-in crashes without it
 host_packages: [curl, patchelf, python-headers]
 network: true  # Bazel downloads over a hundred archives
 gpu: true
@@ -44,13 +46,24 @@ python:
      ml_dtypes==0.4.1, namex==0.1.0, numpy==1.26.4, opt_einsum==3.4.0, optree==0.17.0, packaging==25.0, protobuf==4.25.8,
      Pygments==2.19.2, requests==2.32.5, rich==14.1.0, setuptools==80.9.0, six==1.17.0, termcolor==3.1.0,
      typing_extensions==4.15.0, urllib3==2.5.0, wrapt==1.14.2]
+finish: &find_sdk |
+  cd "$INSTALL_DIR"/lib/python*/site-packages/tensorflow
+  patchelf --set-rpath '$ORIGIN/../../..' libtensorflow_framework.so.2  # it opens the math libraries
+  # Seventy other files link RCCL or the runtime below it, and this module is imported before them.
+  test -e python/platform/self_check.py
+  cat >>python/platform/self_check.py <<'END'
+  import ctypes, pathlib
+  ctypes.CDLL(pathlib.Path(__file__).parents[5] / "librccl.so.1")
+  END
 stand_in:
   wheels: [tensorflow-rocm==2.14.0.600, keras==2.14.0, ml_dtypes==0.2.0, tensorflow-estimator==2.14.0]
   python_versions: "<3.12"
   unsupported:
-    gfx8*: &wheel AMD's wheel takes only gfx900, gfx906, gfx908 and gfx90a
+    gfx8*: &wheel AMD's wheel turns it down
     gfx90[29c]: *wheel
     gfx1*: *wheel
+  host_packages: [patchelf]
+  install: *find_sdk
 checks:
   - python: |
       import tensorflow as tf

@@ -22,6 +22,14 @@ SOURCE = {
 }
 LIBRARIES = {"rocblas": "librocblas4", "hipfft": "libhipfft0", "rocrand": "librocrand1", "MIOpen": "libmiopen1"}
 BELOW_THOSE = ["librocfft0", "libsqlite3-0", "libbz2-1.0", "libboost-atomic1.90.0", "libboost-filesystem1.90.0"]
+# No registry has one for HIP 6. TensorFlow makes a handle of it, and multiplies with rocBLAS.
+HIPBLASLT = """
+source: none
+script:
+  install: |
+    mkdir "$INSTALL_DIR/lib"
+    printf 'int hipblasLt%s() { return 0; }' Create Destroy | cc -shared -xc - -o "$INSTALL_DIR/lib/libhipblaslt.so"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +54,7 @@ def test_the_stand_in_multiplies_on_a_gfx90a(debian, real):
     """The runtime and RCCL are ours. The math libraries are Debian's, since ours take hours for each target."""
     for name in ("hipBLAS", "hipCUB", "hipFFT", "hipRAND", "hipSOLVER", "hipSPARSE", "MIOpen"):
         write(real.root / f"recipes/{name}.yaml", "source: none\nscript: {}\n")
+    write(real.root / "recipes/hipBLASLt.yaml", HIPBLASLT)
     overrides = {"rccl": {"cmake": {"BUILD_ALLREDUCE_ONLY": "ON"}}}
     write(real.root / "babs.yaml", yaml.safe_dump({"targets": ["gfx90a"], "overrides": overrides}))
     real.run("build", "tensorflow", "--yes")

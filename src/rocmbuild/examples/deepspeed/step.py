@@ -25,7 +25,7 @@ def step(network: torch.nn.Module, optimizer: torch.optim.Optimizer) -> None:
 
 def step_through_the_engine() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        # One process, which needs no launcher and no RCCL.
+        # One process, which needs no launcher.
         torch.distributed.init_process_group("gloo", f"file://{folder}/meeting", rank=0, world_size=1)
         config = {"train_batch_size": 8, "gradient_clipping": 0.0, "optimizer": {"type": "AdamW", "params": settings}}
         engine, *_ = deepspeed.initialize(model=model, model_parameters=model.parameters(), config=config)
