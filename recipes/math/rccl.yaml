@@ -11,8 +11,8 @@ unsupported:
   gfx9[45]*: this version is older than their caches
 kernels: [lib/librccl.so]
 cmake:
-  AMDGPU_TARGETS: ${GPU_TARGETS}
   BUILD_FILE_REORG_BACKWARD_COMPATIBILITY: OFF
+  CMAKE_SHARED_LINKER_FLAGS: -flto-partitions=1  # or each of the four kernels gets a copy of every function
   COLLTRACE: OFF
   HAVE_BFD: OFF  # or the result would depend on what the host has
 checks:

@@ -1,4 +1,5 @@
 // RCCL's collectives across every GPU that this process sees, against the CPU.
+#include <hip/hip_bfloat16.h>
 #include <rccl/rccl.h>
 
 #include <algorithm>
@@ -28,7 +29,7 @@ void run(const std::string& name, size_t inputs, size_t outputs, Start start, Ri
   std::vector<std::unique_ptr<OnGpu<T>>> from, to;
   for (int rank = 0; rank < ranks; rank++) {
     CHECK(hipSetDevice(rank));
-    from.emplace_back(new OnGpu(generate<T>(inputs, [&](size_t i) { return input(rank, i); })));
+    from.emplace_back(new OnGpu(generate<T>(inputs, [&](size_t i) { return T(float(input(rank, i))); })));
     to.emplace_back(new OnGpu(std::vector<T>(outputs)));
   }
   CHECK(ncclGroupStart());
@@ -39,7 +40,7 @@ void run(const std::string& name, size_t inputs, size_t outputs, Start start, Ri
     CHECK(hipSetDevice(rank));
     std::ranges::copy(to[rank]->read(), std::back_inserter(got));
   }
-  expect(name, got.size(), [&](size_t i) { return got[i] == T(right(i / outputs, i % outputs)); });
+  expect(name, got.size(), [&](size_t i) { return got[i] == T(float(right(i / outputs, i % outputs))); });
 }
 
 template <class T, class Right>
@@ -103,7 +104,7 @@ int main() {
   reductions<int8_t>("int8", ncclInt8);
   reductions<int64_t>("int64", ncclInt64);
   reductions<_Float16>("half", ncclHalf);
-  reductions<__bf16>("bfloat16", ncclBfloat16);
+  reductions<hip_bfloat16>("bfloat16", ncclBfloat16);
   reductions<double>("double", ncclDouble);
   other_collectives(20011);
   for (ncclComm_t communicator : communicators) CHECK(ncclCommDestroy(communicator));
