@@ -34,7 +34,7 @@ def precompiled(command: list[str], headers: str) -> Path | None:
         if not path.stat().st_size:
             print(*(f"#include <{name}>" for name in headers.split()), sep="\n", file=header, flush=True)
             emit = ["-S", "-Xclang", "-emit-pch", "-fpch-instantiate-templates"]
-            subprocess.run([*command, *emit, path, "-o", output], check=False)
+            subprocess.run([*command, *emit, path, "-o", output], stderr=subprocess.DEVNULL, check=False)
     return output if output.exists() else None
 
 
@@ -60,7 +60,10 @@ def main(command: list[str]) -> int:
         return subprocess.call([*command, "--cuda-host-only"])
     if "-c" not in command:
         return subprocess.call(command)
-    command += ["-w", "-Xarch_host", "-O0"] if source.endswith(".hip") else ["-w", "-O0"]
+    if any(word.endswith(".c") for word in command):  # GCC only warns of this
+        command = [word for word in command if not word.startswith("-std=c++")]
+    command += ["-w", "-fclang-abi-compat=17"]  # names are then mangled as by GCC, and in the HIP files
+    command += ["-Xarch_host", "-O0"] if source.endswith(".hip") else ["-O0"]
     options = header_options(command, source) if source else []
     # A few files clash with a header that they do not include.
     if options and subprocess.call([*command, *options], stderr=subprocess.DEVNULL) == 0:

@@ -131,6 +131,11 @@ tests:
     files: [../tests/pytorch_diffusion.py]
     requires: *hugging_face
     script: python3 pytorch_diffusion.py
+  upstream:
+    gpu: true
+    files: [../tests/pytorch_upstream.py, ../tests/pytorch_operators.txt]
+    requires: [expecttest==0.3.0]
+    script: cp "$SOURCE_DIR/test/test_ops.py" . && python3 pytorch_upstream.py
   nccl:
     gpu: true
     gpus: 2

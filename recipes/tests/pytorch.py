@@ -10,7 +10,7 @@ for function in (
     lambda x: x @ x.T,
     lambda x: x.softmax(1).cumsum(0),
     lambda x: x.sort().values,
-    lambda x: torch.fft.rfft(x),
+    lambda x: torch.fft.fft(x * 1j),
     lambda x: torch.linalg.solve(x, x.T),
     lambda x: torch.sparse.mm(x.relu().to_sparse(), x),
 ):

@@ -1,4 +1,4 @@
-"""PyTorch's own comparisons of the GPU with the CPU or NumPy, from test/test_ops.py, for the operators listed here."""
+"""PyTorch's own comparisons of the GPU with the CPU or NumPy, from test/test_ops.py, for a list of operators."""
 
 import os
 import re
@@ -8,7 +8,6 @@ from pathlib import Path
 
 operators = Path("pytorch_operators.txt").read_text().split()
 os.environ |= {"PYTORCH_TEST_WITH_ROCM": "1", "PYTORCH_TEST_WITH_SLOW": "1", "PYTORCH_TESTING_DEVICE_ONLY_FOR": "cuda"}
-sys.path.append(f"{os.environ['SOURCE_DIR']}/test")
 
 from test_ops import TestCommonCUDA  # noqa: E402 - it reads those variables
 
