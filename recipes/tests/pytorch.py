@@ -9,6 +9,7 @@ x = torch.randn(48, 48) + 20 * torch.eye(48)
 for function in (
     lambda x: x @ x.T,
     lambda x: x.softmax(1).cumsum(0),
+    lambda x: x.flatten().softmax(0) * 100,  # a long row takes every wave of a workgroup
     lambda x: x.sort().values,
     lambda x: torch.fft.fft(x * 1j),
     lambda x: torch.linalg.solve(x, x.T),
