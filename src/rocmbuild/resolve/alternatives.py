@@ -33,7 +33,8 @@ def stand_in_for(recipe: Recipe) -> Alternative:
     stand_in = recipe.stand_in
     assert stand_in
     keys = ("summary", "build_only", "depends", "gpu", "kernels", "checks")
-    kept = {key: getattr(recipe, key) for key in keys} | {"unsupported": recipe.unsupported | stand_in.unsupported}
+    kept = {key: getattr(recipe, key) for key in keys}
+    kept["unsupported"] = recipe.unsupported | stand_in.unsupported
     if recipe.python and stand_in.wheels:
         own_pins = set(map(_package, stand_in.wheels))
         requires = stand_in.wheels + [pin for pin in recipe.python.requires if _package(pin) not in own_pins]
