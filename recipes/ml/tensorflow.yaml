@@ -24,11 +24,13 @@ prepare: |
   chmod +x bazel
 
   # It ignores a GPU that is not on this list.
-  cd "$SOURCE_DIR/third_party/xla/xla/stream_executor"
-  grep -q 'kSupportedGfxVersions\[\]{' device_description.h
-  for target in ${GPU_TARGETS//;/ }; do
-    sed -i "/kSupportedGfxVersions\[\]{/a \"${target%%:*}\"," device_description.h
-  done
+  python3 - "$SOURCE_DIR/third_party/xla/xla/stream_executor/device_description.h" <<'END'
+  import os, pathlib, sys
+  header, start = pathlib.Path(sys.argv[1]), "kSupportedGfxVersions[]{"
+  before, after = header.read_text().split(start)
+  targets = "".join(f'"{target.partition(":")[0]}",' for target in os.environ["GPU_TARGETS"].split(";"))
+  header.write_text(before + start + targets + after)
+  END
 python:
   build: |
     export PATH=$BUILD_DIR:$PATH PYTHON_BIN_PATH=$(command -v python3) TF_ROCM_AMDGPU_TARGETS=${GPU_TARGETS//;/,}
