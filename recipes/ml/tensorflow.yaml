@@ -1,4 +1,4 @@
-# The build from git is untried: it is written from the branch's files, and has never run.
+# The build from git has never run, and has not been checked against the branch's own files.
 summary: TensorFlow with ROCm, from AMD's branch
 license: Apache-2.0
 source:
