@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import uuid
 
 import pytest
 from harness import ROOT, git, write
@@ -22,7 +23,8 @@ def test_working_on_rocm_smi_lib(real):
     real.build()
     assert real.compiled_by("rebuild", SMI) == [SMI]
     # No other file names this one, so the build folder is kept.
-    source, words = real.source(SMI, "src/rocm_smi_main.cc"), f"Edited in {real.folder.parent.name}"
+    source = real.source(SMI, "src/rocm_smi_main.cc")
+    words = f"Edit {uuid.uuid4()}"  # the store keeps what earlier runs built
     source.write_text(source.read_text().replace("(KFD node discovery)", f"({words})", 1))
     assert real.build() == [SMI]
     compiled = re.findall(r"Building CXX object (\S+)", real.run("log", SMI, "--phase", "build"))
