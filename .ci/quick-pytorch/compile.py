@@ -62,8 +62,7 @@ def main(command: list[str]) -> int:
         return subprocess.call(command)
     if any(word.endswith(".c") for word in command):  # GCC only warns of this
         command = [word for word in command if not word.startswith("-std=c++")]
-    command += ["-w", "-fclang-abi-compat=17"]  # names are then mangled as by GCC, and in the HIP files
-    command += ["-Xarch_host", "-O0"] if source.endswith(".hip") else ["-O0"]
+    command += ["-w", "-Xarch_host", "-O0"] if source.endswith(".hip") else ["-w", "-O0"]
     options = header_options(command, source) if source else []
     # A few files clash with a header that they do not include.
     if options and subprocess.call([*command, *options], stderr=subprocess.DEVNULL) == 0:

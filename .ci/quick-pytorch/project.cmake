@@ -6,5 +6,8 @@ foreach(extension AVX2 AVX512)
 endforeach()
 set(CAFFE2_COMPILER_SUPPORTS_AVX512_EXTENSIONS "")
 
+# Names are then mangled as by GCC, and as in the HIP files.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fclang-abi-compat=17>)
+
 # Given a clang, FindHIP would go round ccache.
 set(HIP_CXX_COMPILER c++)
