@@ -146,6 +146,11 @@ tests:
       RANK=1 python3 pytorch_nccl.py &
       RANK=0 python3 pytorch_nccl.py
       wait $!
+  compile:  # for the CPU, which needs no Triton
+    python: |
+      import torch
+      function, x = lambda x: (x * x.sigmoid()).sum(1), torch.randn(8, 100)
+      torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
   tunable:
     gpu: true
     python: |
