@@ -94,6 +94,8 @@ def test_a_stand_in_has_pins_and_limits_of_its_own(workspace):
     workspace.serving_wheel("helper")
     workspace.env |= workspace.serving_wheel("greet")
     assert "the wheel is older" in workspace.run("build", "greet", "--gfx", "gfx1100", "--yes", status=1)
+    workspace.project("app", optional={"greet": "it is silent"})
+    assert "it is silent" in workspace.run("build", "app", "--gfx", "gfx1100", "--yes")
     workspace.run("build", "greet", "--gfx", "gfx1030", "--yes")
     workspace.change("greet", stand_in=stand_in | {"python_versions": "<3"})
     assert "<3" in workspace.run("build", "greet", "--yes", status=1)

@@ -101,6 +101,16 @@ def test_a_build_that_ccache_served_is_not_measured(workspace):
     assert costs[0]["cpu_minutes"] > 0 and costs[1] is None
 
 
+def test_a_record_holds_the_cost_of_its_own_build(workspace):
+    workspace.project("lib", then='fallocate -l "${MEGABYTES:-1}M" ballast')
+    workspace.settings(build=["lib"], overrides={"lib": {"env": {"MEGABYTES": 50}}})
+    workspace.run("build")
+    workspace.settings(overrides={})
+    workspace.run("build")
+    runs = json.loads((workspace.root / ".babs/runs/lib.json").read_text())["runs"]
+    assert [run["cost"]["disk_mb"] < 50 for run in runs if "cost" in run] == [True]
+
+
 def test_no_bundled_recipe_states_its_own_evidence_and_each_gpu_recipe_has_a_test():
     recipes = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("recipes/*/*.yaml")}
     assert not [name for name, recipe in recipes.items() if recipe.keys() & {"evidence", "cost"}]

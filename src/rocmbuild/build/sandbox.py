@@ -41,7 +41,7 @@ def lay_out_build(job: Job, keep: bool) -> None:
         empty.mkdir(parents=True, exist_ok=True)
     provide_tools(job)
     if job.spec.uses_python:
-        wheels.provide_venv(job)
+        wheels.provide_venv(job, job.spec.wheels)
 
 
 def lay_out_checks(job: Job, artifact: Artifact, with_source: bool) -> None:

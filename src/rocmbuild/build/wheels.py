@@ -14,8 +14,8 @@ from rocmbuild.sdk.generated import RELATIVE_SHEBANG
 from rocmbuild.store.tree import remove
 
 
-def provide_venv(job: Job) -> None:
-    """The build's Python sees the recipe's requirements and the SDK's packages, and none of the host's."""
+def provide_venv(job: Job, pins: list[str]) -> None:
+    """The job's Python sees these requirements and the SDK's packages, and none of the host's."""
     python = job.toolchain.python
     assert python
     link_to_sdk = job.venv / python.site_packages / "rocm.pth"
@@ -23,7 +23,7 @@ def provide_venv(job: Job) -> None:
         return
     remove(job.venv)
     subprocess.run([python.path, "-Im", "venv", "--without-pip", job.venv], check=True)
-    _install(_wheels(job, job.spec.wheels), job.venv, python)
+    _install(_wheels(job, pins), job.venv, python)
     link_to_sdk.write_text(f"{job.rocm_path / python.site_packages}\n")
 
 

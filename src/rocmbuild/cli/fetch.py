@@ -44,7 +44,7 @@ def fetch(
         def fetch_rest(node: Node) -> None:
             if not context.catalog.recipes[node.name].stand_in:
                 sources.fetch(node, refresh=True)
-            sources.fetch_wheels(node, python)
+            sources.fetch_wheels(node.name, node.spec.wheels, python)
 
         require_none(failures | for_each(graph.values(), fetch_rest, PARALLEL_FETCHES, context.emit))
         pipeline.announce_stand_ins(context, graph.values())

@@ -30,7 +30,7 @@ class Recorder:
             is_edited = any(map(self._is_edited, (node.name, *node.dependencies)))
             changes = self._evidence.changes(node.name) + ["edits"] * is_edited
             if changes:
-                facts.pop("cost", None)  # it is kept by the recipe's name alone
+                facts.pop("cost", None)  # it would be taken for the plain recipe's
             run = Run(
                 recipe=node.name,
                 test=test,
@@ -41,5 +41,4 @@ class Recorder:
                 fingerprint="" if is_edited else self._evidence.fingerprint(node.name, test),
                 **facts,
             )
-            add_runs(self._workspace.record("runs", node.name), [run])
-        return run
+            return add_runs(self._workspace.record("runs", node.name), [run])[run.setting]

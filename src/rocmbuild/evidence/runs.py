@@ -53,8 +53,8 @@ def require_records_file(path: Path) -> None:
     _read(path)
 
 
-def add_runs(path: Path, new: Iterable[Run]) -> None:
-    """Each gets a line, so that a diff shows what was run."""
+def add_runs(path: Path, new: Iterable[Run]) -> dict[str, Run]:
+    """Returns all the file's runs, by setting. Each gets a line, so that a diff shows what was run."""
     file = _read(path)
     runs = {run.setting: run for run in file.runs}
     for run in new:
@@ -65,3 +65,4 @@ def add_runs(path: Path, new: Iterable[Run]) -> None:
     listed = ",\n".join(runs[key].model_dump_json(exclude_defaults=True) for key in sorted(runs))
     estimates = ",\n".join(f"{json.dumps(name)}: {file.estimates[name].model_dump_json()}" for name in unmeasured)
     write_whole(path, f'{{"format": {FORMAT}, "runs": [\n{listed}\n], "estimates": {{\n{estimates}\n}}}}\n'.encode())
+    return runs

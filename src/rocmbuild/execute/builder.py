@@ -22,6 +22,7 @@ from rocmbuild.execute.scheduler import Failures, Pool, Task, run_all
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import RECIPE, Node
+from rocmbuild.model.recipe import Cost
 from rocmbuild.records import digest, write_record
 from rocmbuild.sources.manager import PARALLEL_FETCHES, SourceManager
 from rocmbuild.store.artifacts import Artifact
@@ -63,6 +64,7 @@ class Builder:
     def __post_init__(self) -> None:
         self.outputs: dict[str, Output] = {}
         self.compiled: set[str] = set()
+        self._measured: dict[str, Cost] = {}
         self._results: dict[str, Result] = {}
         self._store, self._emit = self.executor.store, self.executor.emit
         self._critical_paths = costs.critical_paths(self._store, self.graph)
@@ -97,7 +99,7 @@ class Builder:
             toolchain=self.toolchain,
             source=source,
             dependencies={name: self.outputs[name].artifact for name in node.dependencies},
-            wheels=self.sources.wheel_folders(node, python),
+            wheels=self.sources.wheel_folders(node.spec.wheels, python),
             configure_key=digest(inputs_of(node, self.toolchain, self._results)),
             root=root,
             jobs=self.executor.jobs,
@@ -106,7 +108,7 @@ class Builder:
     def record_run(self, name: str) -> Run:
         """Of a recipe that has passed its checks."""
         node = self.graph[name]
-        cost = costs.measured_cost(self._store, node) if node.origin in (None, RECIPE) else None
+        cost = self._measured.get(name) if node.origin in (None, RECIPE) else None
         return self.recorder.record(node, outcome="built", targets=node.spec.targets, cost=cost)
 
     def _fetch(self, name: str) -> None:
@@ -158,6 +160,7 @@ class Builder:
         built = self.executor.build(job, clean, costs.cost_of(self._store, node), self._critical_paths[name])
         if built.cost:
             costs.record_cost(self._store, node, built.cost)
+            self._measured[name] = costs.for_one_target(node, built.cost)
         self.compiled.add(name)
         self._emit(Started(name, "wait"))
         rebuilt = self.lookup.next_rebuild(name, key) if is_rebuild else 0

@@ -11,17 +11,17 @@ from rocmbuild.store.artifacts import Store
 
 
 def cost_of(store: Store, node: Node) -> Cost:
-    return _scaled(measured_cost(store, node) or node.recipe.cost, _passes(node))
+    measured = read_record(_record(store, node))
+    return _scaled(Cost(**measured) if measured else node.recipe.cost, _passes(node))
 
 
-def measured_cost(store: Store, node: Node) -> Cost | None:
-    """For one target."""
-    return Cost(**measured) if (measured := read_record(_record(store, node))) else None
+def for_one_target(node: Node, cost: Cost) -> Cost:
+    return _scaled(cost, 1 / _passes(node))
 
 
 def record_cost(store: Store, node: Node, cost: Cost) -> None:
     """Keeps the highest figures, since an estimate should err on the long side."""
-    old, new = read_record(_record(store, node)), _scaled(cost, 1 / _passes(node)).model_dump()
+    old, new = read_record(_record(store, node)), for_one_target(node, cost).model_dump()
     write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new.items()})
 
 

@@ -134,7 +134,7 @@ class Tester:
             remove(log)
             sandbox.lay_out_checks(job, artifact, with_source="SOURCE_DIR" in case.rendered.script)
             if case.rendered.wheels:
-                wheels.provide_venv(job)
+                wheels.provide_venv(job, case.rendered.wheels)
             for path in case.rendered.files:
                 if path.is_dir():
                     shutil.copytree(path, job.build_dir / path.name, symlinks=True)
@@ -181,11 +181,10 @@ class Tester:
             targets=[case.target] if case.target else job.spec.targets,
             network=case.rendered.network,
         )
-        if case.rendered.wheels:
-            spec = replace(spec, build_wheels=case.rendered.wheels, run_wheels=[])
-            node, sources, python = replace(case.node, spec=spec), self.builder.sources, job.toolchain.python
-            sources.fetch_wheels(node, python)
-            job = replace(job, wheels=sources.wheel_folders(node, python))
+        if pins := case.rendered.wheels:
+            spec = replace(spec, build_wheels=pins)
+            self.builder.sources.fetch_wheels(case.node.name, pins, job.toolchain.python)
+            job = replace(job, wheels=self.builder.sources.wheel_folders(pins, job.toolchain.python))
         return replace(job, spec=spec, dependencies=job.dependencies | added), artifact
 
     def _note(

@@ -38,7 +38,7 @@ def stand_in_for(recipe: Recipe) -> Alternative:
     if recipe.python and stand_in.wheels:
         own_pins = set(map(_package, stand_in.wheels))
         requires = stand_in.wheels + [pin for pin in recipe.python.requires if _package(pin) not in own_pins]
-        wheel = ReadyWheel(requires=requires, versions=stand_in.python_versions)
+        wheel = ReadyWheel(requires=requires, versions=f"{recipe.python.versions},{stand_in.python_versions}")
         kept |= {"python": wheel, "build_requires": recipe.build_requires, "finish": stand_in.install}
     else:
         kept["script"] = Steps(install=stand_in.install)

@@ -39,8 +39,7 @@ def resolve(
     for name in sorted(chosen, key=position.__getitem__):
         below = {each for direct in dag[name] for each in (direct, *nodes[direct].dependencies)}
         nodes[name] = resolver.node(name, dag, [nodes[each] for each in sorted(below, key=position.__getitem__)])
-    wheels = [catalog.recipes[name].python for name in sorted(wanted | chosen)]
-    wheels += [alternatives[name].recipe.python for name in sorted((wanted | chosen) & alternatives.keys())]
+    wheels = [resolver.recipe(name).python for name in sorted(wanted | chosen)]
     return Graph(
         nodes.values(), dag.subgraph(chosen), ",".join(wheel.versions for wheel in wheels if wheel and wheel.versions)
     )
@@ -56,7 +55,7 @@ class _Resolver:
         compiled = catalog.recipes.keys() - alternatives.keys()
         self._sanitized = {name for name in compiled if catalog.build_type(name, settings.build_type) == "asan"}
         self._unfit = self._excluded | {
-            other for _, other, _ in self._optional if any(map(catalog.recipes[other].cannot_serve, settings.targets))
+            other for _, other, _ in self._optional if any(map(self.recipe(other).cannot_serve, settings.targets))
         }
 
     def dag_with(self, wanted: set[str]) -> "nx.DiGraph[str]":
@@ -80,7 +79,7 @@ class _Resolver:
         """A profile goes without its excluded members, and the recipes that are of no use for these targets."""
         catalog, targets = self._catalog, self._settings.targets
         members = catalog.expand(names, where)
-        dropped = self._unfit | {name for name in members if catalog.recipes[name].serves_none_of(targets)}
+        dropped = self._unfit | {name for name in members if self.recipe(name).serves_none_of(targets)}
         dropped -= {catalog.name(name) for name in names if catalog.has(name)}
         return [name for name in members if name not in dropped]
 
@@ -98,7 +97,7 @@ class _Resolver:
     def node(self, name: str, dag: "nx.DiGraph[str]", dependencies: list[Node]) -> Node:
         catalog, settings = self._catalog, self._settings
         entry, alternative = catalog.entries[name], self._alternatives.get(name)
-        recipe = self._recipe(name)
+        recipe = self.recipe(name)
         names = tuple(each.name for each in dependencies)
         skipped_targets = self._skipped_targets(name, names) if recipe.gpu else {}
         skipped_optional = {
@@ -137,7 +136,7 @@ class _Resolver:
             skipped_optional=skipped_optional,
         )
 
-    def _recipe(self, name: str) -> Recipe:
+    def recipe(self, name: str) -> Recipe:
         return self._alternatives[name].recipe if name in self._alternatives else self._catalog.recipes[name]
 
     def _skipped_targets(self, name: str, dependencies: tuple[str, ...]) -> dict[str, str]:
@@ -145,7 +144,7 @@ class _Resolver:
             target: why if each == name else f"{each} cannot serve it: {why}"
             for each in (*dependencies, name)
             for target in self._settings.targets
-            if (why := self._recipe(each).cannot_serve(target))
+            if (why := self.recipe(each).cannot_serve(target))
         }
 
     def _linked(self, recipe: Recipe, dag: "nx.DiGraph[str]", dependencies: tuple[str, ...]) -> frozenset[str]:

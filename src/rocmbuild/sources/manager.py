@@ -90,7 +90,7 @@ class SourceManager:
 
     def make_ready(self, node: Node, python: Python | None, from_source: bool = False) -> None:
         self.fetch(node, from_source=from_source)
-        self.fetch_wheels(node, python)
+        self.fetch_wheels(node.name, node.spec.wheels, python)
         self.check_out(node)
 
     def fetch(self, node: Node, refresh: bool = False, from_source: bool = False) -> None:
@@ -104,14 +104,14 @@ class SourceManager:
             after = self._fetch(node.name, before, refresh, from_source)
             self._emit(Finished(node.name, f"fetched from {after.origin}" if after != before else ""))
 
-    def fetch_wheels(self, node: Node, python: Python | None) -> None:
-        if python and node.spec.wheels:
-            for pin in node.spec.wheels:
-                self._fetcher.fetch_wheel(node.name, pin, python)
-            self._emit(Finished(node.name, ""))
+    def fetch_wheels(self, name: str, pins: list[str], python: Python | None) -> None:
+        if python and pins:
+            for pin in pins:
+                self._fetcher.fetch_wheel(name, pin, python)
+            self._emit(Finished(name, ""))
 
-    def wheel_folders(self, node: Node, python: Python | None) -> dict[str, Path]:
-        return {pin: self._fetcher.wheel_folder(pin, python) for pin in node.spec.wheels} if python else {}
+    def wheel_folders(self, pins: list[str], python: Python | None) -> dict[str, Path]:
+        return {pin: self._fetcher.wheel_folder(pin, python) for pin in pins} if python else {}
 
     def check_out(self, node: Node, patched: bool = True, force: bool = False) -> None:
         if not node.recipe.source:
@@ -234,7 +234,7 @@ class SourceManager:
         record = read_record(path := self._tree_record(node)) if fetched else {}
         if record and cache.sound_entry("trees", path.stem) != record:
             cache.write("trees", path.stem, record)
-        for pin, folder in self.wheel_folders(node, python).items() if may_share else ():
+        for pin, folder in self.wheel_folders(node.spec.wheels, python).items() if may_share else ():
             push_wheel(cache, pin, folder)
 
     def provenance(self, node: Node, tree: SourceTree) -> Record:
