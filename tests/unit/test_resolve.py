@@ -29,13 +29,13 @@ def catalog_of(release=None, **recipes):
     return Catalog(Release(release="6.4", **release or {}), entries)
 
 
-def graph_of(catalog, stand_ins=(), **settings):
+def graph_of(catalog, stand_ins=(), names=None, **settings):
     settings = Settings(**settings)
     alternatives = {name: stand_in_for(catalog.recipes[name]) for name in stand_ins}
     with pytest.MonkeyPatch.context() as disk:
         for module, name in ((builtins, "open"), (io, "open"), (os, "stat"), (os, "scandir"), (os, "listdir")):
             disk.setattr(module, name, None)
-        return resolve(catalog, settings, alternatives)
+        return resolve(catalog, settings, alternatives, names)
 
 
 @pytest.fixture(autouse=True)
@@ -86,6 +86,12 @@ def test_a_stand_in_is_an_ordinary_recipe_that_keeps_its_optional_dependencies()
     assert list(graph_of(catalog, build=["lib"])) == ["lib"]
     graph = graph_of(catalog, stand_ins=["lib"], build=["lib"])
     assert list(graph) == ["tuner", "lib"] and graph["lib"].spec.scripts == {"install": "true"}
+
+
+def test_a_name_resolves_alike_before_and_after_the_settings_want_it():
+    catalog = catalog_of(base={}, tuner={}, lib={"optional": {"tuner": "slow"}}, app={"depends": ["lib", "tuner"]})
+    before, after = (graph_of(catalog, names=["app"], build=build) for build in (["base"], ["base", "app"]))
+    assert before["lib"] == after["lib"] and before["lib"].dependencies == ("tuner",)
 
 
 def test_only_a_recipe_that_says_what_it_runs_stops_at_interfaces():

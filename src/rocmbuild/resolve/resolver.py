@@ -26,12 +26,13 @@ def resolve(
 ) -> Graph:
     """The graph of `names`, which are profiles or recipes as people type them, and of exactly these `recipes`.
 
-    Without `names` it is what the settings want.
+    Without `names` it is what the settings want. With them it is as `babs build` would make it, once it wants them too.
     """
     resolver = _Resolver(catalog, settings, alternatives)
-    dag = resolver.dag_with(resolver.wanted(resolver.dag_with(set())))
+    named, least = resolver.roots(list(names or ())), resolver.dag_with(set())
+    dag = resolver.dag_with(resolver.wanted(least) | resolver.closure(least, named))
     wanted = resolver.wanted(dag)
-    chosen = wanted if names is None else resolver.closure(dag, resolver.roots(list(names)))
+    chosen = wanted if names is None else resolver.closure(dag, named)
     chosen = chosen | reachable(dag, recipes)
 
     position = {name: index for index, name in enumerate(catalog.order)}
