@@ -1,17 +1,21 @@
 """Each kind of library that PyTorch calls, and a backward pass, on the GPU and on the CPU."""
 
 import copy
+import warnings
 
 import torch
 
+warnings.filterwarnings("error", ".*not compiled with")
 torch.manual_seed(0)
 x = torch.randn(48, 48) + 20 * torch.eye(48)
 for function in (
     lambda x: x @ x.T,
     lambda x: x.softmax(1).cumsum(0),
     lambda x: x.flatten().softmax(0) * 100,  # a long row takes every wave of a workgroup
+    lambda x: torch.nn.functional.scaled_dot_product_attention(*[x.view(1, 2, 24, 48) / 10] * 3),
     lambda x: x.sort().values,
     lambda x: torch.fft.fft(x * 1j),
+    lambda x: torch.fft.rfft(x),
     lambda x: torch.linalg.solve(x, x.T),
     lambda x: torch.sparse.mm(x.relu().to_sparse(), x),
 ):

@@ -45,8 +45,8 @@ def test_a_gpu_cannot_use_the_memory_of_another(faults):
     assert "in a buffer that GPU 1 may not use" in faults("other_gpu", "gfx1100", status=STOPPED)
 
 
-def test_fresh_memory_and_lds_are_poisoned(faults):
-    assert faults("fresh_memory").split() == ["fffafffa"] * 3
+def test_fresh_memory_and_lds_and_what_lies_beyond_lds_are_poisoned(faults):
+    assert faults("fresh_memory").split() == ["fffafffa"] * 4
 
 
 def test_what_is_zero_on_hardware_is_zero(faults):

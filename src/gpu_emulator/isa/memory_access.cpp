@@ -16,8 +16,11 @@ namespace {
 // Compilers may widen a load as far as its alignment allows.
 u64 lds_limit(const Wave& wave, bool writes) { return writes ? wave.lds.size() : align_up(wave.lds.size(), 16); }
 
-u8* in_lds(const Wave& wave, u32 offset, u32 bytes, u64 limit, u32 lane) {
-  if (u64{offset} + bytes > limit) outside("LDS", offset, bytes, wave.lds.size(), lane);
+u8* in_lds(const Wave& wave, u32 offset, u32 bytes, bool writes, u32 lane) {
+  // rocFFT's idle lanes read beyond the end, and use nothing of it. A lane that does use it shows the poison.
+  static u32 beyond[] = {poison, poison, poison, poison};
+  if (!writes && offset >= lds_limit(wave, writes)) return reinterpret_cast<u8*>(beyond);
+  if (u64{offset} + bytes > lds_limit(wave, writes)) outside("LDS", offset, bytes, wave.lds.size(), lane);
   return wave.lds.data() + offset;
 }
 
@@ -61,17 +64,19 @@ void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* hi
                 [&](u32 lane) { places.at[lane] = wave.pages->translate(address_of(lane), bytes); });
 }
 
-void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, u32 limit, Places& places) {
+void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, bool writes, Places& places) {
+  u32 limit = lds_limit(wave, writes);
   auto offset_of = [=](size_t lane) { return start + offsets[lane] + u32(lane) * stride; };
   u64 wrong = places.whole & place_together(wave, wave.lds.data(), limit, bytes, places, offset_of);
   // Hardware reads zeros outside LDS and drops writes. Tensile's kernels count on that, and aim at this offset for it.
   constexpr u32 on_purpose = 0xf00000, reach = 0x20000;
   for_each_lane(wrong, [&](u32 lane) {
-    if (offset_of(lane) - on_purpose >= reach) outside("LDS", offset_of(lane), bytes, wave.lds.size(), lane);
-    places.bytes_inside[lane] = 0;
+    if (offset_of(lane) - on_purpose < reach)
+      places.cut |= u64{1} << lane, places.bytes_inside[lane] = 0;
+    else
+      places.at[lane] = in_lds(wave, offset_of(lane), bytes, writes, lane);
   });
-  places.cut = wrong;
-  places.whole &= ~wrong;
+  places.whole &= ~places.cut;
 }
 
 // Returns the lanes that use scratch.
@@ -244,13 +249,13 @@ void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Pl
   places.cut = 0;
   const u32 *low = register_or_zeros(wave, addressing.per_lane),
             *high = register_or_zeros(wave, addressing.per_lane, 1);
-  u64 start = wave.read64(addressing.base) + addressing.offset, limit = lds_limit(wave, writes);
+  u64 start = wave.read64(addressing.base) + addressing.offset;
   if (!active) return;
 
   switch (addressing.space) {
     case Space::global: locate_in_memory(wave, start, low, high, bytes, places); break;
     case Space::lds:
-      locate_in_lds(wave, start, low, addressing.lane_stride, bytes, limit, places);
+      locate_in_lds(wave, start, low, addressing.lane_stride, bytes, writes, places);
       lds_lanes = places.whole;
       break;
     case Space::scratch:
@@ -262,7 +267,7 @@ void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Pl
       for_each_lane(active, [&](u32 lane) {
         u64 address = start + (low[lane] | u64{high[lane]} << 32), bit = u64{1} << lane;
         if (high[lane] == lds_aperture >> 32)
-          places.at[lane] = in_lds(wave, address, bytes, limit, lane), lds_lanes |= bit;
+          places.at[lane] = in_lds(wave, address, bytes, writes, lane), lds_lanes |= bit;
         else if (high[lane] == scratch_aperture >> 32)
           places.at[lane] = in_scratch(wave, address, bytes, lane), scratch_lanes |= bit;
         else

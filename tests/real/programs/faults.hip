@@ -55,9 +55,9 @@ void races() {
 }
 
 void fresh_memory() {
-  OnGpu<int> small(64), large(1 << 22), from_lds(64);
-  read_fresh_lds<<<1, 64>>>(from_lds.data);
-  std::printf("%x %x %x\n", small.read()[0], large.read().back(), from_lds.read()[63]);
+  OnGpu<int> small(64), large(1 << 22), from_lds(std::vector<int>(128, 0));
+  read_fresh_lds<<<1, 128>>>(from_lds.data);  // the second half reads past the end
+  std::printf("%x %x %x %x\n", small.read()[0], large.read().back(), from_lds.read()[63], from_lds.read()[100]);
 }
 
 // Two waves read 128 bytes each, pass them through one bank of LDS, and write twice as much.
