@@ -24,7 +24,6 @@ QUICK = """## With PyTorch's host code unoptimised
 
 These ran in the workspace `.ci/quick-pytorch`. PyTorch's GPU code has its own flags there, but **its host code is
 compiled by clang at `-O0`**, and rocSOLVER has no special kernels for small matrices.
-The recorded build had one host object linked by hand, in place of the launcher's `-fclang-abi-compat=17`.
 """
 PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
 COSTS = """## Versions and costs

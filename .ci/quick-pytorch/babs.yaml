@@ -2,6 +2,7 @@
 # flags. The host's is compiled by clang, without optimisation, AVX or OpenMP, and is too slow for real work.
 format: 1
 targets: [gfx1031]
+build: [pytorch, triton]
 overrides:
   rocSOLVER:
     cmake: {OPTIMAL: OFF}
