@@ -148,7 +148,8 @@ tests:
       wait $!
   compile:  # for the CPU, which needs no Triton
     python: |
-      import torch
+      import os, torch
+      del os.environ["CXX"]  # it then takes the host's compiler, as in a user's shell
       function, x = lambda x: (x * x.sigmoid()).sum(1), torch.randn(8, 100)
       torch.testing.assert_close(torch.compile(function, fullgraph=True)(x), function(x))
   tunable:
