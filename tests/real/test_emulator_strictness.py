@@ -71,6 +71,12 @@ def test_a_queue_needs_the_right_save_area(built, program, driver, line, accepte
     assert (passed(output) == ["zeros"]) == accepted
 
 
+def test_a_doorbell_that_goes_back_loses_no_packet(built, tmp_path):
+    program = compile_program(built / "sdk", tmp_path, "doorbells", ["gfx1100"], "-lhsa-runtime64")
+    for target in ("gfx1100", "gfx803"):
+        assert passed(emulate(built / "sdk", target, program)) == ["both packets"]
+
+
 def test_a_seed_shows_a_missing_barrier(faults):
     assert {"with the barrier", "without the barrier"} <= set(passed(faults("races")))
     shuffled = [passed(faults("races", f"--seed {number}")) for number in range(4)]

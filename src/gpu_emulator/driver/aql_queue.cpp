@@ -55,9 +55,12 @@ class CommandProcessor {
   bool is_gfx8() const { return queue_.gpu.target.generation() == 8; }
   amd_signal_t& signal(hsa_signal_t handle) { return pages_.at<amd_signal_t>(handle.handle); }
 
-  bool is_rung(u64 id) const {
+  bool is_rung(u64 id) {
     if (is_gfx8()) return load_acquire(state_.max_legacy_doorbell_dispatch_id_plus_1) > id;
-    return i64(load_acquire(queue_.doorbell)) >= i64(id);
+    // Threads that share the queue may ring out of order, and only the last value is seen. So any ring counts for all.
+    if (u64 now = load_acquire(queue_.doorbell); now != doorbell_)
+      doorbell_ = now, rung_ = load_acquire(state_.write_dispatch_id);
+    return id < rung_;
   }
 
   void dispatch(const hsa_kernel_dispatch_packet_t& packet, u64 address, u64 id) {
@@ -126,6 +129,7 @@ class CommandProcessor {
   PageTable& pages_;
   u64 address_;
   amd_queue_t& state_;
+  u64 doorbell_ = -1, rung_ = 0;
 };
 
 }  // namespace
