@@ -19,6 +19,7 @@ env:
   ROCM_HOME: ${ROCM_PATH}
   MAX_JOBS: ${JOBS}
   DS_CPU_FLAGS: -march=x86-64-v3 -D__AVX256__  # AVX2, whatever CPU the builder has
+  LDFLAGS: -fopenmp  # or the CPU Adam counts on PyTorch to have loaded OpenMP
   DS_BUILD_CPU_ADAM: 1
   DS_BUILD_FUSED_ADAM: 1
   DS_BUILD_QUANTIZER: 1
@@ -30,19 +31,20 @@ checks:
   - python: |
       from deepspeed.git_version_info import installed_ops
       assert all(installed_ops[name] for name in ("cpu_adam", "fused_adam", "quantizer"))
+      import deepspeed.ops.adam.cpu_adam_op
 tests:
   adam:
     gpu: true
     python: |
       import torch
-      from deepspeed.ops.adam import FusedAdam
+      from deepspeed.ops.adam import DeepSpeedCPUAdam, FusedAdam
       torch.manual_seed(0)
       right = torch.randn(1000, requires_grad=True)
-      got = right.detach().cuda().requires_grad_()
-      for weights, kind in ((right, torch.optim.AdamW), (got, FusedAdam)):
+      fused, on_cpu = right.detach().cuda().requires_grad_(), right.detach().clone().requires_grad_()
+      for weights, kind in ((right, torch.optim.AdamW), (fused, FusedAdam), (on_cpu, DeepSpeedCPUAdam)):
           weights.square().sum().backward()
           kind([weights], lr=0.1, weight_decay=0.01).step()
-      torch.testing.assert_close(got.cpu(), right, atol=1e-5, rtol=1e-5)
+      torch.testing.assert_close([fused.cpu(), on_cpu], [right, right], atol=1e-5, rtol=1e-5)
   quantizer:
     gpu: true
     files: [../tests/deepspeed_quantizer.py]
