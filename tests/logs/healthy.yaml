@@ -24,6 +24,9 @@ comfy-harmless-first.log: |
 conda-glibcxx.log: |
   /opt/miniconda3/bin/python gen.py --errors
   [100%] Built target flangrti_static
+no-triton.log: |
+  Triton is not installed, so the model is not compiled
+  step 100: loss 0.031
 deepspeed-cuda-home.log: |
   DS_BUILD_OPS=0
    [WARNING]  async_io requires the dev libaio .so object and headers but these were not found.

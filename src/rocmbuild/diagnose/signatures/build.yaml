@@ -89,6 +89,11 @@
     DeepSpeed took its CUDA path. Check that this Python's torch is a ROCm build (`torch.version.hip` is set, also
     with pip's --no-build-isolation), and build only the operators that ROCm has: DS_BUILD_OPS=1 asks for all of them.
 
+- cause: no-triton
+  error: ['Cannot find a working triton installation']
+  advice: >-
+    torch.compile needs Triton for a GPU. `babs build triton` adds the version that the SDK's PyTorch is written for.
+
 - cause: conda-leaks-in
   error:
     - '(conda|mamba|miniforge)[^ ]*/.*(version `.*not found|undefined (reference|symbol))'
