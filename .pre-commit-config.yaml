@@ -12,6 +12,11 @@ repos:
         entry: .venv/bin/ruff format --force-exclude
         language: system
         types: [python]
+      - id: clang-format
+        name: clang-format
+        entry: .venv/bin/clang-format --style=file:src/gpu_emulator/.clang-format -i
+        language: system
+        files: ^(src/gpu_emulator|recipes/tests|tests/real/programs)/.*\.(cpp|h|hip)$
       - id: mypy
         name: mypy
         entry: .venv/bin/mypy

@@ -3,11 +3,9 @@
 import shutil
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from emulation import NO_ENVIRONMENT, PROGRAMS, RECIPE_TESTS, emulate, run
+from emulation import NO_ENVIRONMENT, emulate, run
 from harness import ROOT
 
 CANNOT_RUN = 125
@@ -79,16 +77,6 @@ def test_it_moves_to_any_folder_and_says_what_it_lacks(sdk, tmp_path):
     for library in moved.glob("lib/gpu_emulator/**/*_device.so"):
         library.unlink()
     assert "this host cannot run the emulator" in emulate(moved, "gfx1031", "true", status=CANNOT_RUN)
-
-
-def test_the_source_is_formatted():
-    files = [
-        path
-        for folder in (SOURCE, PROGRAMS, RECIPE_TESTS)
-        for path in folder.rglob("*")
-        if path.suffix in (".cpp", ".h", ".hip")
-    ]
-    run(Path(sys.executable).with_name("clang-format"), f"--style=file:{SOURCE}/.clang-format", "-n", "-Werror", *files)
 
 
 def test_the_source_compiles_without_warnings(sdk, tmp_path):

@@ -64,7 +64,8 @@ void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* hi
                 [&](u32 lane) { places.at[lane] = wave.pages->translate(address_of(lane), bytes); });
 }
 
-void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, bool writes, Places& places) {
+void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, bool writes,
+                   Places& places) {
   u32 limit = lds_limit(wave, writes);
   auto offset_of = [=](size_t lane) { return start + offsets[lane] + u32(lane) * stride; };
   u64 wrong = places.whole & place_together(wave, wave.lds.data(), limit, bytes, places, offset_of);
