@@ -105,6 +105,10 @@ write_safetensors("tae.safetensors", autoencoder())
 write_safetensors("clip.safetensors", text_encoder())
 write_safetensors("flux.safetensors", model)
 write_safetensors("other.safetensors", model | layer("double_blocks.0.img_attn.qkv", 3 * HIDDEN, HIDDEN))
+no_encoder = ["sd-cli", "--diffusion-model", "flux.safetensors", "--taesd", "tae.safetensors", "-p", "x"]
+refused = subprocess.run(no_encoder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+assert refused.returncode == 1 and "needs a text encoder" in refused.stdout, refused.stdout
+
 expected = on_cpu("flux.safetensors")
 # How much one layer of the step matters, which shows that the bound below means something.
 sensitivity = distance(expected, on_cpu("other.safetensors"))
