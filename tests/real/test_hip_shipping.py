@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from emulation import built_target
 from harness import files_in, write
 from keys import new_key
 from machine import needs_root
@@ -129,3 +130,5 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
     )
     output = inside(debian, container["command"], env, user, status=1)
     assert output.index("[rocminfo-no-device]") < output.index(NO_GPU) and "library-does-not-load" not in output
+    emulated = ["gpu-emulator", built_target(built / "sdk"), "--", *container["command"]]
+    assert "gave the right result" in inside(debian, emulated, env, user).splitlines()[-1]
