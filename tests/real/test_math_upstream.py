@@ -39,7 +39,7 @@ def test_solver(built, require, tmp_path, recipe, also_linked):
     name, sdk = recipe.lower(), built / "sdk"
     debian = debian_sid.unpack(tmp_path / "debian", f"lib{name}0-tests=6.4.*", *SOLVER_LIBRARIES)
     command = [*debian_sid.loader(debian, sdk), debian / f"usr/libexec/rocm/lib{name}0-tests/{name}-test"]
-    listing = [*command, "--gtest_list_tests", "--gtest_filter=checkin_lapack/*-*CSR*"]
+    listing = [*command, "--gtest_list_tests", "--gtest_filter=checkin_lapack/*-*CSR*:*DISABLED*"]
     listed = subprocess.check_output([sdk / "bin/gpu-emulator", built_target(sdk), "--", *listing], text=True)
     by_routine, routine = defaultdict(list), None
     for line in listed.splitlines():
@@ -59,10 +59,10 @@ def select_sparse_cases(source, destination):
         first = data.find(b"ROCsparse\0") + 10
         size = first - 20
         for start in range(first, len(data), size):
-            fields = struct.unpack_from("128s64s64x32s", data, start + 411)
-            matrix_file, function, category = (field.rstrip(b"\0").decode() for field in fields)
+            fields = struct.unpack_from("128s64s64x32s32s", data, start + 411)
+            matrix_file, function, category, gpu = (field.rstrip(b"\0").decode() for field in fields)
             sizes = struct.unpack_from("3i", data, start)
-            if category == "quick" and matrix_file == "*" and 0 < max(sizes) <= 1000:
+            if (category, matrix_file, gpu) == ("quick", "*", "all") and 0 < max(sizes) <= 1000:
                 by_function[function].append(start)
         chosen = sample(by_function, 4)
         destination.write_bytes(data[:first] + b"".join(data[start : start + size] for start in chosen))
@@ -76,4 +76,5 @@ def test_rocsparse(built, require, tmp_path):
     debian = debian_sid.unpack(tmp_path / "debian", "librocsparse1-tests=6.4.*", "librocsparse1-tests-data=6.4.*")
     count = select_sparse_cases(debian / "usr/share/librocsparse1-tests/data/rocsparse_test.data", cases)
     command = [*debian_sid.loader(debian, sdk), debian / "usr/libexec/rocm/librocsparse1-tests/rocsparse-test"]
-    assert run_cases(sdk, [*command, "--data", cases], tmp_path) >= count > 100
+    # The program leaves out the few cases whose mix of types it was not compiled for.
+    assert run_cases(sdk, [*command, "--data", cases], tmp_path) > 0.98 * count > 100
