@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import uuid
 
 import pytest
 from harness import write
@@ -63,7 +64,7 @@ def test_an_edit_to_a_header_that_only_the_gpu_pass_includes_is_built(real, tmp_
     compiled, objects = real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o", []
     real.run("apply-patches", "demo")
     for step in (1, 2):
-        write(real.source("demo", "step.h"), f"#define STEP {step}  // in {tmp_path}, so that no store has it\n")
+        write(real.source("demo", "step.h"), f"#define STEP {step}  // {uuid.uuid4()}, so that no store has it\n")
         real.run("test", "demo")
         objects.append(compiled.read_bytes())
     assert objects[0] != objects[1]
