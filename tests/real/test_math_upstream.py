@@ -16,6 +16,7 @@ from emulation import built_target
 
 pytestmark = pytest.mark.timeout(3600)
 SOLVER_LIBRARIES = ["libfmt11", "liblapack3", "libblas3", "libgfortran5", "libquadmath0"]
+F32, F64 = 151, 152  # of rocsparse_datatype
 
 
 def sample(groups, count):
@@ -61,7 +62,9 @@ def select_sparse_cases(source, destination):
         for start in range(first, len(data), size):
             fields = struct.unpack_from("128s64s64x32s32s", data, start + 411)
             matrix_file, function, category, gpu = (field.rstrip(b"\0").decode() for field in fields)
-            sizes = struct.unpack_from("3i", data, start)
+            *sizes, matrix_type, vector_type = struct.unpack_from("3i60xi8xi", data, start)
+            if (function, matrix_type, vector_type) == ("spmv_bsr", F32, F64):
+                continue  # the program is not compiled for this mix
             if (category, matrix_file, gpu) == ("quick", "*", "all") and 0 < max(sizes) <= 1000:
                 by_function[function].append(start)
         chosen = sample(by_function, 4)
@@ -76,5 +79,4 @@ def test_rocsparse(built, require, tmp_path):
     debian = debian_sid.unpack(tmp_path / "debian", "librocsparse1-tests=6.4.*", "librocsparse1-tests-data=6.4.*")
     count = select_sparse_cases(debian / "usr/share/librocsparse1-tests/data/rocsparse_test.data", cases)
     command = [*debian_sid.loader(debian, sdk), debian / "usr/libexec/rocm/librocsparse1-tests/rocsparse-test"]
-    # The program leaves out the few cases whose mix of types it was not compiled for.
-    assert run_cases(sdk, [*command, "--data", cases], tmp_path) > 0.98 * count > 100
+    assert run_cases(sdk, [*command, "--data", cases], tmp_path) >= count > 100
