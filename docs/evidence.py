@@ -29,7 +29,7 @@ PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
 COSTS = """## Versions and costs
 
 A cost is the CPU minutes, the largest job's memory and the build folder's size of a build for one target with an empty
-ccache. They were measured on several hosts, of which the fastest is about twice as fast as the slowest.
+ccache. They were measured on several hosts, between which one recipe's time differs by up to a factor of three.
 One marked `~` has no record: it is from an earlier version of the recipe, or for `llvm` and `pytorch` from
 samples. Costs order a first build and give `build --dry-run` its time and disk, until babs has measured its own on your
 host. For a recipe that holds GPU code each further target counts as much time again, which errs on the long side.
