@@ -14,9 +14,9 @@ repos:
         types: [python]
       - id: clang-format
         name: clang-format
-        entry: .venv/bin/clang-format --style=file:src/gpu_emulator/.clang-format -i
+        entry: .venv/bin/clang-format --style=file:src/native/.clang-format -i
         language: system
-        files: ^(src/gpu_emulator|recipes/tests|tests/real/programs)/.*\.(cpp|h|hip)$
+        files: ^(src/native/gpu_emulator|recipes|tests/real/programs)/.*\.(cpp|h|hip)$
       - id: mypy
         name: mypy
         entry: .venv/bin/mypy

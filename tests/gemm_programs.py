@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import ROOT
 
-KERNELS = ROOT / "src/gemm"
+KERNELS = ROOT / "src/native/kernels"
 PROGRAM = ROOT / "tests/real/gemm"
 LAYOUTS = ["NN", "NT", "TN", "TT"]
 

@@ -34,12 +34,12 @@ checks:
 tests:
   operations:
     gpu: true
-    files: [../tests/llama_operations.cpp]
+    files: [llama_cpp/llama_operations.cpp]
     script: amdclang++ -std=c++20 -w -I"$SOURCE_DIR/tests" llama_operations.cpp -L"$ROCM_PATH/lib" -lggml -lggml-base && ./a.out
   tokens:
     gpu: true
     network: true
-    files: [../tests/llama_logits.cpp, ../tests/smollm.py, ../tests/weights.py]
+    files: [llama_cpp/llama_logits.cpp, llama_cpp/smollm.py, ../tests/weights.py]
     script: |
       python3 smollm.py
       amdclang++ -std=c++20 -w llama_logits.cpp -L"$ROCM_PATH/lib" -lllama -lggml -lggml-base
@@ -48,5 +48,5 @@ tests:
   chat:
     gpu: true
     network: true
-    files: [../tests/llama_chat.py, ../tests/servers.py, ../tests/smollm.py, ../tests/weights.py]
+    files: [llama_cpp/llama_chat.py, ../tests/servers.py, llama_cpp/smollm.py, ../tests/weights.py]
     script: python3 llama_chat.py

@@ -33,5 +33,5 @@ tests:
   step:
     gpu: true
     network: true  # for its own server
-    files: [../tests/stable_diffusion_cpp.py, ../tests/servers.py, ../tests/weights.py]
+    files: [stable_diffusion_cpp/stable_diffusion_cpp.py, ../tests/servers.py, ../tests/weights.py]
     script: python3 stable_diffusion_cpp.py

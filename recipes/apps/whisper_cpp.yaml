@@ -30,5 +30,5 @@ tests:
   transcript:
     gpu: true
     network: true
-    files: [../tests/whisper_cpp.py, ../tests/servers.py, ../tests/weights.py]
+    files: [whisper_cpp/whisper_cpp.py, ../tests/servers.py, ../tests/weights.py]
     script: python3 whisper_cpp.py "$SOURCE_DIR"

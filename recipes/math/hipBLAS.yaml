@@ -24,5 +24,5 @@ checks:
 tests:
   product:
     gpu: true
-    files: [../tests/hipBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [hipBLAS/hipBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipBLAS.hip -lhipblas && ./a.out

@@ -35,5 +35,5 @@ checks:
 tests:
   product:
     gpu: true
-    files: [../tests/hipBLASLt.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [hipBLASLt/hipBLASLt.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipBLASLt.hip -lhipblaslt && ./a.out

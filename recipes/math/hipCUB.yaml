@@ -18,5 +18,5 @@ checks:
 tests:
   scan:
     gpu: true
-    files: [../tests/hipCUB.hip, ../tests/expect.h]
+    files: [hipCUB/hipCUB.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipCUB.hip && ./a.out

@@ -18,5 +18,5 @@ checks:
 tests:
   transform:
     gpu: true
-    files: [../tests/hipFFT.hip, ../tests/fourier.h, ../tests/expect.h]
+    files: [hipFFT/hipFFT.hip, ../tests/fourier.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipFFT.hip -lhipfft && ./a.out

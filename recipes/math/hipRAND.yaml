@@ -24,5 +24,5 @@ checks:
 tests:
   generator:
     gpu: true
-    files: [../tests/hipRAND.hip, ../tests/expect.h]
+    files: [hipRAND/hipRAND.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipRAND.hip -lhiprand && ./a.out

@@ -19,5 +19,5 @@ checks:
 tests:
   system:
     gpu: true
-    files: [../tests/hipSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [hipSOLVER/hipSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipSOLVER.hip -lhipsolver && ./a.out

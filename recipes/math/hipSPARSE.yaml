@@ -20,5 +20,5 @@ checks:
 tests:
   product:
     gpu: true
-    files: [../tests/hipSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [hipSPARSE/hipSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipSPARSE.hip -lhipsparse && ./a.out

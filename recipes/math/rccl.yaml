@@ -26,7 +26,7 @@ tests:
     gpu: true
     gpus: 2
     network: true  # the ranks find each other through a socket
-    files: [../tests/rccl.hip, ../tests/expect.h]
+    files: [rccl/rccl.hip, ../tests/expect.h]
     script: |
       hipcc -std=c++20 -w rccl.hip -lrccl
       export NCCL_SOCKET_IFNAME=lo

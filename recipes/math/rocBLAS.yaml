@@ -4,7 +4,7 @@ source:
   git: https://github.com/ROCm/rocBLAS
   ref: rocm-6.4.4
   debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1}
-files: {library/src/blas3/tiled: ../../src/gemm}
+files: {library/src/blas3/tiled: ../../src/native/kernels}
 depends: [hip, rocm_cmake, roctracer]
 runs: []
 optional:
@@ -31,5 +31,5 @@ checks:
 tests:
   levels:
     gpu: true
-    files: [../tests/rocBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [rocBLAS/rocBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocBLAS.hip -lrocblas && ./a.out

@@ -22,5 +22,5 @@ checks:
 tests:
   transforms:
     gpu: true
-    files: [../tests/rocFFT.hip, ../tests/fourier.h, ../tests/expect.h]
+    files: [rocFFT/rocFFT.hip, ../tests/fourier.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocFFT.hip -lrocfft && ./a.out

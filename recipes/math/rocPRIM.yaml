@@ -26,5 +26,5 @@ checks:
 tests:
   primitives:
     gpu: true
-    files: [../tests/primitives.hip, ../tests/expect.h]
+    files: [rocPRIM/primitives.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w primitives.hip && ./a.out

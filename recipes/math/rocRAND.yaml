@@ -26,5 +26,5 @@ checks:
 tests:
   generators:
     gpu: true
-    files: [../tests/random.hip, ../tests/expect.h]
+    files: [rocRAND/random.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w random.hip -lrocrand && ./a.out

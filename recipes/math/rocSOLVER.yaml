@@ -20,5 +20,5 @@ checks:
 tests:
   systems:
     gpu: true
-    files: [../tests/rocSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [rocSOLVER/rocSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocSOLVER.hip -lrocsolver -lrocblas && ./a.out

@@ -19,5 +19,5 @@ checks:
 tests:
   products:
     gpu: true
-    files: [../tests/rocSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [rocSPARSE/rocSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocSPARSE.hip -lrocsparse && ./a.out

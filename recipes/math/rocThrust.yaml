@@ -18,5 +18,5 @@ checks:
 tests:
   algorithms:
     gpu: true
-    files: [../tests/rocThrust.hip, ../tests/expect.h]
+    files: [rocThrust/rocThrust.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocThrust.hip && ./a.out

@@ -47,10 +47,10 @@ tests:
       torch.testing.assert_close([fused.cpu(), on_cpu], [right, right], atol=1e-5, rtol=1e-5)
   quantizer:
     gpu: true
-    files: [../tests/deepspeed_quantizer.py]
+    files: [DeepSpeed/deepspeed_quantizer.py]
     script: python3 deepspeed_quantizer.py
   zero:
     gpu: true
     network: true  # for its own store
-    files: [../tests/deepspeed_zero.py]
+    files: [DeepSpeed/deepspeed_zero.py]
     script: NCCL_SOCKET_IFNAME=lo RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost MASTER_PORT=0 python3 deepspeed_zero.py

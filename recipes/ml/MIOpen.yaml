@@ -39,5 +39,5 @@ checks:
 tests:
   convolution:
     gpu: true
-    files: [../tests/MIOpen.hip, ../tests/matrix.h, ../tests/expect.h]
+    files: [MIOpen/MIOpen.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w MIOpen.hip -lMIOpen && ./a.out

@@ -107,20 +107,20 @@ checks:
 tests:
   operators:
     gpu: true
-    files: [../tests/pytorch.py]
+    files: [pytorch/pytorch.py]
     script: python3 pytorch.py
   training:
     gpu: true
-    files: [../tests/pytorch_training.py]
+    files: [pytorch/pytorch_training.py]
     script: python3 pytorch_training.py cuda
   chunks:
     gpu: true
-    files: [../tests/pytorch_chunks.py]
+    files: [pytorch/pytorch_chunks.py]
     script: python3 pytorch_chunks.py cpu 100 && python3 pytorch_chunks.py cuda 12
   text:
     gpu: true
     network: true
-    files: [../tests/pytorch_text.py, ../tests/weights.py]
+    files: [pytorch/pytorch_text.py, ../tests/weights.py]
     requires: &hugging_face
       [certifi==2025.8.3, charset-normalizer==3.4.3, diffusers==0.35.1, huggingface_hub==0.36.2, idna==3.10,
        importlib_metadata==8.7.0, packaging==25.0, pillow==11.3.0, PyYAML==6.0.3, regex==2025.9.18, requests==2.32.5,
@@ -128,19 +128,19 @@ tests:
     script: python3 pytorch_text.py
   diffusion:
     gpu: true
-    files: [../tests/pytorch_diffusion.py]
+    files: [pytorch/pytorch_diffusion.py]
     requires: *hugging_face
     script: python3 pytorch_diffusion.py
   upstream:
     gpu: true
-    files: [../tests/pytorch_upstream.py, ../tests/pytorch_operators.txt]
+    files: [pytorch/pytorch_upstream.py, pytorch/pytorch_operators.txt]
     requires: [expecttest==0.3.0]
     script: cp "$SOURCE_DIR/test/test_ops.py" . && python3 pytorch_upstream.py
   nccl:
     gpu: true
     gpus: 2
     network: true  # the ranks find each other through a socket
-    files: [../tests/pytorch_nccl.py]
+    files: [pytorch/pytorch_nccl.py]
     script: |
       export NCCL_SOCKET_IFNAME=lo
       RANK=1 python3 pytorch_nccl.py &

@@ -41,7 +41,7 @@ checks:
 tests:
   kernels:
     gpu: true
-    files: [../tests/triton_kernels.py]
+    files: [triton/triton_kernels.py]
     script: python3 triton_kernels.py
   compile:
     gpu: true

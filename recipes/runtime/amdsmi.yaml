@@ -38,5 +38,5 @@ checks:
 tests:
   gpus:
     gpu: true
-    files: [../tests/amdsmi_gpus.py]
+    files: [amdsmi/amdsmi_gpus.py]
     script: python3 amdsmi_gpus.py

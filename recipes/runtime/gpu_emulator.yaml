@@ -1,7 +1,7 @@
 summary: Emulated GPUs, on which HIP programs run without the hardware
 license: MIT
 source: none
-files: {.: ../../src/gpu_emulator}
+files: {.: ../../src/native/gpu_emulator}
 depends: [llvm, rocr_runtime]
 runs: []
 host_packages: [libdrm]

@@ -56,9 +56,9 @@ checks:
 tests:
   basics:
     gpu: true
-    files: [../tests/basics.hip, ../tests/expect.h]
+    files: [hip/basics.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w basics.hip -lhiprtc && ./a.out
   features:
     gpu: true
-    files: [../tests/features.hip, ../tests/expect.h]
+    files: [hip/features.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w features.hip && ./a.out

@@ -31,8 +31,8 @@ tests:
     script: OPENCL_VENDOR_PATH=. clinfo | tee listing && grep "^ *Name:.*${GPU_TARGETS%%:*}" listing
   kernels:
     gpu: true
-    files: [../tests/opencl.c, ../tests/opencl.cl, ../tests/compare.h]
+    files: [opencl/opencl.c, opencl/opencl.cl, ../tests/compare.h]
     script: cc -I"$ROCM_PATH/include" opencl.c -L"$ROCM_PATH/lib" -lOpenCL -lm && ./a.out opencl.cl
   other_platforms:
-    files: [../tests/opencl_platforms]
+    files: [opencl/opencl_platforms]
     script: cd opencl_platforms && bash -e run

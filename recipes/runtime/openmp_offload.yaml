@@ -9,7 +9,7 @@ source:
      libc/hdr, libc/include, libc/shared, libc/src/__support, libc/src/stdio/printf_core, libc/src/string/memory_utils]
   unused: offload/test
   debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
-files: {babs: openmp_offload}
+files: {babs: openmp_offload/files}
 depends: [amdclang, device_libs, rocr_runtime]
 runs: []
 host_packages: [libxml2, python3, zlib, zstd]
@@ -46,7 +46,7 @@ checks:
 tests:
   target:
     gpu: true
-    files: [../tests/openmp.c, ../tests/compare.h]
+    files: [openmp_offload/openmp.c, ../tests/compare.h]
     script: |
       for level in -O0 -O2; do
         env -i PATH=/usr/bin:/bin "$ROCM_PATH/bin/amdclang" $level -fopenmp --offload-arch="$GPU_TARGETS" openmp.c -lm

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from harness import ROOT, patch_of, write
 
-EVIDENCE = runpy.run_path(ROOT / "docs/evidence.py")
+EVIDENCE = runpy.run_path(ROOT / "tools/evidence.py")
 GPU_TEST = {"gpu": True, "script": "true"}
 
 
@@ -120,6 +120,6 @@ def test_no_bundled_recipe_states_its_own_evidence_and_each_gpu_recipe_has_a_tes
 
 
 def test_the_page_and_the_readme_agree_with_the_records(workspace):
-    assert EVIDENCE["page"]() == EVIDENCE["PAGE"].read_text(), "run docs/evidence.py"
+    assert EVIDENCE["page"]() == EVIDENCE["PAGE"].read_text(), "run tools/evidence.py"
     is_hardware_unknown = all(row["tested_on"] != "hardware" for row in workspace.json("list"))
     assert is_hardware_unknown == ("Nothing has run on AMD hardware" in (ROOT / "README.md").read_text())

@@ -1,4 +1,4 @@
-"""Compiles the programs of tests/real/programs and recipes/tests with an SDK, and runs them on its emulated GPUs."""
+"""Compiles the programs of tests/real/programs and of the recipes with an SDK, and runs them on its emulated GPUs."""
 
 import subprocess
 from pathlib import Path
@@ -28,7 +28,7 @@ def run(*command, status=0, env=None, **options):
 def compile_program(sdk, folder, name, targets, *flags):
     program = folder / name
     options = ["-std=c++20", "-O2", "-w", f"--offload-arch={','.join(targets)}", "--offload-jobs=2", *flags]
-    source = next(path for each in (PROGRAMS, RECIPE_TESTS) if (path := each / f"{name}.hip").exists())
+    source = next(path for each in (PROGRAMS, *ROOT.glob("recipes/*/*/")) if (path := each / f"{name}.hip").exists())
     run(sdk / "bin/hipcc", source, "-o", program, f"-I{RECIPE_TESTS}", *options)
     return program
 

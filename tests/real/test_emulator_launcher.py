@@ -9,7 +9,7 @@ from emulation import NO_ENVIRONMENT, emulate, run
 from harness import ROOT
 
 CANNOT_RUN = 125
-SOURCE = ROOT / "src/gpu_emulator"
+SOURCE = ROOT / "src/native/gpu_emulator"
 
 
 @pytest.fixture

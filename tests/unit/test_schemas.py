@@ -15,7 +15,7 @@ from rocmbuild.model.recipe import Recipe
 from rocmbuild.model.settings import Settings
 from rocmbuild.yamlfile import read_document
 
-GENERATOR = runpy.run_path(ROOT / "schemas/generate.py")
+GENERATOR = runpy.run_path(ROOT / "tools/schemas.py")
 MODELS = {"recipe": Recipe, "settings": Settings}
 PARSERS = [yaml.safe_load, YAML(typ="safe", pure=True).load]  # editors read YAML 1.1 or 1.2, which differ on `ON`
 MINIMAL = "source: none\nscript: {}\n"
@@ -29,7 +29,7 @@ def errors(kind, text):
 def test_the_schemas_are_current():
     for path, text in GENERATOR["files"]().items():
         is_current = path.read_text() == text
-        assert is_current, "Run `.venv/bin/python schemas/generate.py`."
+        assert is_current, "Run `.venv/bin/python tools/schemas.py`."
         Draft7Validator.check_schema(json.loads(text))
 
 

@@ -17,7 +17,7 @@ from rocmbuild.model.settings import ORIGINS, Settings
 from rocmbuild.model.source import Source
 from rocmbuild.yamlfile import Model
 
-FOLDER = Path(__file__).resolve().parent
+FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 TABLES = {Recipe: ("recipes.md", "key"), Source: ("recipes.md", "key under `source`"), Settings: ("commands.md", "key")}
 TEXT = ["string", "number", "boolean"]  # babs reads `6.4` and `ON` as text, and an editor may not
 SWITCHES = [spelling(word) for word in ("on", "off", "yes", "no") for spelling in (str.lower, str.title, str.upper)]
@@ -103,7 +103,7 @@ def of_settings() -> dict:
 
 
 def files() -> dict[Path, str]:
-    header = {"$schema": "http://json-schema.org/draft-07/schema#", "$comment": "Written by schemas/generate.py"}
+    header = {"$schema": "http://json-schema.org/draft-07/schema#", "$comment": "Written by tools/schemas.py"}
     schemas = {
         "recipe.json": {"title": "A babs recipe"} | of_recipe(partial=False),
         "settings.json": {"title": "babs.yaml"} | of_settings(),

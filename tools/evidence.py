@@ -14,10 +14,10 @@ from rocmbuild.resolve.resolver import resolve
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 from rocmbuild.workspace.settings import read_settings_file
 
-PAGE = Path(__file__).with_suffix(".md")
+PAGE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
 INTRODUCTION = """# Evidence
 
-`docs/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now; in the
+`tools/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now; in the
 first table, with no overrides or edits. [Testing](testing.md#records) says how to add yours.
 """
 QUICK = """## With PyTorch's host code unoptimised
