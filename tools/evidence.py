@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rocmbuild.errors import BabsError
 from rocmbuild.evidence.runs import add_runs, read_runs, require_records_file
-from rocmbuild.evidence.standing import Evidence
+from rocmbuild.evidence.status import Evidence
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.loader import load_catalog
 from rocmbuild.resolve.resolver import resolve
+from rocmbuild.workspace.load_settings import read_settings_file
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
-from rocmbuild.workspace.settings import read_settings_file
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
 INTRODUCTION = """# Evidence
@@ -69,11 +69,11 @@ def page():
     measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
     proof, quick_proof, facts, hosts = [], [], [], set()
     for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
-        recipe, standing = catalog.recipes[name], evidence.standing(name)
+        recipe, standing = catalog.recipes[name], evidence.status(name)
         hosts |= {run.host for run in standing.runs}
         proof.append(proof_of(name, recipe, standing))
-        if quick.changes(name) and quick.standing(name).runs:
-            quick_proof.append(proof_of(name, recipe, quick.standing(name)))
+        if quick.changes(name) and quick.status(name).runs:
+            quick_proof.append(proof_of(name, recipe, quick.status(name)))
         costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
         others = ", ".join(origin for origin in standing.by_origin if origin in ("debian", "pypi", "stand-in"))

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.opening import open_cache, open_mirror
+from rocmbuild.cache.factory import open_cache, open_mirror
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit
 from rocmbuild.evidence.recorder import Recorder
-from rocmbuild.evidence.standing import Evidence
+from rocmbuild.evidence.status import Evidence
 from rocmbuild.execute.lookup import Lookup
 from rocmbuild.host import machine, packages, tools
 from rocmbuild.model.graph import Graph
@@ -26,8 +26,8 @@ from rocmbuild.sdk.install import Installer
 from rocmbuild.sdk.prefix import Prefix
 from rocmbuild.sources.manager import SourceManager
 from rocmbuild.store.artifacts import Store
+from rocmbuild.workspace.load_settings import load_settings
 from rocmbuild.workspace.paths import Workspace, cache_folder
-from rocmbuild.workspace.settings import load_settings
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import sys
 import pytest
 from harness import write
 
-from rocmbuild.bench import plan
-from rocmbuild.bench.results import row_of
 from rocmbuild.errors import BabsError, UsageError
+from rocmbuild.gpu_timing import cases
+from rocmbuild.gpu_timing.rows import row_of
 
 
 def gpu(index, gigabytes, name="card", built=True):
-    return plan.Gpu(index, name, "gfx1100", int(gigabytes * 2**30) - 16 * 2**20, built)
+    return cases.Gpu(index, name, "gfx1100", int(gigabytes * 2**30) - 16 * 2**20, built)
 
 
 @pytest.mark.parametrize(
@@ -22,8 +22,8 @@ def gpu(index, gigabytes, name="card", built=True):
 )
 def test_the_set_follows_memory_and_precision(gigabytes, sets):
     for precision, name in zip(["half", "float", "double"], sets, strict=True):
-        models = [case.model for case in plan.cases([(gpu(0, gigabytes),)], [precision], ["training"], [])]
-        assert models == plan.MODEL_SETS[name]
+        models = [case.model for case in cases.cases([(gpu(0, gigabytes),)], [precision], ["training"], [])]
+        assert models == cases.MODEL_SETS[name]
         assert all(
             any(model.startswith(family) for model in models) for family in ("resnet", "densenet", "vgg", "mobile")
         )
@@ -31,11 +31,11 @@ def test_the_set_follows_memory_and_precision(gigabytes, sets):
 
 def test_an_integrated_gpu_runs_alone_and_like_cards_together():
     first, integrated, second = gpus = [gpu(0, 24), gpu(1, 2, "integrated"), gpu(2, 24)]
-    assert plan.groups_of(gpus, None) == [(first,), (integrated,), (second,), (first, second)]
-    assert plan.groups_of(gpus, 1) == [(integrated,)]
-    assert plan.groups_of([first, gpu(1, 2, "integrated", built=False)], None) == [(first,)]
+    assert cases.groups_of(gpus, None) == [(first,), (integrated,), (second,), (first, second)]
+    assert cases.groups_of(gpus, 1) == [(integrated,)]
+    assert cases.groups_of([first, gpu(1, 2, "integrated", built=False)], None) == [(first,)]
     with pytest.raises(UsageError):
-        plan.groups_of(gpus, 3)
+        cases.groups_of(gpus, 3)
 
 
 def test_with_no_torch_it_names_the_command_that_builds_it(workspace):
@@ -46,13 +46,13 @@ def test_with_no_torch_it_names_the_command_that_builds_it(workspace):
 def test_an_emulated_gpu_is_not_timed(workspace):
     assert "emulated GPU cannot be timed" in workspace.run("bench", status=1, env={"GPU_EMULATOR_TARGETS": "gfx1100"})
     with pytest.raises(BabsError, match="emulated"):
-        plan.groups_of([gpu(0, 16, "emulated gfx1100")], None)
+        cases.groups_of([gpu(0, 16, "emulated gfx1100")], None)
 
 
 def made_up_run(path, batch_size, answers):
     settings = {"batch_size": batch_size, "image_size": 224}
     rows = [
-        row_of(plan.Case((gpu(0, 8, "$made^up$"),), "float", "training", model), settings, answer).model_dump()
+        row_of(cases.Case((gpu(0, 8, "$made^up$"),), "float", "training", model), settings, answer).model_dump()
         for model, answer in answers.items()
     ]
     return write(path, json.dumps({"format": 1, "results": rows}))

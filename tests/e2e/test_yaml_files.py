@@ -8,7 +8,7 @@ import pytest
 from harness import patch_of, write
 
 from rocmbuild.workspace.paths import Workspace
-from rocmbuild.workspace.remember import remember
+from rocmbuild.workspace.save_setting import save_setting
 
 GOOD = "source: {git: x}\ncmake: {}\n"
 BOMB = "a: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"k{n}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))
@@ -129,7 +129,7 @@ def test_remembering_changes_only_the_lines_of_its_key(tmp_path, old, new):
     for value, spelled in [("a: #b", "'a: #b'"), ("null", "'null'"), (["gfx90a:xnack-"], "[gfx90a:xnack-]"), (7, "7")]:
         for layout in ("# top\n---\n{entry}{others}...\n# end\n", "{others}{entry}"):
             file = write(tmp_path / "babs.yaml", layout.format(entry=old, others=OTHERS).encode())
-            remember(Workspace(tmp_path), "prefix", value)
+            save_setting(Workspace(tmp_path), "prefix", value)
             saved = re.sub(r"(?<=\S) +#(?= tab\n| one)", " #", file.read_text())
             assert saved == layout.format(entry=new.replace("NEW", spelled), others=OTHERS)
 

@@ -1,4 +1,4 @@
-"""The kernels of src/native/kernels, compiled alone. They run with shuffled waves, and every buffer ends at unmapped memory."""
+"""The matrix kernels, compiled alone. They run with shuffled waves, and every buffer ends at unmapped memory."""
 
 import itertools
 import random

@@ -65,7 +65,7 @@ def test_bench_can_time_products(sdk, target):
     """Below the command, which would refuse the emulator."""
     script = f"""if True:
         import json, pathlib
-        from rocmbuild.bench.products import Product, describe, time_products
+        from rocmbuild.gpu_timing.products import Product, describe, time_products
         products = [Product("f16", "TN", 99, 70, 50), Product("f32", "NT", 9, 1, 8, 2)]
         run = time_products(pathlib.Path({str(sdk)!r}), 0, products)
         print(json.dumps([run, describe(run)]))

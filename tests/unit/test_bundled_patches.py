@@ -5,7 +5,7 @@ import re
 import pytest
 from harness import ROOT
 
-from rocmbuild.resolve.patches import SHIPPED, fingerprint
+from rocmbuild.resolve.patch_files import SHIPPED, fingerprint
 
 PATCHES = sorted(ROOT.glob("patches/*/*.patch"))
 DESCRIPTION = re.compile(r"(.+\n)*Subject: (.+\n)+\n(?s:\S.+)\n\nUpstream: (.+\n)+\n*")
@@ -20,7 +20,7 @@ def test_a_patch_says_why_it_exists_and_whether_upstream_has_it(patch):
 def test_every_patch_is_listed_as_shipped():
     """One that is not counts as the user's, and its recipe loses its stand-in."""
     listed = SHIPPED.read_text().splitlines()
-    assert listed == list(map(fingerprint, PATCHES)), "Run `.venv/bin/python -m rocmbuild.resolve.patches`."
+    assert listed == list(map(fingerprint, PATCHES)), "Run `.venv/bin/python -m rocmbuild.resolve.patch_files`."
 
 
 def test_no_recipe_edits_a_file_with_sed():

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from harness import ROOT, git, patch_of, write
 
+from rocmbuild.checkout.patches import Patch, apply_patch
 from rocmbuild.errors import BabsError
-from rocmbuild.resolve.patches import SHIPPED, Patches, fingerprint
-from rocmbuild.sources.git import Git
-from rocmbuild.sources.patches import Patch, apply_patch
+from rocmbuild.host.git import Git
+from rocmbuild.resolve.patch_files import SHIPPED, Patches, fingerprint
 from rocmbuild.workspace.paths import Workspace
 
 LIST = "one\ntwo\nthree\nfour\nfive\nsix\nSEVEN\n"
@@ -144,4 +144,4 @@ def test_a_patch_that_would_be_left_out_is_refused(tmp_path, path):
 def test_the_list_of_shipped_patches_is_current():
     tracked = subprocess.check_output(["git", "ls-files", "patches/*/*"], cwd=ROOT, text=True, timeout=60).split()
     unlisted = {fingerprint(ROOT / path) for path in tracked} - set(SHIPPED.read_text().splitlines())
-    assert not unlisted, "run `.venv/bin/python -m rocmbuild.resolve.patches`"
+    assert not unlisted, "run `.venv/bin/python -m rocmbuild.resolve.patch_files`"

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from rocmbuild.babs_sh import commands
-from rocmbuild.babs_sh.commands import INSTALL_DIR, SDK, SETS_THE_SHELL, double_quoted
+from rocmbuild.babs_sh import rewriting
 from rocmbuild.babs_sh.files import EXPORTED, binfo_name, read_text, run_bash_file
+from rocmbuild.babs_sh.rewriting import INSTALL_DIR, SDK, SETS_THE_SHELL, double_quoted
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Emit
 from rocmbuild.host.process import SYSTEM_PATH
@@ -66,7 +66,7 @@ def import_binfo(path: Path, rocm_version: str, emit: Emit) -> Imported:
         "aliases": [path.stem],
         "source": {key: value for key, value in source.items() if value} if url else "none",
         "depends": ["hip"] if re.search(r"GPU_TARGETS|/bin/hipcc|/llvm/bin|--with-(rocm|hip)", written) else [],
-        "host_packages": list(commands.host_packages(written)) or None,
+        "host_packages": list(rewriting.host_packages(written)) or None,
         "gpu": "GPU_TARGETS" in written or None,
         **steps,
     }
@@ -173,7 +173,7 @@ def _steps(values: Phases, options: dict[str, str] | None, subdir: str, losses: 
     phases = {phase: [] if phase in skipped else values[f"{phase}_CMD_ARRAY"] for phase in _PHASES}
     phases["PRE_CONFIG"] = [*values["exports"], *phases["PRE_CONFIG"]]
     phases = {
-        phase: [commands.rewrite(command, "INSTALL" in phase, losses) for command in lines]
+        phase: [rewriting.rewrite(command, "INSTALL" in phase, losses) for command in lines]
         for phase, lines in phases.items()
     }
     env = _take_plain_exports(phases["PRE_CONFIG"])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.build.source import BuildSource
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.node import Spec
 from rocmbuild.model.recipe import PLACEHOLDER_PREFIX

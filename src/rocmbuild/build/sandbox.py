@@ -7,7 +7,7 @@ from pathlib import Path
 from rocmbuild.build import wheels
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
-from rocmbuild.build.tools import provide_tools
+from rocmbuild.build.wrappers import provide_tools
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.model.node import LLVM
 from rocmbuild.sdk.generated import TARGET_LISTS, write_python, write_targets

@@ -52,49 +52,49 @@ def bench(
     json: Json = False,
 ) -> None:
     """Time torchvision's models on made-up data. `bench compare` puts runs side by side."""
-    from rocmbuild.bench import plan, results
-    from rocmbuild.bench.timer import Timer, no_torch
+    from rocmbuild.gpu_timing import cases, rows
+    from rocmbuild.gpu_timing.timer import Timer, no_torch
 
     if called.invoked_subcommand:
         return
-    precisions, modes = _among(precision, plan.PRECISIONS), _among(mode, plan.MODES)
+    precisions, modes = _among(precision, cases.PRECISIONS), _among(mode, cases.MODES)
     if device == Device.cpu and gpu is not None:
         raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
     if device == Device.gpu:
-        plan.refuse_emulation()
+        cases.refuse_emulation()
     context = open_workspace(prefix=prefix)
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
     if output.exists():
         raise BabsError(Reason.FILE_EXISTS, f"{output} exists", "Name another file with --output.")
     if csv:
-        results.require_csv_replaceable(csv)
+        rows.require_csv_replaceable(csv)
     if not python and not any(context.prefix.root.glob("lib/python*/site-packages/torch")):
         raise no_torch(f"the SDK in {context.prefix.root} has no PyTorch")
     env = os.environ if python else sdk_environment(context.prefix.root)
     with contextlib.closing(Timer(python or context.prefix.root / "bin/python3", env)) as timer:
-        gpus = [plan.Gpu(**facts) for facts in timer.description["gpus"] if device == Device.gpu]
+        gpus = [cases.Gpu(**facts) for facts in timer.description["gpus"] if device == Device.gpu]
         for each in (each for each in gpus if not each.built):
             context.emit(Notice(f"GPU {each.index} ({each.name}) is left out: torch has no code for {each.target}."))
-        groups: list[tuple[plan.Gpu, ...]] = plan.groups_of(gpus, gpu) if device == Device.gpu else [()]
-        cases = list(plan.cases(groups, precisions, modes, _words(models)))
-        _among([case.model for case in cases], timer.description.pop("models"))
+        groups: list[tuple[cases.Gpu, ...]] = cases.groups_of(gpus, gpu) if device == Device.gpu else [()]
+        chosen = list(cases.cases(groups, precisions, modes, _words(models)))
+        _among([case.model for case in chosen], timer.description.pop("models"))
         settings = {"batch_size": batch_size, "image_size": image_size, "warm_up": warm_up, "steps": steps}
         run = {**timer.description, "babs": metadata.version(), "date": time.strftime("%Y-%m-%d"), "settings": settings}
-        rows: list[results.Row] = []
-        for number, case in enumerate(cases, 1):
+        done: list[rows.Row] = []
+        for number, case in enumerate(chosen, 1):
             answer = timer.time({**vars(case), **settings, "gpus": [each.index for each in case.gpus]})
-            rows.append(row := results.row_of(case, settings, answer))
-            write_record(output, run := {**run, "results": [each.model_dump() for each in rows]})
+            done.append(row := rows.row_of(case, settings, answer))
+            write_record(output, run := {**run, "results": [each.model_dump() for each in done]})
             if csv:
-                write_whole(csv, results.as_csv({output.stem: rows}))
-            line = f"[{number}/{len(cases)}] {row.device}, {row.model}, {row.precision}, {row.mode}: {row.figure}"
+                write_whole(csv, rows.as_csv({output.stem: done}))
+            line = f"[{number}/{len(chosen)}] {row.device}, {row.model}, {row.precision}, {row.mode}: {row.figure}"
             typer.echo(line + (f" ({row.error})" if row.status == "failed" else ""), err=json)
     if json:
         as_json(run)
     else:
         say(f"Wrote {output}. `babs bench compare {output} OTHER.json` draws charts.")
-    if failed := sum(row.status == "failed" for row in rows):
-        raise BabsError(Reason.BENCH_FAILED, f"{failed} of {len(rows)} cases failed", "`babs doctor` checks the GPU.")
+    if failed := sum(row.status == "failed" for row in done):
+        raise BabsError(Reason.BENCH_FAILED, f"{failed} of {len(done)} cases failed", "`babs doctor` checks the GPU.")
 
 
 def _words(given: list[str] | None) -> list[str]:
@@ -116,24 +116,24 @@ def compare(
     json: Json = False,
 ) -> None:
     """Print runs side by side, and draw a chart for each precision and mode."""
-    from rocmbuild.bench import results
-    from rocmbuild.bench.charts import draw
+    from rocmbuild.gpu_timing import rows
+    from rocmbuild.gpu_timing.charts import draw
 
-    series = results.series_in(files)
+    series = rows.series_in(files)
     if csv:
-        results.require_csv_replaceable(csv)
-        write_whole(csv, results.as_csv(series))
-    comparison = results.compare(series)
+        rows.require_csv_replaceable(csv)
+        write_whole(csv, rows.as_csv(series))
+    comparison = rows.compare(series)
     if json:
         cases = [
-            [row.model_dump() for row in rows] for models in comparison.tables.values() for rows in models.values()
+            [row.model_dump() for row in runs] for models in comparison.tables.values() for runs in models.values()
         ]
         drawn = list(draw(comparison, charts, chart_format.value))
         as_json({"runs": comparison.labels, "cases": cases, "notes": comparison.notes, "charts": drawn})
         return
     for (precision, mode), models in comparison.tables.items():
         heading = [f"{mode}, {precision}", *comparison.labels]
-        table(heading, [[model, *(row.figure for row in rows)] for model, rows in models.items()])
+        table(heading, [[model, *(row.figure for row in runs)] for model, runs in models.items()])
         say()
     for note in comparison.notes:
         say(note)
@@ -147,8 +147,8 @@ def products(
     json: Json = False,
 ) -> None:
     """Time rocBLAS's matrix products, with the tiled kernels and without, against the GPU's peak."""
-    from rocmbuild.bench.plan import refuse_emulation
-    from rocmbuild.bench.products import describe, time_products
+    from rocmbuild.gpu_timing.cases import refuse_emulation
+    from rocmbuild.gpu_timing.products import describe, time_products
 
     refuse_emulation()
     run = time_products(open_workspace(prefix=prefix).prefix.root, gpu)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rocmbuild import pipeline
-from rocmbuild.cache.opening import require_pushable, warn_of_missing_folder
+from rocmbuild.cache.factory import require_pushable, warn_of_missing_folder
 from rocmbuild.cli.common import (
     DryRun,
     Force,
@@ -26,9 +26,9 @@ from rocmbuild.cli.common import (
     parse_names,
     projects,
 )
+from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.cli.health import show_health
-from rocmbuild.cli.plans import show_plan
-from rocmbuild.cli.selection import remember_flags, stand_in_prompt, with_targets, with_wanted
+from rocmbuild.cli.selection import save_flags, stand_in_prompt, with_targets, with_wanted
 from rocmbuild.context import Context
 from rocmbuild.display.screen import say
 from rocmbuild.errors import Reason, UsageError
@@ -86,7 +86,7 @@ def build(
         context.catalog.expand(named)  # a wrong name saves nothing
         installed = _installed(context) if named else []
         context = with_targets(context, named or None, installed)
-        remember_flags(context, targets=gfx, prefix=prefix)
+        save_flags(context, targets=gfx, prefix=prefix)
         context = with_wanted(context, named)
         options = BuildOptions(keep_going, from_source, force, push_to=context.cache if push else None)
         _run(context, pipeline.Request(named or None, installed, options, install_deps, cluster, stand_in_prompt(yes)))
@@ -122,7 +122,7 @@ def rebuild(
         clean = projects(context, names)
         recipes = [*clean, *_installed(context)]
         context = with_targets(context, [], recipes)
-        remember_flags(context, targets=gfx, prefix=prefix)
+        save_flags(context, targets=gfx, prefix=prefix)
         context = with_wanted(context, sorted(clean - context.resolve().keys()))
         options = BuildOptions(keep_going, force=force, clean=frozenset(clean))
         _run(context, pipeline.Request([], recipes, options, confirm_stand_ins=stand_in_prompt(yes)))

@@ -39,7 +39,7 @@ SECTIONS = {
     "Query": {"status": "query.status", "why": "query.why", "list": "query.list_recipes", "graph": "query.graph"},
     "Use the SDK": {
         "env": "sdk.env",
-        "run": "sdk.run",
+        "run": "running.run",
         "venv": "sdk.venv",
         "verify": "sdk.verify",
         "uninstall": "sdk.uninstall",

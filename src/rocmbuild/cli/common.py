@@ -18,7 +18,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Event
 from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.store.gc import register, using_store
-from rocmbuild.workspace.lock import exclusive
+from rocmbuild.workspace.mutex import exclusive
 from rocmbuild.workspace.paths import Workspace
 
 Names = Annotated[

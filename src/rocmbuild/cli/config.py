@@ -21,9 +21,9 @@ from rocmbuild.cli.common import (
     open_context,
     parse_names,
 )
+from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.cli.fetch import check_out
-from rocmbuild.cli.plans import show_plan
-from rocmbuild.cli.selection import ask_for_targets, remember_flags, with_wanted
+from rocmbuild.cli.selection import ask_for_targets, save_flags, with_wanted
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, say
 from rocmbuild.errors import BabsError, Reason, UsageError
@@ -33,9 +33,9 @@ from rocmbuild.host.process import output_of
 from rocmbuild.model.node import LLVM
 from rocmbuild.resolve.alternatives import builds_llvm, choose_llvm, host_llvm
 from rocmbuild.resolve.resolver import resolve
-from rocmbuild.sources import upstream
+from rocmbuild.sources.origins import repository as upstream
 from rocmbuild.workspace.paths import BUNDLED
-from rocmbuild.workspace.remember import remember
+from rocmbuild.workspace.save_setting import save_setting
 
 
 def init(
@@ -60,8 +60,8 @@ def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, too
 def _write_settings(context: Context, targets: list[str], **flags: object) -> None:
     if flags["toolchain"]:
         choose_llvm(context.workspace, context.catalog, context.settings)  # refuses a folder that holds none
-    remember_flags(context, **flags)
-    remember(context.workspace, "targets", targets)
+    save_flags(context, **flags)
+    save_setting(context.workspace, "targets", targets)
     say(f"Wrote {context.workspace.settings_file}. Targets: {', '.join(targets) or 'none'}. Next: `babs build`.")
 
 

@@ -13,7 +13,7 @@ from rocmbuild.build.environment import PHASE_OF, command_of, environment
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import lay_out_build
-from rocmbuild.build.tools import write_script
+from rocmbuild.build.wrappers import write_script
 from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
 from rocmbuild.cli.selection import stand_in_prompt, with_targets
 from rocmbuild.display.screen import is_terminal, say, size
@@ -21,7 +21,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
 from rocmbuild.store.tree import size_of
-from rocmbuild.workspace.lock import exclusive
+from rocmbuild.workspace.mutex import exclusive
 
 _LOGGED = (*PHASES, "test")
 

@@ -13,8 +13,8 @@ from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
 from rocmbuild.cli.health import subject_of
 from rocmbuild.diagnose import explain as explaining
 from rocmbuild.diagnose.doctor import examine
+from rocmbuild.diagnose.gpu_code import apparent_target
 from rocmbuild.diagnose.report import failure_text, markdown, secrets_in, settings_text
-from rocmbuild.diagnose.targets import apparent_target
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rocmbuild import pipeline
-from rocmbuild.cache.opening import open_mirror
+from rocmbuild.cache.factory import open_mirror
 from rocmbuild.cli.common import Force, FromSource, Names, Toolchain, lock_workspace, parse_names, projects
 from rocmbuild.context import Context
 from rocmbuild.display.screen import say

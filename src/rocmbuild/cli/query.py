@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
-from rocmbuild.cli.plans import STATES, notes_on, plan
+from rocmbuild.cli.dry_run import STATES, notes_on, plan
 from rocmbuild.cli.selection import with_wanted
-from rocmbuild.display import graph as drawing
+from rocmbuild.display import drawing
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
 
@@ -81,7 +81,7 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
             "file": catalog.entries[name].file,
         }
         for name in sorted(graph, key=str.lower)
-        for recipe, standing in [(catalog.recipes[name], evidence.standing(name))]
+        for recipe, standing in [(catalog.recipes[name], evidence.status(name))]
     ]
     if json:
         as_json(rows)

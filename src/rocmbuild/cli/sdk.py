@@ -1,8 +1,6 @@
-"""env, run, venv, verify, uninstall, rollback and gc."""
+"""env, venv, verify, uninstall, rollback and gc."""
 
-import os
 import shlex
-import shutil
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -21,26 +19,17 @@ from rocmbuild.cli.common import (
     open_workspace,
     parse_names,
 )
+from rocmbuild.cli.running import installed_environment
 from rocmbuild.cli.selection import remove_from_wanted
-from rocmbuild.context import Context
 from rocmbuild.diagnose.torch import check_torch
-from rocmbuild.display.environment import as_modulefile, for_fish, for_sh
 from rocmbuild.display.screen import as_json, finding_text, say, size
+from rocmbuild.display.shell_syntax import as_modulefile, for_fish, for_sh
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
-from rocmbuild.gpu import emulator
-from rocmbuild.host.process import exec_
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.sdk.generated import sdk_environment
 from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.sdk.venv import make_venv
 from rocmbuild.store.gc import collect, register, using_store
-
-
-def _environment(context: Context) -> dict[str, str]:
-    installed(context)
-    if not (context.prefix.root / "bin/env_rocm.sh").exists():
-        raise BabsError(Reason.NO_SDK, f"{context.prefix.root} has lost bin/env_rocm.sh", "`babs build` restores it.")
-    return sdk_environment(context.prefix.root)
 
 
 class Syntax(str, Enum):
@@ -61,7 +50,7 @@ def env(
     In bash or zsh: eval "$(babs env)". In fish: babs env --shell fish | source.
     """
     context = open_workspace(prefix=prefix)
-    values = _environment(context)
+    values = installed_environment(context)
     ours = {name: values[name] for name in sorted(sdk_environment(context.prefix.root, {}))}
     if json:
         as_json(ours)
@@ -69,22 +58,6 @@ def env(
         say("\n".join(as_modulefile(ours, context.prefix.root)))
     else:
         say("\n".join(for_fish(ours) if shell is Syntax.fish else for_sh(ours)))
-
-
-def run(
-    command: Annotated[list[str], typer.Argument(help="After `--`: the command.")],
-    emulate: Annotated[
-        list[str] | None, typer.Option(metavar="GFX", help="Run on an emulated GPU; repeat it for several.")
-    ] = None,
-    prefix: PrefixFlag = None,
-) -> None:
-    """Run a command with the SDK's environment."""
-    context = open_workspace(prefix=prefix)
-    environment = _environment(context)
-    launcher = emulator.command_prefix(context.prefix.root, emulate) if emulate else []
-    if not shutil.which(command[0], os.F_OK, environment["PATH"]):
-        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH")
-    exec_([*launcher, *command], environment)
 
 
 def venv(

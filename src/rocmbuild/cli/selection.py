@@ -10,8 +10,8 @@ from rocmbuild.events import Notice
 from rocmbuild.gpu.detect import detected_targets
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.model.settings import Settings
-from rocmbuild.workspace.remember import remember
-from rocmbuild.workspace.settings import read_settings_file
+from rocmbuild.workspace.load_settings import read_settings_file
+from rocmbuild.workspace.save_setting import save_setting
 
 
 def ask_for_targets(context: Context) -> list[str]:
@@ -33,16 +33,16 @@ def with_targets(context: Context, names: list[str] | None, recipes: Iterable[st
         return context
     targets = ask_for_targets(context)
     if save:
-        remember(context.workspace, "targets", targets)
+        save_setting(context.workspace, "targets", targets)
     return context.with_settings(targets=targets)
 
 
-def remember_flags(context: Context, **flags: object) -> None:
+def save_flags(context: Context, **flags: object) -> None:
     """Saves the settings whose flags were given."""
     if flags.get("prefix"):
         context.prefix.require_usable()
     for key in (key for key, given in flags.items() if given):
-        remember(context.workspace, key, getattr(context.settings, key))
+        save_setting(context.workspace, key, getattr(context.settings, key))
 
 
 def with_wanted(context: Context, names: list[str], save: bool = True) -> Context:
@@ -90,7 +90,7 @@ def _saved(context: Context) -> Settings:
 def _save(context: Context, saved: Settings, build: list[str], exclude: list[str]) -> None:
     for key, value in (("build", build), ("exclude", exclude)):
         if value != getattr(saved, key):
-            remember(context.workspace, key, value)
+            save_setting(context.workspace, key, value)
 
 
 def stand_in_prompt(assume_yes: bool) -> Callable[[list[str]], bool]:

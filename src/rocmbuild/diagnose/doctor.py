@@ -6,7 +6,7 @@ from pathlib import Path
 from rocmbuild.diagnose import hardware, probing, runtime, variables
 from rocmbuild.diagnose.access import check_access
 from rocmbuild.diagnose.finding import Finding, has_errors
-from rocmbuild.diagnose.targets import apparent_target, check_targets
+from rocmbuild.diagnose.gpu_code import apparent_target, check_targets
 from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.gpu import detect

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from rocmbuild.evidence.runs import Run, add_runs
-from rocmbuild.evidence.standing import Evidence
+from rocmbuild.evidence.status import Evidence
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.node import Node

@@ -8,9 +8,9 @@ from rocmbuild.build.incremental import can_reuse
 from rocmbuild.build.job import Job
 from rocmbuild.build.key import inputs_of, key_of, with_files
 from rocmbuild.build.sandbox import SourceChanged
-from rocmbuild.build.source import BuildSource
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.results import push_result
+from rocmbuild.cache.builds import push_result
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Expected, Finished, Notice, Started
 from rocmbuild.evidence.recorder import Recorder
@@ -28,7 +28,7 @@ from rocmbuild.sources.manager import PARALLEL_FETCHES, SourceManager
 from rocmbuild.store.artifacts import Artifact
 from rocmbuild.store.results import Result
 from rocmbuild.store.tree import remove
-from rocmbuild.workspace.lock import locked
+from rocmbuild.workspace.mutex import locked
 
 _TRIES_WHILE_EDITED = 3
 

@@ -13,9 +13,9 @@ from distributed import Client, KilledWorker
 
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import SourceChanged
-from rocmbuild.build.source import BuildSource
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.results import pull_artifact
+from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
 from rocmbuild.events import Emit, Notice
 from rocmbuild.execute import worker

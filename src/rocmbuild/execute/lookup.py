@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rocmbuild.build.key import Inputs
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.results import find_result, has_passed, pull_result
+from rocmbuild.cache.builds import find_result, has_passed, pull_result
 from rocmbuild.events import Emit
 from rocmbuild.model.node import Node
 from rocmbuild.records import Record, digest, read_record, write_record

@@ -5,7 +5,7 @@ import shutil
 
 from rocmbuild.errors import BabsError, Reason, UsageError, disk_full
 from rocmbuild.events import Emit, Notice
-from rocmbuild.evidence.standing import Evidence
+from rocmbuild.evidence.status import Evidence
 from rocmbuild.execute.costs import seconds_for
 from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
@@ -80,7 +80,7 @@ def cautions(catalog: Catalog, evidence: Evidence, due: list[str], jobs: int) ->
     graph = evidence.graph
     compiled = [name for name in due if catalog.entries[name].is_bundled and graph[name].recipe.source]
     notes = []
-    if unproved := [name for name in compiled if evidence.standing(name).level != "built"]:
+    if unproved := [name for name in compiled if evidence.status(name).level != "built"]:
         notes.append(f"No record shows these recipes built as they are now, so they may fail: {', '.join(unproved)}.")
     if LLVM in compiled:
         cost = graph[LLVM].recipe.cost

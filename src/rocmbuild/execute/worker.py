@@ -14,10 +14,10 @@ from rocmbuild import metadata
 from rocmbuild.build.job import Job
 from rocmbuild.build.key import REVISION
 from rocmbuild.build.sandbox import SourceChanged
-from rocmbuild.build.source import BuildSource
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.cache.backends import Backend
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.results import pull_artifact
+from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.cache.signing import Keys
 from rocmbuild.errors import BabsError, Stopped, from_os_error
 from rocmbuild.events import Emit, Event, Notice, Progressed, Started
@@ -29,7 +29,7 @@ from rocmbuild.records import Record
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.source_tree import SourceTree
 from rocmbuild.store.tree import remove
-from rocmbuild.workspace.lock import exclusive
+from rocmbuild.workspace.mutex import exclusive
 from rocmbuild.workspace.paths import Workspace, cache_folder
 
 FORWARDED = {kind.__name__: kind for kind in (Started, Progressed, Notice)}

@@ -14,7 +14,7 @@ from rocmbuild.model.settings import Settings
 from rocmbuild.model.source import left_by_override
 from rocmbuild.records import read_record
 from rocmbuild.resolve.catalog import Catalog, Entry
-from rocmbuild.resolve.patches import Patches
+from rocmbuild.resolve.patch_files import Patches
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 from rocmbuild.yamlfile import Document, read_document
 

@@ -14,7 +14,7 @@ from rocmbuild.sdk.generated import write_generated
 from rocmbuild.sdk.prefix import GENERATED, Manifest, Prefix
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.gc import registered
-from rocmbuild.workspace.lock import locked
+from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
 
 

@@ -4,8 +4,8 @@ import tarfile
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
+from rocmbuild.host.git import Git, nul_separated
 from rocmbuild.model.source import Archive
-from rocmbuild.sources.git import Git, nul_separated
 from rocmbuild.store.packing import unpack
 from rocmbuild.store.tree import remove, scan, walk
 

@@ -6,20 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.sources import pull_source, pull_wheel
+from rocmbuild.cache.downloads import pull_source, pull_wheel
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Notice, Started
+from rocmbuild.host.git import Git
 from rocmbuild.host.tools import Python
 from rocmbuild.model.node import CONDA_FORGE, LLVM, STAND_IN
 from rocmbuild.model.recipe import Recipe, StandIn
 from rocmbuild.model.source import CondaPackage, Source
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.sources import archives, conda, download, pypi, stored, upstream
-from rocmbuild.sources.debian import Debian
-from rocmbuild.sources.git import Git
+from rocmbuild.sources import archives, stored
+from rocmbuild.sources.origins import conda, pypi
+from rocmbuild.sources.origins import repository as upstream
+from rocmbuild.sources.origins import url as download
+from rocmbuild.sources.origins.debian import Debian
 from rocmbuild.sources.transfer import Transfer, Unavailable
 from rocmbuild.store.artifacts import Store
-from rocmbuild.workspace.lock import locked
+from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
 
 

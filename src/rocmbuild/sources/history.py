@@ -2,9 +2,9 @@
 
 import contextlib
 
-from rocmbuild.sources.checkout import Checkout
-from rocmbuild.sources.git import GitError
-from rocmbuild.sources.upstream import Upstream
+from rocmbuild.checkout.checkout import Checkout
+from rocmbuild.host.git import GitError
+from rocmbuild.sources.origins.repository import Upstream
 
 
 def add_history(checkout: Checkout, upstream: Upstream, upstream_commit: str) -> None:

@@ -3,23 +3,25 @@
 from pathlib import Path
 
 from rocmbuild.cache.binary_cache import BinaryCache
+from rocmbuild.cache.downloads import push_source, push_wheel
 from rocmbuild.cache.public_sources import is_public
-from rocmbuild.cache.sources import push_source, push_wheel
+from rocmbuild.checkout import saving
+from rocmbuild.checkout.checkout import Checkout
+from rocmbuild.checkout.listing import source_files
+from rocmbuild.checkout.overlay import Overlay
+from rocmbuild.checkout.patches import Patch
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit, Finished, Notice, Started
+from rocmbuild.host.git import Git
 from rocmbuild.host.tools import Python
 from rocmbuild.model.node import CONDA_FORGE, HOST, STAND_IN, Node
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, digest, read_record, write_disposable
 from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.sources import conda, saving, upstream
-from rocmbuild.sources.checkout import Checkout
 from rocmbuild.sources.fetcher import Fetched, Fetcher, stand_in_pin
-from rocmbuild.sources.git import Git
 from rocmbuild.sources.history import add_history
-from rocmbuild.sources.listing import source_files
-from rocmbuild.sources.overlay import Overlay
-from rocmbuild.sources.patches import Patch
+from rocmbuild.sources.origins import conda
+from rocmbuild.sources.origins import repository as upstream
 from rocmbuild.sources.transfer import Transfer
 from rocmbuild.store.artifacts import Store
 from rocmbuild.store.source_tree import SourceTree

@@ -4,11 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
-from rocmbuild.cache.sources import bare_config
+from rocmbuild.cache.downloads import bare_config
+from rocmbuild.host.git import BRANCH, Git, GitError
 from rocmbuild.model.source import Source, public_url
 from rocmbuild.records import write_whole
-from rocmbuild.sources.git import BRANCH, Git, GitError
-from rocmbuild.sources.upstream import SUBMODULES_CHECKED
+from rocmbuild.sources.origins.repository import SUBMODULES_CHECKED
 from rocmbuild.store.artifacts import Store, publish
 
 

@@ -9,7 +9,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from rocmbuild.sources.git import EDITOR_FILES, Git
+from rocmbuild.host.git import EDITOR_FILES, Git
 from rocmbuild.store.tree import parents, walk
 
 _OUTPUT_FILE = re.compile(

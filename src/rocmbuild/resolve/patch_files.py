@@ -10,7 +10,7 @@ from rocmbuild.errors import Reason, UsageError, nearest
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.workspace.paths import BUNDLED, Workspace
 
-SHIPPED = BUNDLED / "patches/shipped.txt"  # `python -m rocmbuild.resolve.patches` writes it
+SHIPPED = BUNDLED / "patches/shipped.txt"  # `python -m rocmbuild.resolve.patch_files` writes it
 _PATCH = re.compile(r"\.(patch|diff)(\.txt)?$", re.IGNORECASE)  # browsers add .txt
 _SET_ASIDE = re.compile(r"^[.#]|~$|\.(replaced|orig|rej|bak|old|off|disabled|md)$|:Zone\.Identifier$", re.IGNORECASE)
 _BABS_SH_FOLDER = re.compile(r"rocm-\d+(\.\d+)+")  # its patches are for its own pins

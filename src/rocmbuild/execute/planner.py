@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rocmbuild.build.key import differences, inputs_of, key_of, with_files
-from rocmbuild.build.source import BuildSource
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.execute.lookup import Lookup
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.graph import Graph

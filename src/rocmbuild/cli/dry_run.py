@@ -7,7 +7,7 @@ from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, duration, say, size
 from rocmbuild.errors import BabsError, truncate_list
 from rocmbuild.execute.costs import cost_of, seconds_for
-from rocmbuild.execute.plan import Planned, Planner
+from rocmbuild.execute.planner import Planned, Planner
 from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph

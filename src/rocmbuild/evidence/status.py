@@ -11,7 +11,7 @@ from rocmbuild.model.node import RECIPE, STAND_IN
 from rocmbuild.model.recipe import BuildType
 from rocmbuild.records import digest
 from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.resolve.patches import fingerprint as patch_fingerprint
+from rocmbuild.resolve.patch_files import fingerprint as patch_fingerprint
 from rocmbuild.store.tree import scan
 from rocmbuild.workspace.paths import BUNDLED_RECORDS, Workspace
 
@@ -21,7 +21,7 @@ _NOT_BUILT = {"summary", "license", "aliases", "advised_for", "evidence", "cost"
 
 
 @dataclass(frozen=True)
-class Standing:
+class Status:
     runs: list[Run]  # those that have not lapsed
     by_origin: dict[str, str]
     tested_on: GpuKind | None
@@ -57,7 +57,7 @@ class Evidence:
         declared = entry.recipe.tests[test]
         return digest([built, declared.model_dump(exclude_defaults=True), _contents(entry.file, declared.files)])
 
-    def standing(self, name: str) -> Standing:
+    def status(self, name: str) -> Status:
         recipe = self._catalog.recipes[name]
         own = read_runs(self._workspace.record("runs", name)) if self._workspace else []
         known = [run for run in (*self._bundled(), *own) if run.recipe == name]
@@ -69,7 +69,7 @@ class Evidence:
         by_origin |= recipe.evidence.items()
         by_origin |= {run.origin: "built" for run in runs if run.outcome == "built"}
         from_source = [run for run in runs if run.origin in offered]
-        return Standing(runs, by_origin, _tested_on(from_source, {key for key, t in recipe.tests.items() if t.gpu}))
+        return Status(runs, by_origin, _tested_on(from_source, {key for key, t in recipe.tests.items() if t.gpu}))
 
     def _own_changes(self, name: str) -> set[str]:
         is_release = self._catalog.build_type(name, self._build_type) == "release"

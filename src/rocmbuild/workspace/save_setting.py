@@ -9,7 +9,7 @@ _HEADER = f"# Settings for babs. A flag beats a BABS_* variable, which beats thi
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
-def remember(workspace: Workspace, key: str, value: str | int | list[str]) -> None:
+def save_setting(workspace: Workspace, key: str, value: str | int | list[str]) -> None:
     path = workspace.settings_file
     value = str(value) if isinstance(value, int) else value
     if path.exists() and read_document(path).data.get(key) == value:

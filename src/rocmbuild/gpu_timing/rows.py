@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pydantic
 
-from rocmbuild.bench.plan import MODES, PRECISIONS, Case
 from rocmbuild.errors import Reason, UsageError
+from rocmbuild.gpu_timing.cases import MODES, PRECISIONS, Case
 from rocmbuild.records import Record, read_record, require_replaceable
 
 

@@ -11,14 +11,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from rocmbuild.checkout import worktree
+from rocmbuild.checkout.listing import source_files
+from rocmbuild.checkout.overlay import PINNED, Overlay, overlay_of
+from rocmbuild.checkout.patches import Patch, apply_patch, refusal, replay, replay_commits
+from rocmbuild.checkout.state import Series, State
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice, Started
-from rocmbuild.sources import worktree
-from rocmbuild.sources.git import BRANCH, Git, GitError, hash_of
-from rocmbuild.sources.listing import source_files
-from rocmbuild.sources.overlay import PINNED, Overlay, overlay_of
-from rocmbuild.sources.patches import Patch, apply_patch, refusal, replay, replay_commits
-from rocmbuild.sources.state import Series, State
+from rocmbuild.host.git import BRANCH, Git, GitError, hash_of
 from rocmbuild.store.source_tree import is_within
 from rocmbuild.store.tree import remove
 
@@ -284,7 +284,7 @@ class Checkout:
         move = {"old_head": self.git.head()[1], "head": head, "files": files, "new_files": new_files}
         state = replace(state.wanting(new, is_applied=True), move=move)
         state.write(self._record)
-        self._carry_out(state)
+        self._apply_move(state)
 
     def _finish_move(self) -> None:
         git, state = self.git, self._state()
@@ -301,9 +301,9 @@ class Checkout:
             branch = worktree.keep_on_branch(git, now)
             self._emit(Notice(f"{self.name}: an update was cut short. What was there is kept on the branch {branch}."))
         self._clear_the_way(now, move["new_files"], force=True)
-        self._carry_out(state)
+        self._apply_move(state)
 
-    def _carry_out(self, state: State) -> None:
+    def _apply_move(self, state: State) -> None:
         git = self.git
         worktree.rewrite(git, state.move["files"], state.move["new_files"])
         refs = f"update {_OWN_REF} {state.move['head']}\nupdate {PINNED} {state.wanted.tip}\n"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
-from rocmbuild.sources.git import Git, GitError
+from rocmbuild.host.git import Git, GitError
 
 _APPLY = ("apply", "--cached", "--whitespace=nowarn")
 
@@ -42,7 +42,7 @@ class Patch:
 
 def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:
     """The commit after `patch`: `parent` itself if it changes nothing, and None if the source already holds it."""
-    from rocmbuild.sources import diffs
+    from rocmbuild.checkout import diffs
 
     def kind_of(path: str) -> str:
         return git("cat-file", "--batch-check=%(objecttype)", stdin=os.fsencode(f"{parent}:{path}\n"))

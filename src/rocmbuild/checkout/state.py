@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from rocmbuild.checkout.patches import Patch
 from rocmbuild.records import Record, read_record, write_record
-from rocmbuild.sources.patches import Patch
 
 
 @dataclass(frozen=True)

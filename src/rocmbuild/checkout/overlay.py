@@ -6,12 +6,12 @@ import tempfile
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from rocmbuild.checkout import worktree
+from rocmbuild.checkout.patches import Patch, apply_patch, replay
+from rocmbuild.checkout.state import Series, State
 from rocmbuild.errors import BabsError, Reason, truncate_list
+from rocmbuild.host.git import BRANCH, Git, GitError, nul_separated
 from rocmbuild.records import digest, read_record, write_disposable
-from rocmbuild.sources import worktree
-from rocmbuild.sources.git import BRANCH, Git, GitError, nul_separated
-from rocmbuild.sources.patches import Patch, apply_patch, replay
-from rocmbuild.sources.state import Series, State
 from rocmbuild.store.artifacts import publish
 from rocmbuild.store.tree import remove, scan
 

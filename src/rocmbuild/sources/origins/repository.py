@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, nearest, truncate_list, without_credentials
+from rocmbuild.host.git import COMMAND, Git, GitError, environment
 from rocmbuild.host.process import output_of
 from rocmbuild.model.source import Source, public_url
 from rocmbuild.sources.archives import commit_folder
-from rocmbuild.sources.git import COMMAND, Git, GitError, environment
 from rocmbuild.sources.transfer import Transfer, complaint_in
 from rocmbuild.store.tree import remove
 from rocmbuild.workspace.paths import Workspace

@@ -12,7 +12,7 @@ from rocmbuild.model.source import DebianArchive, DebianBinary
 from rocmbuild.records import digest
 from rocmbuild.sources.archives import find_by_hash, hash_mismatch
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
-from rocmbuild.workspace.lock import locked
+from rocmbuild.workspace.mutex import locked
 
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 # The host's hooks, and its choices among suites that this configuration does not have.

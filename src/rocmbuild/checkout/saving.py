@@ -5,15 +5,15 @@ import os
 import re
 from pathlib import Path
 
+from rocmbuild.checkout import worktree
+from rocmbuild.checkout.checkout import Checkout
+from rocmbuild.checkout.listing import source_files
+from rocmbuild.checkout.overlay import PINNED
+from rocmbuild.checkout.patches import Patch, apply_patch
+from rocmbuild.checkout.state import Series
 from rocmbuild.errors import BabsError, Reason, truncate_list
+from rocmbuild.host.git import Git
 from rocmbuild.records import write_whole
-from rocmbuild.sources import worktree
-from rocmbuild.sources.checkout import Checkout
-from rocmbuild.sources.git import Git
-from rocmbuild.sources.listing import source_files
-from rocmbuild.sources.overlay import PINNED
-from rocmbuild.sources.patches import Patch, apply_patch
-from rocmbuild.sources.state import Series
 
 
 def save_patches(checkout: Checkout, patches: list[Patch], folder: Path) -> list[Path]:

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from rocmbuild.bench.results import Comparison, Row
 from rocmbuild.extras import extra_module
+from rocmbuild.gpu_timing.rows import Comparison, Row
 from rocmbuild.records import require_replaceable
 
 _DESCRIPTION = "Drawn by babs bench compare"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from rocmbuild.sources.git import Git, nul_separated
+from rocmbuild.host.git import Git, nul_separated
 from rocmbuild.store.tree import parents, remove_and_prune, walk
 
 

@@ -1,0 +1,1 @@
+"""The places that a source can be downloaded from."""
