@@ -43,8 +43,10 @@ tests:
     script: |
       python3 smollm.py
       amdclang++ -std=c++20 -w llama_logits.cpp -L"$ROCM_PATH/lib" -lllama -lggml -lggml-base
-      llama-quantize bf16.gguf f16.gguf F16 && ./a.out f16.gguf 0.01 same
-      llama-quantize bf16.gguf q4.gguf Q4_0 && ./a.out q4.gguf 0.2
+      llama-quantize bf16.gguf f16.gguf F16
+      ./a.out f16.gguf 0.01 same
+      llama-quantize bf16.gguf q4.gguf Q4_0
+      ./a.out q4.gguf 0.2
   chat:
     gpu: true
     network: true

@@ -20,7 +20,9 @@ host_packages: [zlib]
 script:
   install: |
     for package in "$SOURCE_DIR"/*.conda; do
-      cmake -E tar xf "$package" && cmake -E tar xf pkg-*.tar.zst && rm ./*.tar.zst
+      cmake -E tar xf "$package"
+      cmake -E tar xf pkg-*.tar.zst
+      rm ./*.tar.zst
     done
     # In a folder of its own, so that no other program finds its C++ library or OpenSSL.
     mkdir -p "$INSTALL_DIR"/{bin,nodejs/{bin,lib}}

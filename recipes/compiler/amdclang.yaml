@@ -1,14 +1,15 @@
 # llvm/bin is where ROCm projects look for the compiler. A plain clang would take /opt/rocm, or the newest
 # GCC folder even if that has no C++ headers, so these drivers name the SDK and the host compiler's folder.
 summary: clang drivers that know where the SDK is
-license: MIT
+license: NOASSERTION
 source: none
 files: {.: amdclang}
 depends: [llvm]
 run_packages: [c++]
 script:
   install: |
-    mkdir -p "$INSTALL_DIR"/{bin,llvm/bin} && cd "$INSTALL_DIR/llvm/bin"
+    mkdir -p "$INSTALL_DIR"/{bin,llvm/bin}
+    cd "$INSTALL_DIR/llvm/bin"
     ln -s ../lib/llvm/{include,lib} ..
     for tool in amdgpu-arch clang-offload-bundler ld.lld llc lld opt \
         llvm-{addr2line,ar,as,config,cov,cxxfilt,dis,dwarfdump,link,mc,nm,objcopy,objdump} \

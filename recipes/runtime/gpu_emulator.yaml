@@ -1,5 +1,5 @@
 summary: Emulated GPUs, on which HIP programs run without the hardware
-license: MIT
+license: NOASSERTION
 source: none
 files: {.: ../../src/native/gpu_emulator}
 depends: [llvm, rocr_runtime]
