@@ -20,7 +20,9 @@ def is_active() -> bool:
     return bool(os.environ.get("GPU_EMULATOR_TARGETS"))
 
 
-def command_prefix(sdk: Path, names: Sequence[str]) -> list[str]:
+def command_prefix(
+    sdk: Path, names: Sequence[str], *, check: bool = False, seed: int | None = None, stats: Path | None = None
+) -> list[str]:
     """The words that start a command with one emulated GPU for each name, in that order."""
     given = [] if "--" in names else names  # in `--emulate -- COMMAND`, the flag took the dashes
     try:
@@ -31,4 +33,11 @@ def command_prefix(sdk: Path, names: Sequence[str]) -> list[str]:
         raise UsageError(Reason.WRONG_CALL, "--emulate needs a target, such as gfx1100")
     if not launcher(sdk).exists():
         raise BabsError(Reason.NO_COMMAND, f"the SDK in {sdk} has no emulator", "Run `babs build gpu_emulator`.")
-    return [str(launcher(sdk)), *targets, "--"]
+    options = []
+    if check:
+        options.append("--check")
+    if seed is not None:
+        options.append(f"--seed={seed}")
+    if stats:
+        options.append(f"--stats={stats}")
+    return [str(launcher(sdk)), *options, *targets, "--"]
