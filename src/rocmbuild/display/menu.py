@@ -9,7 +9,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
 
 from rocmbuild.gpu.names import product_key
-from rocmbuild.gpu.targets import known_targets
+from rocmbuild.gpu.targets import known_targets, target_warnings
 
 _HELP = "Type a name to filter. Arrows move, space ticks, enter accepts."
 
@@ -31,7 +31,8 @@ class TargetMenu:
         keys.add("down")(lambda event: self._move(1))
         keys.add("backspace")(lambda event: self._filter(self._typed[:-1]))
         rows = FormattedTextControl(self._lines, get_cursor_position=lambda: Point(0, self._at))
-        windows = [Window(FormattedTextControl(self._heading), height=2), Window(rows, always_hide_cursor=True)]
+        heading = Window(FormattedTextControl(self._heading), wrap_lines=True, dont_extend_height=True)
+        windows = [heading, Window(rows, always_hide_cursor=True)]
         Application[None](Layout(HSplit(windows), windows[1]), key_bindings=keys, erase_when_done=True).run()
         return self._ticked
 
@@ -64,17 +65,18 @@ class TargetMenu:
     def _heading(self) -> StyleAndTextTuples:
         ticked = f"Ticked: {', '.join(sorted(self._ticked))}. " if self._ticked and self._typed else ""
         hint = "No GPU has that name." if not self._rows else f"{ticked}Enter accepts." if ticked else _HELP
-        return [("bold", "Build for which GPUs? "), ("", f"{self._typed}\n"), ("italic", hint)]
+        warnings = "".join(f"\n{warning}" for warning in target_warnings(self._ticked | self._current()))
+        return [("bold", "Build for which GPUs? "), ("", f"{self._typed}\n"), ("italic", hint), ("bold", warnings)]
 
     def _lines(self) -> StyleAndTextTuples:
-        return [
-            (
-                "reverse" if index == self._at else "",
-                f"[{'x' if name in self._ticked else ' '}] {name:8} {known_targets()[name].family:9}"
-                f"{'(detected) ' * (name in self._detected)}{products}\n",
-            )
-            for index, (name, products) in enumerate(self._rows.items())
-        ]
+        return [("reverse" if index == self._at else "", self._line(name)) for index, name in enumerate(self._rows)]
+
+    def _line(self, name: str) -> str:
+        target = known_targets()[name]
+        box = "[x]" if name in self._ticked else "[ ]"
+        detected = "(detected) " if name in self._detected else ""
+        unreliable = " (unreliable)" if target.warning else ""
+        return f"{box} {name:8} {target.family:9}{detected}{self._rows[name]}{unreliable}\n"
 
 
 def _matching(typed: str) -> dict[str, str]:

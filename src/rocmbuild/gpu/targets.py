@@ -1,6 +1,7 @@
 """The gfx targets that babs can build for."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ class Target:
     integrated: bool
     features: list[str]
     all_products: list[str]
+    warning: str
 
 
 @cache
@@ -32,10 +34,21 @@ def known_targets() -> dict[str, Target]:
             "integrated" in facts,
             facts.get("features", "").split(),
             [*facts["products"].split(", "), *facts.get("also", [])],
+            facts.get("warning", ""),
         )
         for family, members in read_data(Path(__file__).with_name("targets.yaml")).items()
         for name, facts in members.items()
     }
+
+
+def target_warnings(targets: Iterable[str]) -> list[str]:
+    """A warning for each of these targets that nobody should build for unawares."""
+    chosen = set(map(processor, targets))
+    return [
+        f"{name} ({target.products}) is unreliable. {target.warning}"
+        for name, target in known_targets().items()
+        if name in chosen and target.warning
+    ]
 
 
 def processor(target: str) -> str:

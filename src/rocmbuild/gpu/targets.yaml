@@ -2,6 +2,7 @@
 # gc: the graphics core's version, as the driver reports it. pci: examples of device ids.
 # products: those to show. also: the others that --gfx and the menu take.
 # features: what may follow the name, as in gfx90a:xnack-.
+# warning: a fault of the chip, which the menu, the plan, the build and doctor all show.
 GCN 4:
   gfx803: {products: "RX 580, R9 Fury", pci: 67df 67ef 7300,
     also: [RX 460, RX 470, RX 480, RX 550, RX 560, RX 560X, RX 570, RX 590, R9 Fury X, R9 Nano, Polaris]}
@@ -28,7 +29,8 @@ RDNA 1:
     also: [Pro 5600M]}
   gfx1012: {products: "RX 5300, RX 5500", gc: 10.1.1, pci: 7340 7341, features: xnack,
     also: [RX 5300M, RX 5500 XT, RX 5500M, W5500, W5500M]}
-  gfx1013: {products: BC-250, gc: 10.1.3 10.1.4, pci: 13fe, integrated: yes, features: xnack}
+  gfx1013: {products: BC-250, gc: 10.1.3 10.1.4, pci: 13fe, integrated: yes, features: xnack,
+    warning: "Its compute queue, which ROCm needs, freezes and gives wrong results."}
 RDNA 2:
   gfx1030: {products: "RX 6800, RX 6900, W6800", gc: 10.3.0, pci: 73bf 73af 73a5,
     also: [RX 6800 XT, RX 6900 XT, RX 6950 XT, V620]}
