@@ -142,8 +142,9 @@ def truncate_list(items: Sequence[str], most: int = 5) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """Blanks what stands before `@` in URLs, and their queries, where tokens go."""
-    return re.sub(r"(://[^\s?]*)\?[^\s'\"]+", r"\1?***", re.sub(r"(?<=://)[^/\s]+@", "***@", text))
+    """Blanks the login, query and fragment of each URL. After `user:`, a password may hold even `/` and `@`."""
+    text = re.sub(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]+)@", "***@", text)
+    return re.sub(r"(://[^\s?#]*[?#])[^\s'\"]+", r"\1***", text)
 
 
 def from_os_error(error: OSError) -> BabsError:

@@ -14,13 +14,13 @@ from rocmbuild.cli.health import subject_of
 from rocmbuild.diagnose import explain as explaining
 from rocmbuild.diagnose.doctor import examine
 from rocmbuild.diagnose.gpu_code import apparent_target
-from rocmbuild.diagnose.report import failure_text, markdown, secrets_in, settings_text
+from rocmbuild.diagnose.report import failure_sections, markdown, settings_text
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import Inventory, take_inventory
 from rocmbuild.host import machine, tools
-from rocmbuild.records import read_record
+from rocmbuild.workspace.shipped import as_shipped, is_edited
 
 
 def kernels(
@@ -122,7 +122,9 @@ def report(prefix: PrefixFlag = None) -> None:
         "Pins and origins": "\n".join(sources),
         "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*subject_of(context))),
     }
-    failures = {path.stem: read_record(path) for path in sorted((context.workspace.state / "failed").glob("*.json"))}
-    sections |= {f"Failure of {name}": failure_text(failure) for name, failure in failures.items()}
-    environments = [context.catalog.recipes[name].env for name in failures if name in context.catalog.entries]
-    say(markdown(sections, secrets_in(settings, environments)))
+    own = [
+        entry.document.data
+        for entry in context.catalog.entries.values()
+        if not as_shipped(entry.file) or is_edited(entry.file)
+    ]
+    say(markdown(sections | failure_sections(context.workspace), settings, own))
