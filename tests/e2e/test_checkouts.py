@@ -242,3 +242,19 @@ def test_a_patch_of_the_users_in_a_clone_of_babs_is_theirs(workspace):
     assert "you have patches or overrides" in workspace.run("fetch", "rocm_core", under=clone, status=1)
     llvm.write_text(llvm.read_text().replace("\n+", "\n+ ", 3))
     assert origins()["llvm"] is None
+
+
+@pytest.mark.parametrize("only", [[], ["."]], ids=["plain", "flattened"])
+@pytest.mark.parametrize("has_commit", [False, True], ids=["no commit", "a commit"])
+def test_a_changed_ref_is_built_on_the_users_branch_in_a_checkout_with_history(workspace, only, has_commit):
+    for number in (1, 2, 3):
+        workspace.upstream("demo", FILES | {"value": f"{number}\n"}, tag=f"v{number}")
+    workspace.recipe("demo", source={"git": "../upstream/demo", "ref": "v2", "only": only}, script=COPY)
+    workspace.run("fetch", "--history", "demo")
+    git(demo := workspace.source("demo", ""), "switch", "-c", "mine")
+    if has_commit:
+        commit(demo, second="mine")
+    for number in (3, 1):
+        workspace.settings(build="demo", overrides={"demo": {"source": {"ref": f"v{number}"}}})
+        workspace.run("fetch", "--history", "demo")
+        assert built(workspace) == f"{number} no {'mine' if has_commit else 'no'}"

@@ -16,6 +16,7 @@ from rocmbuild.store.artifacts import publish
 from rocmbuild.store.tree import remove, scan
 
 PINNED = "refs/babs/pinned"  # the pinned source with its patches
+_RULES = 2  # raise it when the same checkout gets another overlay, so that no stored one is trusted
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,18 @@ def overlay_of(git: Git, state: State, patches: list[Patch]) -> Overlay:
         return Overlay()
     is_bisecting = (git.folder / ".git/BISECT_LOG").exists()
     record, stat_cache = git.folder / ".git/babs-overlay.json", git.folder / ".git/babs-overlay.stat"
-    key, last = digest([branch, head, is_bisecting, asdict(state)]), read_record(record)
+    key, last = digest([_RULES, branch, head, is_bisecting, asdict(state)]), read_record(record)
     if last.get("key") == key and scan(git.folder, last["watched"], stat_cache) == last["files"]:
         overlay = Overlay(**last["overlay"])
         if not overlay.paths or overlay.folder(git.folder).exists():
             return overlay
 
-    history = set(git("rev-list", head).split())
+    history = {commit: age for age, commit in enumerate(git("rev-list", "--topo-order", head).split())}
     start = _start_of(state, history)
-    if start and start.base != state.wanted.base and (is_bisecting or git.is_ancestor(head, state.wanted.base)):
-        start = None  # upstream's history, which the user is looking through
+    if start and start.base != state.wanted.base:
+        is_branch_at_old_pin = branch and head == start.base
+        if is_bisecting or (not is_branch_at_old_pin and git.is_ancestor(head, state.wanted.base)):
+            start = None  # upstream's history, which the user is looking through
     watched = _touched(git, start, state.wanted)
     files = scan(git.folder, watched)
     overlay = _complete(git, state, patches, history, start, watched)
@@ -58,15 +61,15 @@ def overlay_of(git: Git, state: State, patches: list[Patch]) -> Overlay:
     return overlay
 
 
-def _start_of(state: State, history: set[str]) -> Series | None:
-    """The longest series of babs's that HEAD builds on. The user's own commits are never taken back with it."""
+def _start_of(state: State, history: dict[str, int]) -> Series | None:
+    """The longest series on the newest pin that HEAD builds on. The user's own commits are never taken back with it."""
     own = set(state.saved) - set(state.wanted.commits)
     starts = [
         series.first(len(held) - 1)
         for series in state.known
         if (held := list(itertools.takewhile(lambda commit: commit in history and commit not in own, series.commits)))
     ]
-    return max(starts, key=lambda series: (series.base == state.wanted.base, len(set(series.commits))), default=None)
+    return max(starts, key=lambda series: (-history[series.base], len(set(series.commits))), default=None)
 
 
 def _touched(git: Git, start: Series | None, wanted: Series) -> set[str]:
@@ -82,7 +85,7 @@ def _count_in(start: Series, wanted: Series) -> int:
 
 
 def _complete(
-    git: Git, state: State, patches: list[Patch], history: set[str], start: Series | None, watched: set[str]
+    git: Git, state: State, patches: list[Patch], history: dict[str, int], start: Series | None, watched: set[str]
 ) -> Overlay:
     wanted, (branch, head) = state.wanted, git.head()
     if start and not watched:
