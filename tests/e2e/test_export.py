@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from harness import files_in, git, patch_of, write
 
-from rocmbuild.store.packing import unpack_zstd
+from rocmbuild.store.unpacking import unpack
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_the_same_inputs_give_the_same_bytes(sdk):
         sdk.run("export", f"one.tar.{suffix}")
         other.run("export", f"two.tar.{suffix}")
         assert (sdk.root / f"one.tar.{suffix}").read_bytes() == (other.root / f"two.tar.{suffix}").read_bytes()
-    unpack_zstd(sdk.root / "one.tar.zst", sdk.folder / "out")
+    unpack(sdk.root / "one.tar.zst", sdk.folder / "out")
     with tarfile.open(sdk.root / "one.tar.gz") as archive:
         assert {*files_in(sdk.folder / "out"), "rocm-sdk/empty"} == {*archive.getnames()}
 

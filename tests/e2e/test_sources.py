@@ -137,12 +137,10 @@ def test_a_missing_ref_or_a_wrong_hash_is_an_error_not_a_reason_to_fall_back(wor
 
 
 @needs_apt
-@pytest.mark.parametrize(
-    "members", [{"../../escaped": "x"}, {"/tmp/escaped": "x"}, {"d/link": "->../../..", "d/link/escaped": "x"}]
-)
+@pytest.mark.parametrize("members", [{"../../escaped": "x"}, {"d/link": "->../../..", "d/link/escaped": "x"}])
 def test_an_archive_cannot_reach_outside_its_folder(workspace, members):
     workspace.recipe("demo", source={"debian": debian_mirror(workspace, members)}, script=COPY)
-    assert "the member" in workspace.run("build", "demo", status=1)
+    assert "outside the destination" in workspace.run("build", "demo", status=1)
     assert not list(workspace.folder.rglob("escaped"))
 
 

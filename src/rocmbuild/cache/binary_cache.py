@@ -108,7 +108,7 @@ class BinaryCache:
         return archive
 
     def download(self, archive: Record, into: Path) -> None:
-        from rocmbuild.store.packing import UNREADABLE, unpack_zstd
+        from rocmbuild.store.unpacking import UNREADABLE, unpack
 
         with self._store.scratch() as scratch:
             try:
@@ -116,7 +116,7 @@ class BinaryCache:
                 if sha256_of(file) != archive["sha256"]:
                     self._damaged.add(archive["sha256"])
                     raise Refused("it does not match its hash")
-                unpack_zstd(file, into)
+                unpack(file, into)
             except (FileNotFoundError, *UNREADABLE) as error:
                 raise Refused("its files are missing or damaged") from error
 

@@ -1,16 +1,16 @@
 """Release archives, checked by SHA-256 and read straight into a git commit."""
 
-import tarfile
+import gzip
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.git import Git, nul_separated
 from rocmbuild.model.source import Archive
-from rocmbuild.store.packing import unpack
 from rocmbuild.store.tree import remove, scan, walk
 
 # git compares each new object with all that the pack holds so far, and LLVM has 170,000 files.
 FILES_PER_PACK = 10_000
+_APPLE_DOUBLE = bytes([0, 5, 22, 7])
 
 
 def find_by_hash(folder: Path, sha256: str) -> Path | None:
@@ -26,18 +26,28 @@ def hash_mismatch(archive: Archive) -> BabsError:
 
 def unpacked_root(archive: Path, subdir: str = ".") -> Path:
     """Unpacks the archive beside itself, and looks past its one top folder, into `subdir`."""
-    unpacked = archive.with_name("unpacked")
+    from rocmbuild.store.unpacking import UNREADABLE, unpack
+
     try:
-        with tarfile.open(archive, "r|*") as members:
-            unpack(members, unpacked)
-    except (tarfile.TarError, EOFError) as error:
-        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name}: {error}") from error
+        unpack(archive, unpacked := archive.with_name("unpacked"))
+    except (*UNREADABLE, gzip.BadGzipFile, FileExistsError, NotADirectoryError) as error:
+        advice = "babs reads zip archives, and tar archives that are plain or compressed by gzip, bzip2, xz or zstd."
+        raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} cannot be unpacked: {error}", advice) from error
+    _remove_mac_metadata(unpacked)
     entries = list(unpacked.iterdir())
     top = (entries[0] if len(entries) == 1 and _is_folder(entries[0]) else unpacked).resolve()
     root = (top / subdir).resolve()
     if not (root.is_dir() and root.is_relative_to(top)):
         raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} has no folder {subdir}")
     return root
+
+
+def _remove_mac_metadata(root: Path) -> None:
+    """macOS packs a file's attributes as `._NAME`, in a zip archive under `__MACOSX`."""
+    remove(root / "__MACOSX")
+    for path in (root / path for path in list(walk(root)) if "/._" in f"/{path}"):
+        if path.is_file() and not path.is_symlink() and path.read_bytes().startswith(_APPLE_DOUBLE):
+            path.unlink()
 
 
 def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:

@@ -1,0 +1,72 @@
+"""Unpacks tar and zip archives as `tar` and `unzip` would, and lets none write outside its folder."""
+
+import lzma
+import os
+import stat
+import sys
+import zlib
+from pathlib import Path
+
+from rocmbuild.store.tree import remove
+
+# The backport also has tarfile's filters, which Debian 12's Python lacks.
+if sys.version_info >= (3, 14):
+    import tarfile
+    import zipfile
+
+    from compression import zstd
+else:
+    from backports import zstd
+    from backports.zstd import tarfile, zipfile
+
+__all__ = ["UNREADABLE", "unpack", "zstd"]
+
+UNREADABLE = (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError)
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Raises one of UNREADABLE for a damaged archive."""
+    folder.mkdir(exist_ok=True)
+    with archive.open("rb") as file:
+        is_zip = file.read(4) == b"PK\3\4"
+    if is_zip:
+        _unzip(archive, folder)
+    else:
+        with tarfile.open(archive, tarinfo=_StrictMember) as members:
+            members.extractall(folder.resolve(), filter=_checked)
+
+
+class _StrictMember(tarfile.TarInfo):  # type: ignore[misc]
+    """Left to itself, tarfile takes a damaged or missing header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
+        try:
+            return super().fromtarfile(archive)  # type: ignore[no-any-return]
+        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError, tarfile.EmptyHeaderError) as error:
+            raise tarfile.ReadError(f"it is damaged or cut short ({error})") from None
+
+
+def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | None:
+    """A symbolic link may point anywhere, but nothing is written through one that leaves the folder."""
+    target = Path(folder, member.name.lstrip("/"))
+    if member.isdev() or (member.islnk() and member.linkname == member.name):  # tar writes a repeated file so
+        return None
+    if not member.isdir() and target.name != ".." and target.parent.resolve().is_relative_to(folder):
+        remove(target)  # a later member replaces an earlier one, and leaves its other links alone
+    if member.issym():
+        return tarfile.tar_filter(member, str(folder)).replace(uid=None, gid=None, uname=None, gname=None)
+    return tarfile.data_filter(member, str(folder))
+
+
+def _unzip(archive: Path, folder: Path) -> None:
+    """zipfile restores neither modes nor links."""
+    with zipfile.ZipFile(archive) as members:
+        modes = {Path(members.extract(each, folder)): each.external_attr >> 16 for each in members.infolist()}
+    for path, mode in modes.items():
+        if stat.S_ISLNK(mode):
+            destination = os.fsdecode(path.read_bytes())
+            path.unlink()
+            path.symlink_to(destination)
+        elif mode & stat.S_IXUSR:
+            path.chmod(0o755)
