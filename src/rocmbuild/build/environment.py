@@ -3,9 +3,9 @@
 import os
 import re
 
+from rocmbuild.build.ccache import ccache_settings
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import SYSTEM_PATH
-from rocmbuild.host.tools import ccache_settings
 from rocmbuild.model.node import COMPILER
 from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, VARIABLE
 from rocmbuild.records import digest

@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from rocmbuild.build.ccache import ccache_settings
 from rocmbuild.build.job import Job
-from rocmbuild.host.tools import ccache_settings
 
 _BUILD_WHEEL = """import build, sys
 build.ProjectBuilder(sys.argv[3], python_executable=sys.argv[1]).build("wheel", sys.argv[2])"""

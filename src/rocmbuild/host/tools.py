@@ -1,10 +1,9 @@
-"""The host's compilers, Python and ccache."""
+"""The host's compilers and Python."""
 
 import re
 import shutil
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -91,16 +90,3 @@ def find_python(setting: str | None, versions: str = "") -> Python:
         f"({supported})",
         "Install one with its headers, as with `uv python install` or from Arch's AUR, and set `python:` in babs.yaml.",
     )
-
-
-@cache
-def ccache_settings() -> dict[str, str]:
-    """The variables that give a build the user's ccache, although it has a home folder of its own."""
-    program = shutil.which("ccache")
-    if not program or output_of(program, "--get-config", "disable") != "false":
-        return {}
-    return {
-        "CCACHE_DIR": output_of(program, "--get-config", "cache_dir"),
-        "CCACHE_MAXSIZE": output_of(program, "--get-config", "max_size").replace(" ", "").removesuffix("B"),
-        **{f"CMAKE_{language}_COMPILER_LAUNCHER": program for language in ("C", "CXX", "HIP")},
-    }
