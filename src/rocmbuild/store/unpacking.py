@@ -36,14 +36,16 @@ def unpack(archive: Path, folder: Path) -> None:
             members.extractall(folder.resolve(), filter=_checked)
 
 
-class _StrictMember(tarfile.TarInfo):  # type: ignore[misc]
+class _StrictMember(tarfile.TarInfo):
     """Left to itself, tarfile takes a damaged or missing header for the end of the archive."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
         try:
-            return super().fromtarfile(archive)  # type: ignore[no-any-return]
-        except (tarfile.InvalidHeaderError, tarfile.TruncatedHeaderError, tarfile.EmptyHeaderError) as error:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if isinstance(error, tarfile.EOFHeaderError):  # type: ignore[attr-defined]
+                raise
             raise tarfile.ReadError(f"it is damaged or cut short ({error})") from None
 
 
@@ -55,7 +57,8 @@ def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | N
     if not member.isdir() and target.name != ".." and target.parent.resolve().is_relative_to(folder):
         remove(target)  # a later member replaces an earlier one, and leaves its other links alone
     if member.issym():
-        return tarfile.tar_filter(member, str(folder)).replace(uid=None, gid=None, uname=None, gname=None)
+        member.uid, member.gid, member.uname, member.gname = os.getuid(), os.getgid(), "", ""
+        return tarfile.tar_filter(member, str(folder))
     return tarfile.data_filter(member, str(folder))
 
 
