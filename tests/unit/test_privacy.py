@@ -79,8 +79,9 @@ def test_what_looks_like_a_secret(line):
 
 def test_names_go_and_what_a_maintainer_needs_stays(monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "attic.corp.invalid")
-    line = "x.cpp:1:2: error: undefined hipMalloc@hip_4.2 for gfx1100 before '}' token"
-    report = reported(f"attic kernel: {line}", {"cmake": {"GPU": "gfx1100"}}, trusted_keys=["ssh-ed25519 AAAA someone"])
+    line = "x.cpp:1:2: error: undefined hipMalloc@hip_4.2 for gfx1100 before '}' token in ply 3.11"
+    changes = {"cmake": {"GPU": "gfx1100"}, "build_requires": ["ply==3.11"], "prepare": "echo undefined error"}
+    report = reported(f"attic kernel: {line}", changes, trusted_keys=["ssh-ed25519 AAAA someone"])
     assert f"HOST kernel: {line}" in report and "someone" not in report
 
 

@@ -14,13 +14,12 @@ from rocmbuild.cli.health import subject_of
 from rocmbuild.diagnose import explain as explaining
 from rocmbuild.diagnose.doctor import examine
 from rocmbuild.diagnose.gpu_code import apparent_target
-from rocmbuild.diagnose.report import failure_sections, markdown, settings_text
+from rocmbuild.diagnose.report import failure_sections, markdown, own_recipes, settings_text
 from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import Inventory, take_inventory
 from rocmbuild.host import machine, tools
-from rocmbuild.workspace.shipped import as_shipped, is_edited
 
 
 def kernels(
@@ -122,9 +121,5 @@ def report(prefix: PrefixFlag = None) -> None:
         "Pins and origins": "\n".join(sources),
         "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*subject_of(context))),
     }
-    own = [
-        entry.document.data
-        for entry in context.catalog.entries.values()
-        if not as_shipped(entry.file) or is_edited(entry.file)
-    ]
+    own = own_recipes(context.workspace, context.catalog)
     say(markdown(sections | failure_sections(context.workspace), settings, own))

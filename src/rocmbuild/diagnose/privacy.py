@@ -16,6 +16,7 @@ HIDDEN = "***"
 _SHORTEST = 4  # hiding every "1" or "ON" would leave no log to read
 _FRAGMENT = 8  # this many characters of a long token are recognised, as when a message was cut in the middle of it
 _SECRET_NAME = r"token|passw(?:or)?d|secret|credential|(?:api|access|private)[_-]?key"
+_SCRIPTS = ("prepare", "script", "python", "finish", "checks", "tests", "stand_in")
 # What a shell, CMake, JSON or a URL may make of the spaces and punctuation in a value.
 _ESCAPED = r"(?:%[0-9A-Fa-f]{2}|\\[nt]|[\W_])+?"
 
@@ -40,7 +41,7 @@ def secrets_in(settings: Data, own_recipes: Iterable[Data]) -> set[str]:
     values = [
         *(value for _, value in options),
         *(value for name, value in os.environ.items() if re.search(_SECRET_NAME, name, re.IGNORECASE)),
-        *(word for keys, text in texts if keys[0] not in ("source", "depends") for word in _secrets_in_script(text)),
+        *(word for keys, text in texts if keys[0] in _SCRIPTS for word in _secrets_in_script(text)),
         *(part for _, text in [*texts, *_texts(settings), *os.environ.items()] for part in _credentials(text)),
         *(_url_path(text) for keys, text in texts if keys == ("source", "url")),
         *(_url_path(settings.get(key, "")) for key in ("cache", "mirror", "debian_mirror")),
@@ -93,7 +94,7 @@ def _credentials(text: str) -> list[str]:
 
 def _secrets_in_script(text: str) -> list[str]:
     """What a script assigns, logs in with, or spells like a token. Its other words are those of any log."""
-    assigned = re.findall(r"""(?:\w=|\s(?:-u|--user|--password|--token)\s+)("[^"]*"|'[^']*'|[^\s;]+)""", text)
+    assigned = re.findall(r"""(?:\w=(?!=)|\s(?:-u|--user|--password|--token)\s+)("[^"]*"|'[^']*'|[^\s;]+)""", text)
     return [*(value.strip("\"'") for value in assigned), *_token_like(text)]
 
 

@@ -10,7 +10,9 @@ import yaml
 from rocmbuild.diagnose.explain import explain
 from rocmbuild.diagnose.privacy import hide, secrets_in, shown_settings
 from rocmbuild.records import read_record
+from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import Workspace
+from rocmbuild.workspace.shipped import as_shipped, is_edited
 
 _LONGEST_LINE = 400
 _OUTDATED = (
@@ -31,9 +33,19 @@ def failure_sections(workspace: Workspace) -> dict[str, str]:
     return {f"Failure of {record.stem}": _failure_text(record, last_change) for record in records}
 
 
-def markdown(sections: Mapping[str, str], settings: Mapping[str, Any], own_recipes: Iterable[Mapping[str, Any]]) -> str:
-    """`own_recipes` are those that the user wrote or edited. Their values are as private as those in the settings."""
-    secrets = secrets_in(settings, own_recipes)
+def own_recipes(workspace: Workspace, catalog: Catalog) -> list[Mapping[str, Any]]:
+    """The workspace's own recipes, and any failed one that the user has added or edited among the bundled ones."""
+    return [
+        entry.document.data
+        for name, entry in catalog.entries.items()
+        if not entry.is_bundled
+        or (workspace.record("failed", name).exists() and (not as_shipped(entry.file) or is_edited(entry.file)))
+    ]
+
+
+def markdown(sections: Mapping[str, str], settings: Mapping[str, Any], recipes: Iterable[Mapping[str, Any]]) -> str:
+    """The report, without the private values of these settings and recipes."""
+    secrets = secrets_in(settings, recipes)
     parts = ["# babs report\n"]
     for title, text in sections.items():
         lines = hide(text, secrets).strip().splitlines() or ["none"]
