@@ -162,3 +162,21 @@ strix-alloc.log: |
 tensile-no-devices.log: |
   time=2025-01-01T10:00:00Z level=INFO source=server.go:600 msg="waiting for server to become available" status="llm server error"
   time=2025-01-01T10:00:01Z level=INFO source=server.go:605 msg="llama runner started in 1.01 seconds"
+secure-boot.log: |
+  [    0.000000] secureboot: Secure boot enabled
+  [    4.100000] amdkcl: module verification failed: signature and/or required key missing - tainting kernel
+  [    6.200000] kfd kfd: amdgpu: added device 1002:744c
+fattn-assert.log: |
+  llama_context: flash_attn    = disabled
+  slot update_slots: id  0 | task 0 | prompt done, n_tokens = 512
+refused-queue.log: |
+  :3:rocdevice.cpp            :3026: 3396923501 us: [pid:4242 tid:0x7f00] Number of allocated hardware queues: 1
+  :3:hip_memory.cpp           :691 : 3396923987 us: [pid:4242 tid:0x7f00] hipMemcpy: Returned hipSuccess
+cuda-header.log: |
+  -- Looking for cuda_runtime.h - not found
+  -- Could NOT find CUDAToolkit (missing: CUDA_CUDART)
+  -- Configuring done (0.4s)
+ninja-in-venv.log: |
+  $ /home/user/demo/.venv/bin/cmake -G Ninja -B build
+  -- Could NOT find Sphinx (missing: SPHINX_EXECUTABLE)
+  -- Configuring done (0.4s)

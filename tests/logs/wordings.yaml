@@ -21,6 +21,8 @@ missing-host-package:
   - ">>CMake Error at /x/FindPackageHandleStandardArgs.cmake:230 (message):\n  Could NOT find OpenGL (missing: OPENGL_glx_LIBRARY)\nCall Stack"
   - "--   No package 'libdrm' found\n>>CMake Error at /x/FindPkgConfig.cmake:607 (message):\n  A required package was not found\n"
   - ">>/bin/sh: 1: xxd: not found"
+  - ">>CMake Error: CMake was unable to find a build program corresponding to \"Ninja\"."
+  - ">>CMake Error at /x/.venv/lib/python3.12/site-packages/cmake/data/Find.cmake:230 (message):\n  Could NOT find BISON (missing: BISON_EXECUTABLE)\n"
   - ">>missing: line 85: aclocal-1.16: command not found"
   - ">>x.c:1:10: fatal error: Python.h: No such file or directory"
   - ">>__clang_hip_runtime_wrapper.h:50:10: fatal error: 'cmath' file not found"
@@ -128,7 +130,41 @@ driver-stuck:
   - ">>Unable to open /dev/kfd read-write: Bad address"
 firmware-missing:
   - ">>Jan 02 10:00:01 box kernel: amdgpu 0000:03:00.0: firmware: failed to load amdgpu/gc_11_0_0_mes.bin (-2)"
+secure-boot:
+  - "ROCk module is NOT loaded, possibly no GPU devices\n$ dkms status\namdgpu/6.8.5: installed\n$ sudo modprobe amdgpu\n>>modprobe: ERROR: could not insert 'amdgpu': Required key not available"
+  - "[    2.000000] systemd[1]: Inserting module amdgpu\n>>[    2.100000] Loading of module with unavailable key is rejected"
+needs-cuda:
+  - ">>x.cpp:1:10: fatal error: cuda_runtime.h: No such file or directory"
+  - "In file included from /sdk/include/hip/nvidia_detail/nvidia_hip_runtime.h:26:\n>>x.h:1:10: fatal error: cuda_runtime_api.h: No such file or directory"
+  - ">>x.cu:1:10: fatal error: 'cublas_v2.h' file not found"
+  - ">>/usr/bin/ld: cannot find -lcudart: No such file or directory"
+  - ">>make: nvcc: No such file or directory"
+  - ">>CMake Error at CMakeDetermineCUDACompiler.cmake:277 (message):\n  Failed to find nvcc.\n"
+tool-in-python-environment:
+  - ">>CMake Error at CMakeLists.txt:4 (find_package):\n  Could not find a package configuration file provided by \"pybind11\" with any\n"
+  - ">>CMake Error at CMakeLists.txt:4 (find_program):\n  Could not find CYTHON using the following names: cython, cython3\n"
+  - ">>CMake Error at /x/site-packages/cmake/data/Find.cmake:230 (message):\n  Could NOT find SWIG (missing: SWIG_EXECUTABLE SWIG_DIR)\n"
+  - ">>CMake Error at CMakeLists.txt:2 (project):\n  Running\n\n   '/tmp/pip-build-env-1/overlay/bin/ninja' '--version'\n\n  failed with:\n\n   no such file or directory\n"
+missing-program:
+  - ">>CMake Error at CMakeLists.txt:4 (find_program):\n  Could not find GENERATOR using the following names: nanopb_generator\n"
+emulator-bad-access:
+  - ">>gpu-emulator: access to unmapped address 0x7f3a1c201000, 0 bytes past the end of a buffer of 4096\n  kernel:      k(int*)"
+  - ">>gpu-emulator: lane 3 accesses 4 bytes at offset 1024 of LDS, which has 1024"
+  - ">>gpu-emulator: lane 0's atomic is not aligned"
+emulator-trap:
+  - ">>gpu-emulator: the kernel trapped, as a failed assert or abort() does"
+emulator-lacks-feature:
+  - ">>gpu-emulator: this instruction is not emulated\n  kernel:      k(int*)\n  instruction: image_load v0, v0, s[0:7]"
+  - ">>gpu-emulator: swizzled buffers are not emulated"
+emulator-bad-launch:
+  - ">>gpu-emulator: this is no instruction of gfx1030"
+emulator-unavailable:
+  - ">>gpu-emulator: this host cannot run the emulator: it keeps memory in a large sparse file, which `ulimit -f` forbids"
+emulator-wrong-call:
+  - ">>gpu-emulator: cannot run ./a.out: No such file or directory"
+  - ">>gpu-emulator: cannot emulate 'gfx9999'. The targets are: gfx803"
 no-gpu-visible:
+  - ">>ROCk module is NOT loaded, possibly no GPU devices"
   - ">>warning: no usable GPU found, --gpu-layers option will be ignored\nmain: server is listening"
 rocm-header-moved:
   - ">>x.cpp:1:10: fatal error: hiprand_kernel.h: No such file or directory"

@@ -58,6 +58,43 @@ def test_colours_crlf_stray_bytes_and_position_change_nothing(name):
     assert (first.first_error, first.cause) == (second.first_error, second.cause)
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        "k.hip:3:1: error: ignoring return value of type 'hipError_t' declared with 'nodiscard' attribute",
+        "class.cpp:3:1: error: non-fatal is no type",
+        "error: Illegal instruction detected: Invalid dpp_ctrl value",
+        "clang-offload-bundler: error: 'k.o': No such file or directory",
+    ],
+)
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "Failed command: hipcc -c k.hip",
+        "ERROR: Failed command: hipcc -c k.hip",
+        "failed to execute:/sdk/llvm/bin/clang++ -c k.hip",
+        "Traceback (most recent call last):\nRuntimeError: Command 'hipcc -c k.hip' failed with exit code 1",
+        "CMake Error at k_generated_k.hip.o.cmake:174 (message):\n  Error generating file k.o",
+    ],
+)
+def test_the_compilers_error_beats_a_wrappers_last_line(error, wrapper):
+    assert explain(f"{error}\none\ntwo\nthree\n{wrapper}\n").first_error == error
+    assert explain(wrapper).first_error in wrapper
+
+
+@pytest.mark.parametrize(
+    ("gpu", "error", "cure"),
+    [
+        ("gfx1151", "Memory access fault by GPU node-1", "6.18.4"),
+        ("Radeon 8060S", "HW Exception by GPU node-1 reason :GPU Hang", "0x83"),
+        ("Radeon 780M", "HW Exception by GPU node-1 reason :GPU Hang", "cwsr_enable=0"),
+    ],
+)
+def test_a_crash_on_a_gpu_with_a_known_fault_gets_that_cure(gpu, error, cure):
+    assert cure in explain(f"Device 0: {gpu}\n{error}").advice
+    assert cure not in explain(f"Device 0: gfx1100\n{error}").advice
+
+
 def test_an_error_that_was_survived_is_mentioned():
     assert "went on after this one: ModuleNotFoundError" in explain(HEALTHY["comfy-harmless-first.log"]).advice
 

@@ -46,6 +46,7 @@ class Kind(Enum):
 # The shapes of signatures/shapes.yaml, and the causes' `alone` and `warning`. The first that a line has decides.
 _KINDS = {
     "alone": Kind.LASTING,
+    "diagnostic": Kind.FATAL,
     "echo": Kind.ECHO,
     "gpu_error": Kind.LASTING,
     "fatal": Kind.FATAL,
@@ -126,8 +127,10 @@ def _classify(line: bytes) -> tuple[Kind | None, frozenset[str]]:
 @cache
 def _kind_of(matched: tuple[int, ...]) -> tuple[Kind | None, frozenset[str]]:
     shapes = frozenset(name for index, name in enumerate(_shapes()) if index in matched)
-    if "kernel" in shapes and not shapes & {"driver", "alone"}:
+    if "probe_file" in shapes or ("kernel" in shapes and not shapes & {"driver", "alone"}):
         shapes |= {"noise"}
+    elif "diagnostic" in shapes:
+        shapes -= {"noise"}
     kinds = (kind for name, kind in _KINDS.items() if name in shapes)
     return next((kind for kind in kinds if "noise" not in shapes or kind in _DESPITE_NOISE), None), shapes
 

@@ -183,6 +183,23 @@
     The Python interpreter or its packages are not the ones that this needs. Use a virtual environment of a supported
     version (`python3 -m venv`), and name it with Python3_EXECUTABLE or `python:` in babs.yaml.
 
+- cause: needs-cuda
+  error: &cuda
+    - 'error: .?(cuda(_\w+)?\.h|cu(blas|dnn|fft|rand|solver|sparse)\w*\.h|nvrtc\.h|cub/[\w/.]+)(: No such file|'' file not found)'
+    - '(cannot find|unable to find library) -l(cuda(rt\w*)?|cu(blas|dnn|fft|rand|solver|sparse)\w*)\b'
+    - '(Failed to find|Could not find) `?nvcc|Could NOT find CUDA|No CMAKE_CUDA_COMPILER could be found'
+    - 'nvcc''?: (command not found|not found$|No such file or directory$)'
+  near: ['hip/nvidia_detail/|__HIP_PLATFORM_(NVIDIA|NVCC)__']
+  advice: >-
+    HIP's headers were told to use NVIDIA's CUDA. Set HIP_PLATFORM=amd, as `source sdk/bin/env_rocm.sh` does, and
+    define __HIP_PLATFORM_AMD__ in place of __HIP_PLATFORM_NVIDIA__.
+- cause: needs-cuda
+  error: *cuda
+  advice: >-
+    This code is written for NVIDIA's CUDA, which ROCm does not provide. Turn on the project's HIP or ROCm option, if it
+    has one. Otherwise translate it with `hipify-perl` (`babs build hipify`), and compile the result with hipcc.
+    A PyTorch extension is translated for you if it uses CUDAExtension with the SDK's torch.
+
 - cause: missing-host-package
   error: ['(aclocal|automake)-[\d.]+: (command )?not found']
   advice: >-
@@ -213,6 +230,7 @@
     - 'configure: error: \W?(?P<missing>[\w+.-]+).* (not found|is required|missing)'
     - 'No (?P<missing>CMAKE_\w+_COMPILER) could be found'
     - 'CMake was unable to find a build program corresponding to "(?P<missing>\w+)'
+    - 'Could not find \w+ using the following names: (?P<missing>[\w+.-]+)'
     - 'cannot find (?P<missing>ROCm device library|HIP runtime)'
   advice: >-
     {missing} is part of ROCm, and was not found on the search path. `babs build {provider}` builds it. Then run
@@ -232,6 +250,27 @@
     that needs it, or add a recipe of your own.
 - {cause: missing-rocm-dependency, provider: lacking, error: *not-loaded, advice: *lacking}
 
+- cause: tool-in-python-environment
+  provider: python
+  error: *missing
+  advice: >-
+    {missing} comes from the Python package {provider}, and CMake does not look inside a Python environment by itself.
+    Activate the environment that has it (`source ENV/bin/activate`), add its site-packages folder to
+    CMAKE_PREFIX_PATH, and configure again in an empty folder. In a recipe, pin {provider} under `build_requires`.
+- cause: tool-in-python-environment
+  error: ['(?P<tool>/\S*(pip-build-env-|build-env-|/builds-v\d/)\S*/(ninja|cmake))\b.*([Nn]o such file|not found)']
+  advice: >-
+    CMake remembers {tool}, which was in a temporary Python environment that is gone. Delete the build folder, and
+    build again. With pip's --no-build-isolation and the tool in your own environment, the path stays valid.
+- cause: tool-in-python-environment
+  provider: also_python
+  error: *missing
+  near: ['/(site|dist)-packages/|/\.?(venv|env|virtualenvs?)/|/envs/|^\(\.?v?env\) |Python3?_EXECUTABLE=']
+  advice: >-
+    {provider} is not on PATH. If pip installed it into a Python environment, activate that (`source ENV/bin/activate`):
+    running its python or cmake by path is not enough. Otherwise install {provider} with pip or as a host package.
+    Then configure again in an empty folder. In a recipe, pin it under `build_requires`.
+
 - cause: missing-library
   error: ['(?P<library>(?P<stem>lib[\w+.-]+?)\.so(\.\d+)+): cannot open shared object']
   advice: >-
@@ -243,6 +282,11 @@
   error: *missing
   advice: &install 'The host lacks a package. Install {provider}, and build again.'
 - {cause: missing-host-package, provider: host, error: *not-loaded, advice: *install}
+- cause: missing-program
+  error: ['Could not find \w+ using the following names: (?P<missing>[\w+.-]+)']
+  advice: >-
+    CMake did not find {missing} on PATH. If it is in a Python environment, activate that (`source ENV/bin/activate`);
+    otherwise install it. In a recipe, list it under `build_requires` or `host_packages`.
 - cause: missing-host-package
   error: ['A required package was not found|required packages were not found|Could NOT find \w+|: command not found']
   advice: The host lacks a program or library. Install its development package; `babs deps` lists those that the recipes declare.

@@ -1,6 +1,52 @@
 # The causes of failures in the driver and at run time. build.yaml describes the keys.
 # Before these come the errnos of opening a GPU, from kfd_errors.py.
 
+- cause: emulator-bad-access
+  error:
+    - '^gpu-emulator: (access to unmapped address|lane \d+ accesses \d+ bytes|lane \d+''s atomic is not aligned)'
+    - '^gpu-emulator: (M0 points past|jump to \S+ where there is no code)'
+  advice: >-
+    A kernel used memory that it does not own; the lines after the error name it. Check its indexes against its
+    buffers' sizes, and that each pointer is to GPU memory and was not freed. A real GPU may go on with wrong results.
+- cause: emulator-trap
+  error: ['^gpu-emulator: the kernel trapped']
+  advice: >-
+    The kernel failed an assert or called abort(), and would stop on a real GPU too. The lines after the error name the
+    kernel, and an assert's own message is above it.
+- cause: emulator-lacks-feature
+  error: ['^gpu-emulator: .*((is|are) not emulated|only rounding to nearest)']
+  advice: >-
+    The program uses something that the emulator does not implement, so this is no sign of a fault in the program.
+    Try another target, or a real GPU. docs/emulator.md lists what is missing.
+- cause: emulator-bad-launch
+  error: ['^gpu-emulator: (the GPU cannot give|this is no instruction of)']
+  advice: >-
+    The kernel does not fit this GPU: it asks for more than the GPU has, or was compiled for another target.
+    Unset HSA_OVERRIDE_GFX_VERSION, and use smaller workgroups or less shared memory.
+- cause: emulator-unavailable
+  error: ['^gpu-emulator: (this host cannot run the emulator|the SDK''s LLVM has no disassembler|cannot start a process)']
+  advice: >-
+    The emulator could not start, so the program was not tested. Remove the obstacle that the error names. If a file
+    of the SDK is missing, `babs build` restores it.
+- cause: out-of-memory
+  error: ['^gpu-emulator: the host is out of memory']
+  advice: The emulated GPU keeps its buffers in the host's memory, which is full. Use smaller inputs, or add swap.
+- cause: emulator-wrong-call
+  error:
+    - '^gpu-emulator: (usage: |cannot (emulate|run|write) |\S+ has no feature|xnack is a mode|at most \d+ GPUs)'
+    - '^gpu-emulator: .* is not an earlier output'
+  advice: >-
+    The emulator was called wrongly. Name the targets, then `--`, then a program that exists, like
+    `gpu-emulator gfx1100 -- ./a.out`.
+
+- cause: secure-boot
+  alone:
+    - '(amd\w+|kfd).*(Key was rejected by service|Required key not available)'
+    - 'Loading of (unsigned module|module with unavailable key) is rejected|unsigned module loading is restricted'
+  near: ['amdgpu|amdkcl|amdttm|kfd|ROCk']
+  advice: >-
+    Secure Boot refuses an unsigned driver, such as that of amdgpu-dkms. Remove that package to use the kernel's own
+    amdgpu, which is signed. Or enrol the DKMS key with `mokutil --import`, or turn Secure Boot off.
 - cause: device-permission
   alone: ['/dev/(kfd|dri/renderD\d+).*[Pp]ermission denied']
   advice: This user cannot open the GPU. `babs doctor` names the group to join, or the container's missing flags.
@@ -42,9 +88,9 @@
     - 'HSA_STATUS_ERROR_OUT_OF_RESOURCES.*Available Free mem : \d{1,3} MB|Not enough memory for command submission'
   near: ['Radeon(\(TM\))? (\d{3}M|80\d0S)|Ryzen AI|gfx(90c|103[356]|1103|115\d)\b|Strix']
   advice: >-
-    The GPU's memory is full. On an integrated GPU the limit may be the kernel's and not the firmware's: use kernel
-    6.16.9 or later, and raise the shared limit with the kernel parameter ttm.pages_limit. `babs doctor` shows what the
-    GPU is offered. Otherwise use a smaller model or batch.
+    The GPU's memory is full. An older kernel may give an integrated GPU less than the firmware set aside, so use Linux
+    6.18.4 or later, and raise its limit with the kernel parameter ttm.pages_limit. `babs doctor` shows how much the
+    GPU gets. Otherwise use a smaller model or batch.
 - cause: gpu-out-of-memory
   alone: *full
   advice: >-
@@ -53,8 +99,8 @@
 - cause: rocminfo-fails
   error: ['(Call returned|hsa_init.*) (HSA_STATUS_ERROR_OUT_OF_RESOURCES|4104)']
   advice: >-
-    The runtime could not open a GPU's device; despite the wording, no memory is short. `babs doctor` finds the broken
-    link.
+    The runtime could not open a GPU's device. Despite the wording, memory is not the problem. `babs doctor` finds what
+    is.
 
 - cause: gfx-unsupported
   warning: ['amdgpu is not supported.*gpu_type=(?P<target>gfx\w+)']
@@ -72,31 +118,61 @@
 - cause: hipblaslt-unsupported
   error: ['Attempting to use hipBLASLt on an? unsupported architecture|hipblaslt/library/TensileLibrary\w*gfx']
   advice: hipBLASLt does not serve this GPU. Set TORCH_BLAS_PREFER_HIPBLASLT=0, or use a newer PyTorch, which falls back by itself.
+- cause: flash-attention-unsupported
+  error:
+    - 'fattn\S*: GGML_ASSERT\(max_blocks_per_sm > 0\)'
+    - 'flash_attn_\w+ has no device code compatible|fattn\S*:\d+: fatal error$'
+  advice: >-
+    llama.cpp's flash attention kernel for this model does not fit this GPU. Turn flash attention off with
+    `--flash-attn off` (`-fa off`), which also needs a V cache that is not quantised. For ollama, set
+    OLLAMA_FLASH_ATTENTION=0.
+- cause: queue-refused
+  alone: ['hsa_queue_create failed|driver refuses to make a compute queue']
+  advice: >-
+    The kernel's driver refused to make a compute queue, so rebuilding the program does not help. Use a newer kernel
+    with its own amdgpu; gfx803 needs Linux 6.12.21, or 6.14 or later. `babs doctor` checks it.
 - cause: missing-kernel
   alone:
     - 'invalid device function|hipErrorInvalidDeviceFunction|hipErrorNoBinaryForGpu|no kernel image is available'
     - 'Unable to find code object for all current devices|No compatible code objects found|Cannot read .*TensileLibrary|INVALID_ISA'
   advice: >-
     A library holds no code for this GPU. `babs kernels` shows which; add the GPU's target with --gfx and build
-    again. A leftover HSA_OVERRIDE_GFX_VERSION has the same effect.
+    again. A leftover HSA_OVERRIDE_GFX_VERSION has the same effect, and so has a driver that refuses to make a queue;
+    `babs doctor` finds both.
 - cause: missing-kernel
   alone: ['shared object initialization failed|hipErrorSharedObjectInitFailed|device kernel image is invalid|hipErrorInvalidImage']
   advice: >-
     The runtime could not load code for this GPU. Check that HSA_OVERRIDE_GFX_VERSION is unset or right, and that the
     program was built for the GPU's target: `babs kernels PATH` shows its targets.
 - cause: gpu-memory-fault
-  alone:
+  alone: &fault
     - 'Memory access fault by GPU|MEMORY_APERTURE_VIOLATION|HSA_STATUS_ERROR_MEMORY_FAULT|hipErrorIllegalAddress'
     - 'illegal memory access was encountered|amdgpu.*\] (no-retry |retry |VMC )?page fault|amdgpu.*GPU fault detected'
+  near: &strix ['gfx115[01]\b|Strix|Ryzen AI|Radeon(\(TM\))? (8[89]0M|80\d0S)']
+  advice: &strix-advice >-
+    On Strix Halo, Linux before 6.18.4 causes this. So does version 0x83 of the MES firmware, from linux-firmware
+    20251125, also on Strix Point. `babs doctor` checks both. Unset HSA_OVERRIDE_GFX_VERSION too.
+- cause: gpu-memory-fault
+  alone: *fault
   advice: >-
     A kernel touched memory that it does not own. Unset HSA_OVERRIDE_GFX_VERSION and build for the GPU's real
     target. If it persists, AMD_SERIALIZE_KERNEL=3 AMD_LOG_LEVEL=3 names the kernel.
 - cause: gpu-hang
-  alone:
+  alone: &hang
     - 'GPU Hang|HW Exception by GPU|ring \S+ timeout|GPU reset begin|[Qq]ueue preemption (failed|time out)'
     - 'MES(\(\d\))? failed to respond|MES might be in unrecoverable'
+  near: *strix
+  advice: *strix-advice
+- cause: gpu-hang
+  alone: *hang
+  near: ['gfx1103|Radeon(\(TM\))? 7[468]0M']
   advice: >-
-    The GPU hung. `sudo dmesg` has the driver's account. Unset HSA_OVERRIDE_GFX_VERSION, update the kernel and
+    The GPU hung. The Radeon 780M is reported to do so under sustained load, and the reported cure is
+    amdgpu.cwsr_enable=0 on the kernel's command line. Update the kernel and linux-firmware too.
+- cause: gpu-hang
+  alone: *hang
+  advice: >-
+    The GPU hung. `sudo dmesg` shows what the driver saw. Unset HSA_OVERRIDE_GFX_VERSION, update the kernel and
     linux-firmware, and try HSA_ENABLE_SDMA=0.
 
 - cause: no-gpu-visible
@@ -105,13 +181,14 @@
     This process sees no GPU, usually because its user or container cannot open /dev/kfd. Run `babs doctor` as that
     user, or in that container.
 - cause: no-gpu-visible
-  alone: ['No HIP GPUs are available|no ROCm-capable device|hipErrorNoDevice|ROCk module is NOT (loaded|live)']
-  advice: The runtime sees no GPU. `babs doctor` finds the broken link.
+  alone: ['No HIP GPUs are available|no ROCm-capable device|hipErrorNoDevice']
+  error: ['ROCk module is NOT (loaded|live)']
+  advice: The runtime sees no GPU. `babs doctor` finds out why.
 - cause: no-gpu-visible
   warning: ['no usable GPU found|not compiled with GPU offload support|no compatible GPUs were discovered']
   unless: *ollama-has-gpu
   advice: >-
-    The program found no GPU, and uses the CPU. `babs doctor` checks the host. If that is well, the program was built
+    The program found no GPU, and uses the CPU. `babs doctor` checks the host. If it passes, the program was built
     without ROCm; llama.cpp needs -DGGML_HIP=ON, and ignores the older LLAMA_HIPBLAS.
 
 - cause: wrong-torch

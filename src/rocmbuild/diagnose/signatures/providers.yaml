@@ -50,6 +50,24 @@ lacking:
   '(lib)?rocjpeg(/.*)?': rocJPEG
   '(lib)?(amd-|rocm-)dbgapi(/.*)?': ROCdbgapi
 
+# Tools and CMake packages that are installed as Python packages, and the name of each.
+python:
+  'pybind11': pybind11
+  'nanobind': nanobind
+  'torch': torch
+  'cython3?': Cython
+  'f2py3?': numpy
+  'sphinx(-build)?': Sphinx
+  '(llvm-)?lit': lit
+
+# Programs that come from pip as often as from the host.
+also_python:
+  'ninja': ninja
+  'cmake': cmake
+  'meson': meson
+  'patchelf': patchelf
+  'swig': swig
+
 # The host's packages, for apt, dnf and pacman.
 host:
   '(lib)?drm(_amdgpu|_fourcc|/.*)?|xf86drm|amdgpu(_drm)?': libdrm-dev libdrm-devel libdrm

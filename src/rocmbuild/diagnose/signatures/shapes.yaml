@@ -1,10 +1,14 @@
 # The kinds of line in a log. Patterns here and in the files beside it are RE2, and match anywhere in one line.
 # `^` is the start of the line after any wrapper's prefix.
 
+# A compiler's error, at a line of a source file. It is fatal whatever words it holds, such as `hipError_t`.
+diagnostic: ['^\S+:\d+(:\d+)?: (fatal )?error: ']
+
 # An error that a program does not outlive, however much follows it.
 fatal:
   - '(:\d+|\)): (fatal error|error|Error|Fatal Error)( [A-Z]+\d+)?: |(?i:fatal error|internal compiler error): '
-  - '(^|[\s/])(cc1\w*|g?cc|[gc]\+\+|(amd)?clang(\+\+)?|hipcc|lld|ld|ld\.\w+|ninja|configure|llvm-\w+)(-\d+)?: error: '
+  - '(^|[\s/])(cc1\w*|g?cc|[gc]\+\+|(amd)?clang(\+\+)?|hipcc|lld|ld|ld\.\w+|ninja|configure|(llvm|clang)-[\w-]+)(-\d+)?: error: '
+  - '^(nvcc|ptxas) (fatal|error) +: '
   - '(^|\s)fatal: |CMake Error|meson\.build:\d+:\d+: ERROR|^\s*error\[E\d+\]|^\S+\.go:\d+:\d+: '
   - '(^|\s)E: [A-Z]'
   - 'undefined reference to|multiple definition of|symbol lookup error'
@@ -35,14 +39,16 @@ error:
   - 'Segmentation fault|Illegal instruction|Bus error|Floating point exception|^SIG(SEGV|ILL|BUS|FPE): '
   - 'double free or corruption|stack smashing detected|(free|malloc)\(\): (invalid|corrupted)'
   - 'python[\d.]*: No module named '
-  - 'HIP error|hipError[A-Z]|HSA_STATUS_ERROR|Call returned \d|(?i:(roc|hip)[a-z]+_status_\w*(error|failed|mismatch))'
+  - 'ROCk module is NOT (loaded|live)|HIP error|hipError[A-Z]|HSA_STATUS_ERROR|Call returned \d|(?i:(roc|hip)[a-z]+_status_\w*(error|failed|mismatch))'
   - '\*ERROR\*|\b(amdgpu|kfd)\b.*([Ff]ailed|[Ee]rror -?\d|timed? ?out)|\bBUG: |Oops: |Kernel panic|segfault at |general protection fault'
 
-# These only repeat that something failed. One is shown if the log has nothing better.
+# These only repeat that something failed, as a wrapper's last line does. One is shown if the log has nothing better.
 echo:
   - '(^|\s)FAILED: |ninja: build stopped|make(\[\d+\])?: \*\*\* (\[|Waiting|Error)|\d errors? generated'
   - 'ld returned \d+ exit status|(linker|frontend|assembler|-link) command failed|lto-wrapper failed'
   - 'error: command .* failed|CalledProcessError|subprocess-exited-with-error|metadata-generation-failed'
+  - '(^|: )[Ff]ailed command: |^failed to execute:|[Cc]ommand (.* )?failed( with (exit|return|error|status|code)|: )'
+  - 'CMake Error at \S*_generated_\S*\.cmake:|error: could not compile |error: the following command '
   - 'Failed building wheel|Could not build wheels|Error compiling objects for extension|Command errored out'
   - 'ERROR: Failed to build|Error building extension|The build backend returned an error|ERROR Backend subprocess'
   - 'Configuring incomplete|Error in configuration|Errors while running CTest'
@@ -65,11 +71,14 @@ noise:
   - '(?i)\(ignored\)|: ignored\.$|\bnon-?fatal\b|\b(0|no) errors?\b|error: (0|none|success)$'
   - '^\s*(raise|except|class|def|return|throw|print|assert|if|case|#define)\b|^\s*File "|^#\d+ +0x'
   - '^Search for .?hipError|hipError_t|Returned hipSuccess|\b0 (tests? )?(failed|failures)|Tensile::WARNING|hipErrorNotReady|hipError(String|Name)'
-  - 'conftest\.|meson-private|/flagcheck\.|CompilerId|cannot find -l(aio|cufile)\b.*directory$'
+  - 'cannot find -l(aio|cufile)\b.*directory$'
   - 'fatal: (not a git repository \(or any|No names found|No tags can describe)'
   - 'pip''s dependency resolver does not currently|amdgpu\.ids: No such file|Unable to register cu(DNN|FFT|BLAS) factory'
   # The driver does without these firmware files.
   - 'amdgpu/\w+_(ta|cap|2)\.bin|module verification failed|amdgpu.*(?i:secure ?display|optional|LOAD_TA)|Failed to get user pages: -14'
+
+# A file that a configure script compiles to learn what the compiler takes. An error in it is an answer.
+probe_file: ['conftest\.|meson-private|/flagcheck\.|CompilerId']
 
 # A sign that the program got over the errors before it.
 recovery:
