@@ -85,7 +85,7 @@ class Machine:
             write(self.nodes.parent / "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0\n")
             self.node(0, 0, 8 << 30, cpu_cores_count=1, simd_count=0)
 
-    def gpu(self, target, memory=16 << 30, version=None, link_flags=1, **card_files):
+    def gpu(self, target, memory=16 << 30, version=None, link_flags=1, node_facts=None, **card_files):
         version = version or int("{}{:02}{:02}".format(*version_of(target)))
         pci_ids = known_targets()[target].pci_ids if target in known_targets() else []
         device_id = int(pci_ids[0], 16) if pci_ids else 0xFFFF
@@ -98,13 +98,14 @@ class Machine:
             "vendor_id": 0x1002,
             "device_id": device_id,
             "unique_id": 0xABC0 + index,
+            "location_id": self.cards << 8,
             "drm_render_minor": 128 + index,
             "capability": 0x2000 if version >= 90000 else 0x1000,  # the kind of doorbell
             "simd_count": 8 if is_rdna else 16,
             "simd_per_cu": 2 if is_rdna else 4,
             "wave_front_size": 32 if is_rdna else 64,
         }
-        node = self.node(index + 1, 1000 + index, memory, **SHAPE, **facts)
+        node = self.node(index + 1, 1000 + index, memory, **SHAPE, **facts, **node_facts or {})
         properties(node / "caches/0", processor_id_low=0, level=1, size=32, cache_line_size=128, type=9, sibling_map=1)
         properties(node / "io_links/0", type=2, node_from=index + 1, node_to=0, weight=20, flags=link_flags)
         return node
@@ -133,6 +134,10 @@ class Machine:
         source, library = write(self.root / "refuse.c", REFUSING_OPEN), self.root / f"refuse-{number}.so"
         subprocess.run(["cc", "-shared", "-fPIC", f"-DREFUSAL={number}", source, "-o", library], check=True, timeout=60)
         return {"LD_PRELOAD": str(library)}
+
+    def build_driver_in(self):
+        (self.root / "sys/module/amdgpu").mkdir(parents=True, exist_ok=True)
+        (self.root / "sys/module/amdgpu/initstate").unlink(missing_ok=True)
 
     def remove_devices(self):
         for path in [*self.root.glob("dev/dri/*"), self.root / "dev/kfd"]:

@@ -12,6 +12,8 @@ from machine import USER, Machine, needs_root
 
 pytestmark = needs_root
 
+SAYS_NOT_LOADED = "mkdir bin; printf '#!/bin/sh\\necho ROCk module is NOT loaded; false' >bin/rocminfo; chmod +x bin/*"
+
 
 @pytest.fixture
 def machine(workspace):
@@ -27,12 +29,33 @@ def card(machine):
 
 def test_a_host_with_no_gpu_builds_but_fails_the_doctor(workspace, machine):
     machine.card(0xAB30, driver="snd_hda_intel", kind="0x040300")
-    assert "no-kfd" in machine.doctor()
+    machine.doctor()
     assert machine.first == "no-amd-gpu"
-    workspace.script("base", "true")
+    workspace.script("base", SAYS_NOT_LOADED)
     subprocess.run(["chown", "-R", str(USER), workspace.root])
     os.chown(workspace.folder, USER, USER)
-    assert "warning: /dev/kfd does not exist" in machine.run("build", "base")
+    assert re.findall(r"warning: .*\[(.*)\]", machine.run("build", "base")) == ["no-amd-gpu"]
+
+
+def test_an_earlier_sdks_rocminfo_is_no_error_with_the_driver_built_in(workspace, card):
+    workspace.script("base", SAYS_NOT_LOADED)
+    workspace.build("base")
+    assert "NOT loaded" in card.doctor()["rocminfo-no-device"]["seen"]
+    card.build_driver_in()
+    assert card.doctor(status=0)["rocminfo-outdated"]["command"] == "babs build"
+
+
+def test_no_file_of_the_host_stops_doctor_or_report(workspace, card):
+    card.gpu("gfx1151", mem_info_vram_total="N/A")
+    for name in ("device", "fw_version/mes_fw_version", "ip_discovery/die/0/GC/0/major"):
+        write(card.root / "sys/bus/pci/devices/0000:02:00.0" / name, b"\xe9\n")
+    write(card.nodes / "2/io_links/0/properties", b"flags \xb2\nnode_to \xc2\xb2\n")
+    (card.nodes / "3/properties").mkdir(parents=True)
+    (card.root / "run").chmod(0o700)
+    (loop := workspace.folder / "loop").symlink_to("loop")
+    env = {"LD_LIBRARY_PATH": f"{loop}:/run/closed/lib", "HSA_OVERRIDE_GFX_VERSION_2": "\udce9"}
+    assert "override-malformed" in card.doctor(**env)
+    assert "[device-ok]" in card.run("report", **env)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +64,7 @@ def test_a_host_with_no_gpu_builds_but_fails_the_doctor(workspace, machine):
 def test_a_card_that_kfd_does_not_offer(machine, driver, code):
     machine.card(driver=driver)
     assert "gfx1100" in machine.doctor()[code]["seen"]
-    assert machine.first == code
+    assert [finding["code"] for finding in machine.problems] == [code, "no-rocminfo"]
 
 
 def test_wsl(machine):
@@ -71,6 +94,11 @@ def test_a_container_or_pod_without_the_devices(card):
         in card.doctor(container="docker")["container-no-devices"]["command"]
     )
     assert "amd.com/gpu" in card.doctor(KUBERNETES_SERVICE_HOST="set")["container-no-devices"]["advice"]
+
+
+def test_a_host_without_the_device_files_gets_one_finding(card):
+    card.remove_devices()
+    assert "no-render-node" not in card.doctor() and card.first == "no-kfd"
 
 
 def test_only_some_gpus_granted(card):
@@ -133,8 +161,11 @@ def test_other_software_ahead_of_the_sdk(workspace, card):
 def test_a_library_that_does_not_load(workspace, card):
     link = "echo 'int x;' >$BUILD_DIR/x.c; cc -shared $BUILD_DIR/x.c -o $BUILD_DIR/libgone.so; mkdir lib\n"
     workspace.script("base", link + "cc -shared $BUILD_DIR/x.c -o lib/libx.so -Wl,--no-as-needed -L$BUILD_DIR -lgone")
+    workspace.change("base", finish="cp $INSTALL_DIR/lib/libx.so $INSTALL_DIR/lib/liby.so")
     workspace.build("base")
-    assert "libgone.so => not found" in card.doctor()["library-does-not-load"]["seen"]
+    assert (
+        card.doctor()["library-does-not-load"]["seen"] == "libx.so, liby.so cannot be loaded: libgone.so => not found"
+    )
 
 
 def test_detected_gpus_are_the_default_targets(workspace, machine):

@@ -14,6 +14,7 @@ OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 PODMAN = {"container": "podman"}
 DISTROBOX = {"container": "podman", "CONTAINER_ID": "box"}
 APPTAINER = {"SINGULARITY_CONTAINER": "/images/rocm.sif"}
+SINCE_6_18_4 = {"cwsr_size": 19226624}
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_apptainer_or_a_job_without_the_device(machine):
 @pytest.mark.parametrize(
     ("offered", "vram", "gtt", "code", "words"),
     [
-        (15900 << 20, 96 * GIB, 16672358400, "integrated-gpu-kernel-limit", "6.16.9"),
+        (15900 << 20, 96 * GIB, 16672358400, "integrated-gpu-kernel-limit", "6.18.4"),
         (GIB, GIB // 2, GIB, "integrated-gpu-kernel-limit", "ttm.pages_limit"),
         (GIB // 2, GIB // 2, 16 * GIB, "integrated-gpu-little-memory", "UMA"),
         (96 * GIB, 96 * GIB, 16 * GIB, None, None),
@@ -94,11 +95,67 @@ def test_apptainer_or_a_job_without_the_device(machine):
     ],
 )
 def test_what_limits_an_integrated_gpus_memory(machine, offered, vram, gtt, code, words):
-    machine.gpu("gfx1151", offered, mem_info_vram_total=vram, mem_info_gtt_total=gtt)
+    machine.gpu("gfx1151", offered, node_facts=SINCE_6_18_4, mem_info_vram_total=vram, mem_info_gtt_total=gtt)
     if code:
         assert words in only_problem(machine, code, "--gfx", "gfx1151", status=0)
     else:
         assert_healthy(machine, "--gfx", "gfx1151")
+
+
+@pytest.mark.parametrize(
+    ("file", "on", "off"),
+    [
+        ("kernel/security/lockdown", "none [integrity] confidentiality\n", "[none] integrity confidentiality\n"),
+        ("firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c", b"\6\0\0\0\1", b"\6\0\0\0\0"),
+        ("module/module/parameters/sig_enforce", "Y\n", "N\n"),
+    ],
+)
+def test_secure_boot_keeps_the_driver_from_loading(machine, file, on, off):
+    machine.card(driver=None)
+    machine.card(driver=None)
+    write(machine.root / "sys" / file, off)
+    assert "Secure Boot" not in only_problem(machine, "no-driver")
+    write(machine.root / "sys" / file, on)
+    assert "mokutil" in only_problem(machine, "secure-boot")
+
+
+def test_a_driver_that_is_there_is_not_to_be_loaded_again(machine):
+    write(machine.root / "sys/module/module/parameters/sig_enforce", "Y\n")
+    machine.card(driver=None)
+    machine.build_driver_in()
+    assert "CONFIG_EXTRA_FIRMWARE" in only_problem(machine, "no-driver")
+    write(machine.root / "sys/module/amdgpu/initstate", "live\n")
+    assert "modprobe" not in only_problem(machine, "no-driver")
+
+
+def test_strix_halo_before_its_save_area_grew(machine):
+    node = machine.gpu("gfx1151")
+    assert "6.18.4" in only_problem(machine, "save-area-too-small", "--gfx", "gfx1151")
+    write(node / "properties", (node / "properties").read_text() + "cwsr_size 19226624\n")
+    assert_healthy(machine, "--gfx", "gfx1151")
+
+
+def test_strix_halo_with_the_firmware_that_hangs(machine):
+    machine.gpu("gfx1151", node_facts=SINCE_6_18_4, **{"fw_version/mes_fw_version": "0x00000083"})
+    assert "linux-firmware" in only_problem(machine, "firmware-hangs", "--gfx", "gfx1151")
+    write(machine.root / "sys/bus/pci/devices/0000:01:00.0/fw_version/mes_fw_version", "0x00000080\n")
+    assert_healthy(machine, "--gfx", "gfx1151")
+
+
+def test_a_780m_is_told_the_cure_for_its_resets_until_it_has_it(machine):
+    machine.gpu("gfx1103")
+    assert "amdgpu.cwsr_enable=0" in only_problem(machine, "resets-under-load", "--gfx", "gfx1103", status=0)
+    write(machine.root / "sys/module/amdgpu/parameters/cwsr_enable", "0\n")
+    assert_healthy(machine, "--gfx", "gfx1103")
+
+
+@pytest.mark.parametrize(
+    ("target", "status", "code", "words"),
+    [("gfx803", 0, "polaris-faults", "printf"), ("gfx1013", 1, "unreliable-gpu", "wrong results")],
+)
+def test_a_chip_with_faults_of_its_own(machine, target, status, code, words):
+    machine.gpu(target)
+    assert words in only_problem(machine, code, "--gfx", target, status=status)
 
 
 def test_a_link_without_pcie_atomics(machine):
@@ -114,7 +171,7 @@ def test_a_polaris_card_that_kfd_rejects(machine):
     assert "needs PCIe atomics" in only_problem(machine, "kfd-unsupported", "--gfx", "gfx803")
 
 
-@pytest.mark.parametrize(("target", "built"), [("gfx902", "gfx900"), ("gfx1013", "gfx1010"), ("gfx1153", "gfx1152")])
+@pytest.mark.parametrize(("target", "built"), [("gfx902", "gfx900"), ("gfx1153", "gfx1152")])
 def test_a_gpu_that_amd_skips_gets_its_own_target(machine, target, built):
     machine.gpu(target, 2 * GIB)
     assert f"--gfx {target}" in only_problem(machine, "target-not-built", "--gfx", built)
@@ -130,7 +187,7 @@ def test_a_gpu_that_babs_cannot_build_for_may_pose_as_its_relative(machine):
 @pytest.mark.parametrize(
     ("gpu", "built", "value", "status", "code", "command"),
     [
-        ("gfx1103", "gfx1100", "11.0.0", 0, "override-poses", "; babs build --gfx gfx1100 --gfx gfx1103"),
+        ("gfx1102", "gfx1100", "11.0.0", 0, "override-poses", "; babs build --gfx gfx1100 --gfx gfx1102"),
         ("gfx1031", "gfx1100", "10.3.0", 1, "override-poses", "; babs build --gfx gfx1031 --gfx gfx1100"),
         ("gfx1010", "gfx1010", "10.3.0", 1, "override-cross-family", ""),
         ("gfx1031", "gfx1031", "10.3.0", 1, "override-forgotten", ""),

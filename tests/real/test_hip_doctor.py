@@ -20,31 +20,40 @@ def target(built):
     return (built / "sdk/.info/gpu-targets").read_text().split()[-1]
 
 
+def errors_in(findings):
+    return [code for code, finding in findings.items() if finding["severity"] == "error"]
+
+
 @needs_root
-def test_rocminfo_with_no_driver_or_one_that_is_starting(machine):
-    assert "NOT loaded" in machine.doctor()["rocminfo-no-device"]["seen"]
-    machine.gpu("gfx1100")
+def test_rocminfo_with_no_driver_or_one_that_is_starting(machine, target):
+    assert errors_in(machine.doctor()) == ["no-amd-gpu"]
+    machine.gpu(target)
     write(machine.root / "sys/module/amdgpu/initstate", "coming\n")
     assert "NOT live" in machine.doctor()["rocminfo-no-device"]["seen"]
 
 
 @needs_root
-def test_rocminfo_cannot_open_the_device(machine):
-    machine.gpu("gfx1100")
-    for number, words in {errno.EPERM: "not permitted", errno.ENOMEM: "allocate", errno.EINVAL: "Invalid"}.items():
-        assert words in machine.doctor(**machine.refusing(number))["rocminfo-no-device"]["seen"]
-    machine.groups = []
-    assert "Permission denied" in machine.doctor()["rocminfo-no-device"]["seen"]
-    assert machine.first == "login-needed"
-    machine.remove_devices()
-    assert "No such file" in machine.doctor()["rocminfo-no-device"]["seen"]
+def test_rocminfo_meets_a_runtime_error(machine, target):
+    machine.gpu(target)
+    assert errors_in(machine.doctor(HSA_OVERRIDE_GFX_VERSION="eleven")) == ["override-malformed"]
+    (machine.nodes.parent / "system_properties").unlink()
+    assert "hsa api call failure" in machine.doctor()["rocminfo-fails"]["seen"]
 
 
 @needs_root
-def test_rocminfo_meets_a_runtime_error(machine):
-    machine.gpu("gfx1100")
-    assert "hsa api call failure" in machine.doctor(HSA_OVERRIDE_GFX_VERSION="eleven")["rocminfo-fails"]["seen"]
-    assert machine.first == "override-malformed"
+def test_a_driver_that_is_built_into_the_kernel(machine, target):
+    machine.gpu(target)
+    machine.build_driver_in()
+    assert "kernel-ok" in machine.doctor(status=0)
+
+
+@needs_root
+def test_a_refused_queue_is_blamed_on_the_gpu_that_it_was_refused_on(machine, target):
+    machine.gpu(target, node_facts={"cwsr_size": 1 << 24, "ctl_stack_size": 1 << 16})  # not what the driver wants
+    machine.gpu(target)
+    findings = machine.doctor(HIP_VISIBLE_DEVICES="1,0")
+    assert errors_in(findings) == ["queue-refused"]
+    assert "GPU 1" in findings["queue-refused"]["seen"] and "GPU 0" in findings["kernel-ok"]["seen"]
 
 
 @needs_root
@@ -61,8 +70,8 @@ def test_a_healthy_host_runs_the_kernel_on_its_own_gpu(machine, target):
 def test_a_broken_host_is_told_from_a_broken_sdk(machine, target):
     machine.gpu(target)
     findings = machine.doctor(**machine.refusing(errno.EINVAL))
-    assert machine.first == "driver-stuck" and "emulated-kernel-fails" not in findings
-    assert f"computes rightly for {target}, so look at the driver" in machine.workspace.stdout
+    assert errors_in(findings) == ["driver-stuck"]
+    assert f"works for {target}, so look for the fault in the driver" in machine.workspace.stdout
 
 
 @needs_root
@@ -72,7 +81,7 @@ def test_a_gpu_that_the_container_lacks_is_not_counted(machine, target):
     (machine.root / "dev/dri/renderD128").unlink()
     findings = machine.doctor(status=0, container="podman")
     assert "some-gpus-withheld" in findings and "GPU 0" in findings["kernel-ok"]["seen"]
-    assert "rocminfo-no-gpu" in machine.doctor(ROCR_VISIBLE_DEVICES="-1")
+    assert errors_in(machine.doctor(ROCR_VISIBLE_DEVICES="-1")) == ["gpus-hidden"]
 
 
 @needs_root

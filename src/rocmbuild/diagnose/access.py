@@ -21,7 +21,8 @@ _READ_WRITE = 0o6
 def check_access(cards: list[Card], topology: Topology) -> Iterator[Finding]:
     """Findings about /dev/kfd, then the render nodes. Each cure is given once."""
     has_driver = bool(topology.gpus or topology.withheld or any(card.driver == "amdgpu" for card in cards))
-    findings = [_try_to_open(device, has_driver) for device in (KFD, *(gpu.render_node for gpu in topology.gpus))]
+    devices = [KFD, *(gpu.render_node for gpu in topology.gpus)]
+    findings = [_try_to_open(device, has_driver) for device in devices]
     if topology.withheld:
         total = len(topology.gpus) + topology.withheld
         seen = f"This {'container' if current_container() else 'process'} was granted {len(topology.gpus) or 'none'}"
@@ -32,7 +33,8 @@ def check_access(cards: list[Card], topology: Topology) -> Iterator[Finding]:
             findings.append(_not_granted("container-no-devices", "error", seen))
     first: dict[tuple[str, str], Finding] = {}
     for finding in findings:
-        first.setdefault((finding.code, finding.command), finding)
+        code = "no-kfd" if finding.code == "no-render-node" else finding.code  # one driver makes both
+        first.setdefault((code, finding.command), finding)
     yield from first.values()
 
 
@@ -66,7 +68,7 @@ def _not_granted(code: str, severity: Severity, seen: str, count: int = 1) -> Fi
 def _permission_finding(device: Path, seen: str) -> Finding:
     try:
         status = device.stat()
-    except PermissionError:  # a security module may refuse this too
+    except OSError:  # a security module may refuse this too
         return _refused_by_policy(seen)
     container = current_container()
     # Every unmapped group has the same number, so having that number proves nothing.
@@ -92,10 +94,12 @@ def _permission_finding(device: Path, seen: str) -> Finding:
 def _refused_by_policy(seen: str) -> Finding:
     is_confined = ":container_t:" in read_text(Path("/proc/self/attr/current"))  # selinuxfs may not be mounted
     if not is_confined and read_text(Path("/sys/fs/selinux/enforce")) != "1":
-        advice = "A security module such as AppArmor, or a `nodev` mount, refuses it. The kernel logs the former."
+        advice = (
+            "A security module such as AppArmor, or a `nodev` mount, refuses it. The kernel logs a module's refusal."
+        )
         return Finding("device-blocked", "error", seen, advice, "sudo dmesg | grep -iE 'apparmor|avc'")
     if current_container():
-        advice = "SELinux refuses it. On the host, allow containers their devices, or update container-selinux."
+        advice = "SELinux refuses it. On the host, allow containers to use their devices, or update container-selinux."
         return Finding("selinux-denies", "error", seen, advice, "sudo setsebool -P container_use_devices on")
     advice = "SELinux is enforcing, and probably refuses it. Its log names the rule."
     return Finding("selinux-denies", "error", seen, advice, "sudo ausearch -m avc -ts recent")
@@ -109,8 +113,8 @@ def _group_finding(gid: int, seen: str) -> Finding:
     with contextlib.suppress(KeyError):
         name, _, _, members = grp.getgrgid(gid)
     if user in members:
-        seen += f" You are in its group, {name}, but this login is older."
-        advice = "Log out and in again. For this shell alone:"
+        seen += f" You are in its group, {name}, but you joined it after logging in."
+        advice = "Log out and in again. This command does the same for one shell:"
         return Finding("login-needed", "error", seen, advice, shlex.join(["newgrp", name]))
     seen += f" You are not in its group, {name}."
     advice = "Join that group, then log out and in again."

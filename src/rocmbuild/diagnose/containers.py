@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocmbuild.gpu.detect import exists
+
 
 @dataclass(frozen=True)
 class Cure:
@@ -22,11 +24,13 @@ class Container:
 
 _DEVICES = "--device /dev/kfd --device /dev/dri"
 _JOIN = 'sudo usermod -aG "$(stat -c %G /dev/kfd)" "$USER"'
-_JOIN_ON_HOST = Cure("It has your groups of the host. Join the device's group there, then log in again.", _JOIN)
+_JOIN_ON_HOST = Cure(
+    "The container has your groups of the host. Join the device's group there, then log in again.", _JOIN
+)
 _POD_GROUP = Cure("List {gid} under the pod's securityContext.supplementalGroups.", "kubectl edit deployment/NAME")
 _RESTART_BOX = Cure(
-    "On the host, join the device's group and log in again. Then stop the box and enter it anew; "
-    "it keeps your groups only with podman and crun.",
+    "On the host, join the device's group and log in again. Then stop the box and enter it again. "
+    "A box keeps your groups only with podman and crun.",
     _JOIN,
 )
 
@@ -47,7 +51,7 @@ _APPTAINER = Container(
 )
 _DISTROBOX = Container(
     Cure(
-        "A box shares the host's /dev unless it was made with --unshare-devsys or --unshare-all. Make it without.",
+        "A box shares the host's /dev unless it was made with --unshare-devsys or --unshare-all. Make a new one.",
         "distrobox create --name NAME --image IMAGE",
     ),
     _RESTART_BOX,
@@ -84,12 +88,12 @@ def current_container() -> Container | None:
     """The more specific signs come first: a pod or a distrobox also has those of podman or Docker."""
     engine = os.environ.get("container", "")  # noqa: SIM112 - the engines write it in lower case
     signs = [
-        (_APPTAINER, _any_set("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER") or Path("/.singularity.d").is_dir()),
+        (_APPTAINER, _any_set("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER") or exists(Path("/.singularity.d"))),
         (_POD, _any_set("KUBERNETES_SERVICE_HOST")),
-        (_DISTROBOX, _any_set("DISTROBOX_ENTER_PATH", "DISTROBOX_HOST_HOME") or Path("/run/.toolboxenv").is_file()),
+        (_DISTROBOX, _any_set("DISTROBOX_ENTER_PATH", "DISTROBOX_HOST_HOME") or exists(Path("/run/.toolboxenv"))),
         (_DISTROBOX, engine and _any_set("CONTAINER_ID")),
-        (_PODMAN, engine == "podman" or Path("/run/.containerenv").is_file()),
-        (_LXC, engine.startswith("lxc") or Path("/dev/.lxc-boot-id").exists()),
+        (_PODMAN, engine == "podman" or exists(Path("/run/.containerenv"))),
+        (_LXC, engine.startswith("lxc") or exists(Path("/dev/.lxc-boot-id"))),
         (_DOCKER, engine or Path("/.dockerenv").is_file()),
     ]
     return next((container for container, is_there in signs if is_there), None)

@@ -5,36 +5,40 @@ from pathlib import Path
 
 from rocmbuild.diagnose import hardware, probing, runtime, variables
 from rocmbuild.diagnose.access import check_access
+from rocmbuild.diagnose.errata import check_errata
 from rocmbuild.diagnose.finding import Finding, has_errors
 from rocmbuild.diagnose.gpu_code import apparent_target, check_targets
 from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.errors import BabsError, Reason
-from rocmbuild.gpu import detect
-from rocmbuild.gpu.detect import Gpu
+from rocmbuild.gpu import detect, emulator
+from rocmbuild.gpu.detect import Card, Gpu
 from rocmbuild.gpu.targets import processor
 
 
 def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorough: bool = True) -> list[Finding]:
-    """Findings in the order of the chain, so that the first error is the first broken link."""
+    """Findings in the order of the chain. A link that fails only because an earlier one is broken gets none."""
     cards, topology = detect.cards(), detect.topology()
     gpus, built = topology.gpus, list(dict.fromkeys(map(processor, targets)))
     visible = variables.visible(gpus)
-    findings = [*hardware.check_cards(cards, topology), *([] if hardware.is_wsl() else check_access(cards, topology))]
-    devices_are_fine = not has_errors(findings)
-    from_rocminfo, listed = runtime.check_rocminfo(sdk, devices_are_fine)
+    findings = list(hardware.check_cards(cards, topology))
+    if not has_errors(findings):
+        findings += check_access(cards, topology)
+    from_rocminfo, listed = runtime.check_rocminfo(sdk)
     without_kfd = [] if gpus else listed or [card.target for card in cards if card.target]
     findings += [*variables.check_visibility(gpus), *check_targets(visible, without_kfd, targets)]
     findings += _check_host_llvm(host_llvm)
     if thorough:
         findings += [*variables.check_search_paths(sdk), *runtime.check_libraries(sdk), *check_torch(sdk)]
-    findings += from_rocminfo
+    if from_rocminfo.severity != "error" or not has_errors(findings):
+        findings.append(from_rocminfo)
     in_use = [*map(apparent_target, visible), *without_kfd]
     skipped = [target for target in in_use if listed and target not in listed]
     findings += (_skipped_by_runtime(target) for target in skipped if target and target in {gpu.target for gpu in gpus})
-    findings += [*hardware.check_atomics(visible), *_check_mixed_gpus(gpus, built)]
-    for gpu in visible:
-        if gpu.integrated and gpu.memory and apparent_target(gpu) in built:
-            findings += hardware.check_integrated_memory(gpu, cards)
+    findings += [
+        *hardware.check_atomics(visible),
+        *_check_mixed_gpus(gpus, built),
+        *_check_chips(visible, cards, built),
+    ]
     if thorough:
         counted_by_hip = enumerate(target for target in in_use if target not in skipped)
         usable = {} if has_errors(findings) else {index: each for index, each in counted_by_hip if each in built}
@@ -58,7 +62,7 @@ def examine_after_build(
 def require_working_sdk(findings: list[Finding]) -> None:
     """A host's problems do not fail a build; a wrong result on the emulator does."""
     if faults := faults_of_sdk(findings):
-        advice = "It is installed nonetheless. `babs rollback` returns to the SDK before it."
+        advice = "It stays installed, so that you can examine it. `babs rollback` returns to the previous SDK."
         raise BabsError(Reason.SDK_MISCOMPUTES, f"the SDK does not work. {faults[0].seen}", advice)
 
 
@@ -66,9 +70,19 @@ def faults_of_sdk(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.code == "emulated-kernel-fails"]
 
 
+def _check_chips(visible: list[Gpu], cards: list[Card], built: list[str]) -> Iterator[Finding]:
+    served = [gpu for gpu in visible if apparent_target(gpu) in built]
+    for gpu in served or visible:
+        card = next((card for card in cards if card.device_id == gpu.device_id), None)
+        if not emulator.is_active():
+            yield from check_errata(gpu, card)
+        if served and gpu.integrated and gpu.memory:
+            yield from hardware.check_integrated_memory(gpu, card)
+
+
 def _check_host_llvm(roots: Sequence[str]) -> Iterator[Finding]:
     for root in roots:
-        if Path(root, "bin/clang").exists():
+        if detect.exists(Path(root, "bin/clang")):
             yield Finding("host-llvm", "ok", f"The SDK uses the host's LLVM in {root}, and needs it to run.")
         else:
             seen = f"The SDK needs the host's LLVM in {root}, which is gone."
@@ -77,7 +91,7 @@ def _check_host_llvm(roots: Sequence[str]) -> Iterator[Finding]:
 
 def _skipped_by_runtime(target: str) -> Finding:
     seen = f"The driver has a {target} that rocminfo does not list."
-    advice = "The runtime skips a GPU that it does not know, and some kernels report a wrong version. Try a newer one."
+    advice = "The runtime skips GPUs that it does not know, and some kernels misreport a GPU. Try a newer kernel."
     return Finding("rocminfo-skips-gpu", "warning", seen, advice, f"grep -r gfx_target_version {detect.TOPOLOGY}")
 
 
@@ -88,5 +102,5 @@ def _check_mixed_gpus(gpus: list[Gpu], built: list[str]) -> Iterator[Finding]:
         best = [gpu for gpu in served if not gpu.integrated] or served
         seen = f"An integrated GPU ({next(gpu.target for gpu in shown if gpu.integrated)}) is visible beside the card."
         names = ", ".join(sorted({str(gpu.target) for gpu in best}))
-        advice = f"Programs may pick the wrong one. This leaves only {names}:"
+        advice = f"Programs may pick the wrong one. This command leaves only {names} visible:"
         yield Finding("integrated-gpu-beside-card", "warning", seen, advice, variables.command_to_show(best, gpus))

@@ -47,8 +47,8 @@ def _target_finding(target: str, targets: list[str], severity: Severity, build: 
     if target in known_targets():
         seen = f"{target} ({known_targets()[target].products}) is not among the SDK's targets"
         seen += f" ({', '.join(targets) or 'none'})."
-        return Finding("target-not-built", severity, seen, "Add it; only the GPU libraries are compiled again.", build)
-    advice = "A newer babs may."
+        return Finding("target-not-built", severity, seen, "Add it. Only the GPU libraries are rebuilt.", build)
+    advice = "A newer babs may support it."
     relatives = (each for each in [*map(processor, targets), *known_targets()] if _related(each, target, closely=True))
     if relative := next(relatives, None):
         advice += f" Until then it may run code for {relative}, with {_OVERRIDE}={_as_version(relative)}."
@@ -62,19 +62,19 @@ def _check_override(name: str, real: str | None, built: list[str], build: str) -
     if not claimed:
         seen, meant = f"{name}={value} is not major.minor.stepping in decimal.", _meant(value)
         if meant and real not in known_targets() and (not real or _related(real, meant)):
-            advice, command = f"For {meant} it is written as below.", f"export {name}={_as_version(meant)}"
+            advice, command = f"For {meant}, write it like this:", f"export {name}={_as_version(meant)}"
         else:
             advice, command = "An SDK built for your GPU needs no override.", unset
         yield Finding("override-malformed", "error", seen, advice, command)
     elif real and not _related(real, claimed):
-        seen = f"{name}={value} passes {real} off as {claimed}, which is of another family."
+        seen = f"{name}={value} makes this {real} run code for {claimed}, which belongs to another family."
         yield Finding("override-cross-family", "error", seen, "That causes memory faults and hangs.", unset)
     elif real in built or (not real and claimed not in built):
         seen = f"{name}={value} is set, although the SDK is built for {real or ', '.join(built) or 'its own targets'}."
         severity: Severity = "warning" if claimed in built or not real else "error"
         yield Finding("override-forgotten", severity, seen, "Unset it, and take it out of your shell's profile.", unset)
     elif real in known_targets() and real != claimed:
-        seen = f"This {real} only poses as {claimed}, through {name}={value}."
+        seen = f"{name}={value} makes this {real} run code for {claimed}."
         advice = f"Code for another chip can miscompute or hang the machine. babs can build for {real} itself."
         yield Finding("override-poses", "warning" if claimed in built else "error", seen, advice, f"{unset}; {build}")
 

@@ -12,7 +12,8 @@ from rocmbuild.host.process import SYSTEM_PATH
 from rocmbuild.sdk.generated import sdk_environment
 
 _PROBES = Path(__file__).with_name("probes")
-_LIBRARIES = {"kernel": "amdhip64", "matrix-product": "rocblas"}
+_LIBRARIES = {"kernel": ["amdhip64", "hsa-runtime64"], "matrix-product": ["rocblas"]}
+_QUEUE_REFUSED = 3  # the exit status of probes/kernel.hip
 
 
 def check_computation(
@@ -37,34 +38,44 @@ def check_computation(
 def _on_devices(sdk: Path, folder: Path, devices: dict[int, str]) -> Iterator[tuple[str, str, Finding]]:
     env = sdk_environment(sdk)
     commands: dict[str, list[Path]] = {}
-    for probe, library in _LIBRARIES.items():
-        if (sdk / f"lib/lib{library}.so").exists():
+    for probe, libraries in _LIBRARIES.items():
+        if (sdk / f"lib/lib{libraries[0]}.so").exists():
             if failure := _compile(sdk, probe, folder, env):
                 yield probe, "", failure
-            else:
-                commands[probe] = [folder / probe]
+                break
+            commands[probe] = [folder / probe]
     if any(sdk.glob("lib/python*/site-packages/torch")):
         commands["convolution"] = [sdk / "bin/python3", _PROBES / "convolution.py"]
     kind = "emulated GPU" if emulator.is_active() else "GPU"
     for index, target in devices.items():
         for probe, command in commands.items():
-            what = f"A small {probe.replace('-', ' ')} on {kind} {index} ({target})"
-            status, text = run(*command, str(index), env=env)
-            if status is None:
-                seen, advice = f"{what} did not end in {SECONDS} s.", "Read the driver's log, then reboot."
-                finding = Finding("kernel-hangs", "error", seen, advice, DRIVER_LOG)
-            elif status and probe == "kernel":  # just compiled for this target, so no library lacks code
-                seen = f"{what} failed: {_last_line(status, text)}"
-                finding = Finding("kernel-fails", "error", seen, "The driver's log may say why.", DRIVER_LOG)
-            elif status:
-                seen, advice = (
-                    f"{what} failed: {_last_line(status, text)}",
-                    "See whether the libraries hold its target.",
-                )
-                finding = Finding("kernel-fails", "error", seen, advice, "babs kernels")
-            else:
-                finding = Finding("kernel-ok", "ok", f"{what} gave the right result.")
+            finding = _verdict(probe, f"{kind} {index} ({target})", target, *run(*command, str(index), env=env))
             yield probe, target, finding
+            if finding.severity != "ok":
+                break  # each probe needs what the one before it tested
+
+
+def _verdict(probe: str, gpu: str, target: str, status: int | None, text: str) -> Finding:
+    what = f"A small {probe.replace('-', ' ')} on {gpu}"
+    if status == 0:
+        return Finding("kernel-ok", "ok", f"{what} gave the right result.")
+    if status is None:
+        seen = f"{what} did not end in {SECONDS} s."
+        return Finding("kernel-hangs", "error", seen, "Read the driver's log, then reboot.", DRIVER_LOG)
+    seen = f"{what} failed: {_last_line(status, text)}"
+    if probe != "kernel":
+        return Finding("kernel-fails", "error", seen, "Check that the libraries hold code for it.", "babs kernels")
+    if status != _QUEUE_REFUSED:  # it was just compiled for this target, so it cannot lack code
+        return Finding("kernel-fails", "error", seen, "The driver's log may say why.", DRIVER_LOG)
+    seen = f"The driver refuses to make a compute queue on {gpu}, so no program can use it. It may log nothing."
+    if target == "gfx803":
+        advice = "Linux 6.12 and 6.13 did so for every gfx803 at first. Use Linux 6.12.21, or 6.14 or later."
+    else:
+        advice = (
+            "The driver and the runtime disagree about a queue's buffers, so rebuilding your program does not help. "
+            "Use a newer kernel with its own amdgpu, not amdgpu-dkms, and unset HSA_OVERRIDE_GFX_VERSION."
+        )
+    return Finding("queue-refused", "error", seen, advice, "uname -r")
 
 
 def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collection[str | None]) -> Iterator[Finding]:
@@ -83,20 +94,21 @@ def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collectio
         if status in (None, emulator.CANNOT_RUN, 126, 127):  # the last two: the program could not be started
             why = f"no answer in {SECONDS} s" if status is None else _last_line(status, text)
             seen = f"This host cannot run a kernel on an emulated {target}: {why}"
-            yield Finding("emulator-unavailable", "warning", seen, "That says nothing against the SDK.", example)
+            yield Finding("emulator-unavailable", "warning", seen, "The SDK itself may be fine.", example)
             return
         if status:
             seen = f"A small kernel on an emulated {target} failed: {_last_line(status, text)}"
-            advice = "No driver or hardware took part, so the fault is the SDK's. Look at your own patches and edits."
+            advice = "No driver or GPU was involved, so the fault is in the SDK. Look at your own patches and edits."
             yield Finding("emulated-kernel-fails", "error", seen, advice, "babs verify; babs status")
         else:
             seen = f"A small kernel on an emulated {target} gave the right result."
-            advice = f"The SDK computes rightly for {target}, so look at the driver and this host's set-up."
+            advice = f"The SDK works for {target}, so look for the fault in the driver or this host's set-up."
             yield Finding("emulated-kernel-ok", "ok", seen, advice if target in present else "")
 
 
 def _compile(sdk: Path, probe: str, folder: Path, env: dict[str, str], *flags: str) -> Finding | None:
-    arguments: list[str | Path] = [_PROBES / f"{probe}.hip", f"-l{_LIBRARIES[probe]}", "-o", folder / probe, *flags]
+    libraries = (f"-l{library}" for library in _LIBRARIES[probe])
+    arguments: list[str | Path] = [_PROBES / f"{probe}.hip", *libraries, "-o", folder / probe, *flags]
     status, text = run(sdk / "bin/hipcc", *arguments, env=env, seconds=300)
     if status == 0:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rocmbuild.diagnose.finding import Finding
-from rocmbuild.gpu.detect import Gpu
+from rocmbuild.gpu.detect import Gpu, exists
 
 _HIP_LAYER = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 _ROCM_FILES = {"PATH": ["hipcc", "rocminfo"], "LD_LIBRARY_PATH": ["libamdhip64.so*", "libhsa-runtime64.so*"]}
@@ -34,12 +34,12 @@ def check_visibility(gpus: list[Gpu]) -> Iterator[Finding]:
     if gpus and not visible(gpus):
         names = [name for name in ("ROCR_VISIBLE_DEVICES", *_HIP_LAYER) if name in os.environ]
         seen = f"Every GPU is hidden by {' and '.join(f'{name}={os.environ[name]}' for name in names)}."
-        advice = "HIP's variables count within what ROCR's leaves. Use one of them, or none."
+        advice = "HIP's variables number only the GPUs that ROCR_VISIBLE_DEVICES leaves. Set one variable, or none."
         yield Finding("gpus-hidden", "error", seen, advice, f"unset {' '.join(names)}")
 
 
 def command_to_show(chosen: list[Gpu], gpus: list[Gpu]) -> str:
-    """HIP's variables would count within the new list, so they go."""
+    """A command that leaves only `chosen` visible. It unsets HIP's variables, whose numbers would shift."""
     stale = "".join(f"unset {name}; " for name in _HIP_LAYER if os.environ.get(name))
     return f"{stale}export ROCR_VISIBLE_DEVICES={','.join(str(gpus.index(gpu)) for gpu in chosen)}"
 
@@ -48,9 +48,9 @@ def check_search_paths(sdk: Path) -> Iterator[Finding]:
     source = f"source {shlex.quote(str(sdk / 'bin/env_rocm.sh'))}"
     for variable, telltales in _ROCM_FILES.items():
         for folder in (Path(entry) for entry in os.environ.get(variable, "").split(":") if entry):
-            if folder.resolve().is_relative_to(sdk):
+            if Path(os.path.realpath(folder)).is_relative_to(sdk):
                 break
-            if os.path.isdir(folder.parent / "conda-meta"):  # noqa: PTH112 - an unreadable folder is no error
+            if exists(folder.parent / "conda-meta"):
                 seen = f"The conda environment {folder.parent} is ahead of the SDK on {variable}."
                 yield Finding(
                     "conda-first",

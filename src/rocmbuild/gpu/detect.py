@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Card:
     target: str | None
     vram: int  # bytes of its own, or set aside by the firmware; 0 if unknown
     gtt: int  # bytes of the system's memory that the kernel would lend it
+    mes_firmware: int  # the version of its scheduler's firmware; 0 if unknown
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Gpu:
     memory: int
     uuid: str
     has_atomics: bool  # on its link to the CPU
+    states_save_area: bool  # the driver gives the size of the memory in which it saves interrupted waves
 
     @property
     def integrated(self) -> bool:
@@ -50,20 +53,23 @@ class Topology:
 
 def cards() -> list[Card]:
     found = []
-    for device in sorted(Path("/sys/bus/pci/devices").glob("*")):
+    for device in sorted(_entries(Path("/sys/bus/pci/devices"))):
         # 0x03 is a display and 0x12 an accelerator; the card's audio function has the same vendor.
         if read_text(device / "vendor") == "0x1002" and read_text(device / "class")[:4] in ("0x03", "0x12"):
             device_id = read_text(device / "device").removeprefix("0x")
-            driver = (device / "driver").resolve().name if (device / "driver").is_symlink() else None
-            vram, gtt = (int(read_text(device / f"mem_info_{kind}_total") or 0) for kind in ("vram", "gtt"))
-            found.append(Card(device.name, device_id, driver, _by_core(device) or _by_pci_id(device_id), vram, gtt))
+            driver = (device / "driver").readlink().name if (device / "driver").is_symlink() else None
+            vram, gtt = (_read_number(device / f"mem_info_{kind}_total") for kind in ("vram", "gtt"))
+            mes = _read_number(device / "fw_version/mes_fw_version")
+            target = _by_core(device) or _by_pci_id(device_id)
+            found.append(Card(device.name, device_id, driver, target, vram, gtt, mes))
     return found
 
 
 def topology() -> Topology:
     gpus, withheld = [], 0
     cpus: set[int] = set()  # the kernel numbers them first
-    for node in sorted(TOPOLOGY.glob("[0-9]*"), key=lambda node: int(node.name)):
+    nodes = [node for node in _entries(TOPOLOGY) if node.name.isdecimal()]
+    for node in sorted(nodes, key=lambda node: int(node.name)):
         try:
             facts = _properties(node)
             if facts.get("simd_count"):
@@ -73,18 +79,18 @@ def topology() -> Topology:
         except PermissionError:
             withheld += 1
     # With no device cgroup, as in rootless podman, every GPU is listed. The runtime skips one with no render node.
-    granted = [gpu for gpu in gpus if os.path.exists(gpu.render_node)] or gpus  # noqa: PTH110 - no error if refused
+    granted = [gpu for gpu in gpus if exists(gpu.render_node)] or gpus
     return Topology(granted, withheld + len(gpus) - len(granted))
 
 
 def detected_targets() -> list[str]:
-    drm = [_by_core(device) for device in Path("/sys/class/drm").glob("card*/device")]
+    drm = [_by_core(card / "device") for card in _entries(Path("/sys/class/drm"))]
     seen = [gpu.target for gpu in topology().gpus] or [*(card.target for card in cards()), *drm]
     return sorted({target for target in seen if target in known_targets()})
 
 
 def _gpu(node: Path, facts: dict[str, int], cpus: set[int]) -> Gpu:
-    links = [link for link in map(_properties, node.glob("io_links/*")) if link.get("node_to", 0) in cpus]
+    links = [link for link in map(_properties, _entries(node / "io_links")) if link.get("node_to", 0) in cpus]
     link_flags = [link.get("flags", 0) for link in links]
     device_id = f"{facts.get('device_id', 0):04x}"
     version = facts.get("gfx_target_version")
@@ -94,17 +100,22 @@ def _gpu(node: Path, facts: dict[str, int], cpus: set[int]) -> Gpu:
         target=_MISREPORTED.get(name, name) if name else _by_pci_id(device_id),
         device_id=device_id,
         render_node=Path(f"/dev/dri/renderD{facts.get('drm_render_minor', 0)}"),
-        memory=sum(_properties(bank).get("size_in_bytes", 0) for bank in node.glob("mem_banks/*")),
+        memory=sum(_properties(bank).get("size_in_bytes", 0) for bank in _entries(node / "mem_banks")),
         uuid=f"GPU-{facts.get('unique_id', 0):016x}",
         has_atomics=not any(flags & _LINK_FLAGS_VALID and flags & _LINK_LACKS_ATOMICS for flags in link_flags),
+        states_save_area="cwsr_size" in facts,
     )
 
 
 def _properties(folder: Path) -> dict[str, int]:
-    with contextlib.suppress(FileNotFoundError):
-        pairs = (line.split() for line in (folder / "properties").read_text().splitlines())
-        return {pair[0]: int(pair[1]) for pair in pairs if len(pair) == 2 and pair[1].isdigit()}
-    return {}
+    """Raises PermissionError, which is how the driver answers for a GPU that was not granted."""
+    try:
+        text = (folder / "properties").read_bytes()
+    except PermissionError:
+        raise
+    except OSError:  # the GPU is being reset or removed
+        return {}
+    return {name.decode(): int(value) for name, value in re.findall(rb"(?m)^(\w+) (\d+)$", text)}
 
 
 def _by_core(device: Path) -> str | None:
@@ -117,7 +128,24 @@ def _by_pci_id(device_id: str) -> str | None:
 
 
 def read_text(path: Path) -> str:
-    """A small file of the kernel's; empty if it is absent or closed."""
+    """A small file of the kernel's; empty if it cannot be read."""
     with contextlib.suppress(OSError):
-        return path.read_text().strip()
+        return path.read_text("utf-8", "replace").strip()
     return ""
+
+
+def exists(path: Path) -> bool:
+    """Unlike Path.exists, it raises nothing behind a closed folder, or where a security module refuses."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def _read_number(path: Path) -> int:
+    with contextlib.suppress(ValueError):
+        return int(read_text(path), 0)
+    return 0
+
+
+def _entries(folder: Path) -> list[Path]:
+    with contextlib.suppress(OSError):
+        return list(folder.iterdir())
+    return []
