@@ -67,7 +67,7 @@ def _verdict(probe: str, gpu: str, target: str, status: int | None, text: str) -
         return Finding("kernel-fails", "error", seen, "Check that the libraries hold code for it.", "babs kernels")
     if status != _QUEUE_REFUSED:  # it was just compiled for this target, so it cannot lack code
         return Finding("kernel-fails", "error", seen, "The driver's log may say why.", DRIVER_LOG)
-    seen = f"The driver refuses to make a compute queue on {gpu}, so no program can use it. It may log nothing."
+    seen = f"The driver refuses to make a compute queue on {gpu}, so no program can use it."
     if target == "gfx803":
         advice = "Linux 6.12 and 6.13 did so for every gfx803 at first. Use Linux 6.12.21, or 6.14 or later."
     else:
