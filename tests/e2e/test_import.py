@@ -5,6 +5,7 @@ import subprocess
 
 import yaml
 from harness import ROOT, git, write
+from repeating import ALWAYS_THE_SAME_RUN
 
 CASES = ROOT / "tests/binfo"
 TOOL = {
@@ -88,6 +89,15 @@ def test_patches_beside_the_file_come_along_or_are_missed_by_name(workspace):
     workspace.run("import", path, "--force")
     workspace.run("build", path)
     assert (workspace.sdk / "share/made").exists()
+
+
+def test_each_forced_import_keeps_its_own_backup(workspace):
+    workspace.command = ALWAYS_THE_SAME_RUN
+    for text in ("first", "second"):
+        write(workspace.root / "recipes/extras.yaml", f"summary: {text}\nsource: none\nscript: {{}}\n")
+        workspace.run("import", binfo(workspace, "no-repository.binfo"), "--force")
+    backups = workspace.root.glob("recipes/*.replaced")
+    assert sorted(yaml.safe_load(path.read_text())["summary"] for path in backups) == ["first", "second"]
 
 
 def test_a_file_with_no_repository(workspace):

@@ -1,9 +1,18 @@
 """Whose an SDK's or a store's files are, also when the records of that are damaged."""
 
+import fcntl
+import json
+import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from harness import Workspace, files_in, write
+from machine import USER, needs_root
+
+# Root then has only the rights of a file's owner.
+POWERLESS = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
 
 
 @pytest.fixture
@@ -33,6 +42,77 @@ def test_a_second_workspace_leaves_the_first_ones_sdk_alone(first, has_record):
     second.run("build", "--force")
     assert (first.sdk / "two").exists() and not (first.sdk / "share/one").exists()
     assert f"was installed by the workspace {second.root}" in first.run("build", status=1)
+
+
+def second_user(first):
+    """Wants only `two` in the same prefix, and has a store of their own."""
+    second = first.second_workspace()
+    second.script("two", "touch two")
+    second.settings(build="two")
+    return second
+
+
+@pytest.fixture
+def closed(first):
+    """The first workspace lies in a home folder that others may not enter."""
+    (home := first.folder / "first's home").mkdir()
+    first.root = first.root.rename(home / "workspace")
+    first.change("one", source={"git": str(first.folder / "upstream/one"), "ref": "v1"})
+    first.build()
+    yield home
+    home.chmod(0o700)
+
+
+def test_a_workspace_that_cannot_be_seen_keeps_its_sdk(first, closed):
+    second = second_user(first)
+    closed.chmod(0)
+    assert f"was installed by the workspace {first.root}" in second.run("build", status=1, under=POWERLESS)
+    assert first.installed("one") == "one 1\n"
+    second.run("build", "--force", under=POWERLESS)
+    assert (first.sdk / "two").exists()
+
+
+@pytest.mark.parametrize("hidden", ["..", ".babs/fetched"])
+def test_gc_frees_nothing_while_it_cannot_see_what_a_workspace_needs(first, closed, hidden):
+    other, stored = Workspace(first.folder, "other"), files_in(first.cache / "sources")
+    (folder := (first.root / hidden).resolve()).chmod(0)
+    output = other.run("gc", status=1, under=POWERLESS)
+    folder.chmod(0o700)
+    assert "nothing was freed" in output and files_in(first.cache / "sources") == stored != {}
+    Path(output.rpartition("delete ")[2].strip().removesuffix(".")).unlink()
+    assert other.json("gc")["freed_bytes"] > 0
+
+
+def test_a_workspace_on_another_host_keeps_its_sdk(first):
+    second, file = second_user(first), first.sdk / ".babs/owner.json"
+    shutil.rmtree(first.root)
+    write(file, json.dumps(json.loads(file.read_text()) | {"host": "elsewhere"}))
+    assert f"the workspace {first.root} on elsewhere" in second.run("build", status=1)
+
+
+@needs_root
+@pytest.mark.parametrize("has_record", [True, False])
+def test_another_users_sdk_is_never_taken_for_abandoned(first, has_record):
+    second = second_user(first)
+    shutil.rmtree(first.root)
+    if not has_record:
+        (first.sdk / ".babs/owner.json").unlink()
+    subprocess.run(["chown", "-R", str(USER), first.sdk], check=True)
+    assert "was installed by" in second.run("build", status=1)
+    assert first.installed("one") == "one 1\n"
+
+
+def test_a_second_user_waits_for_an_install_that_is_under_way(first):
+    second = second_user(first)
+    manifest = json.loads((first.sdk / ".babs/manifest.json").read_text())
+    journal = write(first.sdk / ".babs/journal.json", json.dumps({"format": 1, "manifest": manifest}))
+    write(first.sdk / ".babs/lock.holder", json.dumps({"format": 1, "pid": 1, "command": "babs build"}))
+    with (first.sdk / ".babs/lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        verify = second.start("verify")
+        assert "Waiting for `babs build`" in verify.stdout.readline()
+        journal.unlink()
+    assert "cut short" not in verify.communicate(timeout=60)[0] and verify.returncode == 0
 
 
 def test_a_moved_workspace_keeps_its_sdk_and_a_copied_one_gets_its_own(first):

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import Workspace, files_in, write
+from repeating import ALWAYS_THE_SAME_RUN
 
 
 def test_verify_names_missing_and_changed_files(diamond):
@@ -27,6 +28,28 @@ def test_uninstall_names_dependents_and_is_remembered(diamond):
     assert sorted(path.name for path in (diamond.sdk / "share").iterdir()) == ["base", "mine", "right"]
     assert diamond.build("app") == []
     assert (diamond.sdk / "share/left").exists()
+
+
+def test_after_uninstall_all_the_prefix_is_empty_and_not_damaged(workspace):
+    workspace.sdk = workspace.folder / "prefix"
+    other = Workspace(workspace.folder, "other")
+    for each, name in ((workspace, "one"), (other, "two")):
+        each.script(name, f"head -c 100000 /dev/zero >{name}")
+        each.settings(build=name, prefix=str(workspace.sdk))
+    workspace.build()
+    workspace.script("one", "touch one")
+    workspace.build()
+    workspace.run("uninstall", "--all")
+    assert "there is no SDK" in workspace.run("verify", status=1)
+    assert workspace.json("gc", "--dry-run")["freed_bytes"] > 100_000
+    assert "damaged" not in other.run("build")
+    assert (workspace.sdk / "two").exists()
+
+
+def test_an_uninstall_all_that_was_cut_short_is_finished(diamond):
+    write(diamond.sdk / ".babs/journal.json", '{"format": 1, "manifest": {"targets": [], "parts": {}}, "ours": []}')
+    assert "there is no SDK" in diamond.run("verify", status=1)
+    assert not (diamond.sdk / "share").exists()
 
 
 def test_a_member_of_a_profile_stays_uninstalled_until_it_is_built_by_name(workspace):
@@ -82,7 +105,7 @@ def test_two_recipes_that_install_one_path_are_both_named(workspace, second):
     workspace.script("two", second)
     output = workspace.run("build", "one", "two", status=1)
     assert "two" in output.partition("both install bin")[0].splitlines()[-1]
-    assert not workspace.sdk.exists()
+    assert not files_in(workspace.sdk)
 
 
 @pytest.mark.parametrize("mine", ["share/base", "share", "share/base/inside"])
@@ -94,6 +117,15 @@ def test_someones_file_is_never_silently_overwritten(workspace, mine):
     workspace.run("build", "--force")
     assert workspace.installed("base") == "base 1\n"
     assert [path.read_text() for path in workspace.sdk.glob(f".babs/saved/*/{mine}")] == ["mine"]
+
+
+def test_each_force_keeps_its_own_backup_although_the_time_and_the_process_id_repeat(workspace):
+    workspace.project("base")
+    workspace.command = ALWAYS_THE_SAME_RUN
+    for text in ("first", "second"):
+        write(workspace.sdk / "share/base", text)
+        workspace.run("build", "base", "--force")
+    assert sorted(path.read_text() for path in workspace.sdk.glob(".babs/saved/*/share/base")) == ["first", "second"]
 
 
 def test_an_edit_in_the_sdk_is_kept_and_does_not_reach_the_store(diamond):

@@ -1,6 +1,5 @@
 """import."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from rocmbuild.cli.common import Force, open_context
 from rocmbuild.display.screen import say
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.records import write_whole
+from rocmbuild.workspace.backups import move_aside
 
 
 def import_recipe(
@@ -36,8 +36,7 @@ def import_recipe(
                 raise BabsError(
                     Reason.RECIPE_EXISTS, f"{path} exists", "Add --force, which keeps it under another name."
                 )
-            path.replace(aside := path.with_name(f"{path.name}.{os.getpid()}.replaced"))
-            say(f"The old file is kept as {aside}.")
+            say(f"The old file is kept as {move_aside(path)}.")
     for path, content in files.items():
         write_whole(path, content)
         say(

@@ -9,11 +9,11 @@ from pathlib import Path
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.host.tools import Python
-from rocmbuild.records import Record, digest, read_record, write_disposable, write_record
+from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.sdk.generated import write_generated
+from rocmbuild.sdk.owner import claim, other_owner
 from rocmbuild.sdk.prefix import GENERATED, Manifest, Prefix
 from rocmbuild.store.artifacts import Store
-from rocmbuild.store.gc import registered
 from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
 
@@ -46,7 +46,7 @@ class Installer:
                 if before:
                     write_record(self._previous_file, vars(before))
                 raise
-            self._claim()
+            claim(self.prefix, self.workspace)
         root = self.prefix.root
         if outcome.was_damaged:
             advice = "`babs verify` names any that are left with no owner."
@@ -59,43 +59,16 @@ class Installer:
 
     def require_own(self, force: bool = False, dry_run: bool = False) -> None:
         """An install removes what its workspace does not want, so a prefix belongs to one workspace at a time."""
-        owner = self._owner()
-        if owner and not (self.workspace.state.exists() and owner.state.samefile(self.workspace.state)):
-            if not force:
-                message = f"the SDK in {self.prefix.root} was installed by the workspace {owner.root}"
-                advice = "Change it from there, or choose another --prefix. `babs build --force` takes it over."
-                raise BabsError(Reason.PREFIX_CONFLICT, message, advice)
-        elif self.prefix.manifest().parts and not dry_run:
-            self._claim()
-
-    def _owner(self) -> Workspace | None:
-        """None if that workspace has moved or gone, or if this is a copy of its SDK."""
-        if record := read_record(self._owner_file):
-            owner = Workspace(Path(record["workspace"]))
-            is_there = os.path.isdir(owner.state)  # noqa: PTH112 (pathlib's raises where it may not look)
-            return owner if is_there and record["prefix"] == str(self.prefix.root) else None
-        # With no record, as babs 0.1 left it: of the workspaces that named the prefix, the one that built most of it.
-        if not (recipes := self.prefix.manifest().recipes):
-            return None
-
-        def share(workspace: Workspace) -> tuple[int, int]:
-            built = {name: read_record(workspace.record("built", name)).get("artifact") for name in recipes}
-            return sum(map(bool, built.values())), sum(built[name] == recipes[name]["artifact"] for name in recipes)
-
-        users = [each for each, prefixes in registered(self.store.root).items() if self.prefix.root in prefixes]
-        return max([self.workspace, *users], key=share)
-
-    def _claim(self) -> None:
-        record = {"workspace": str(self.workspace.root), "prefix": str(self.prefix.root)}
-        if read_record(self._owner_file) != record:
-            write_disposable(self._owner_file, record)
-
-    @property
-    def _owner_file(self) -> Path:
-        return self.prefix.state / "owner.json"
+        if force:
+            return
+        if owner := other_owner(self.prefix, self.workspace, self.store):
+            advice = "Change it from there, or choose another --prefix. `babs build --force` takes it over."
+            raise BabsError(Reason.PREFIX_CONFLICT, f"the SDK in {self.prefix.root} was installed by {owner}", advice)
+        if self.prefix.manifest().parts and not dry_run:
+            claim(self.prefix, self.workspace)
 
     def finish_interrupted(self) -> None:
-        if not self.prefix.unfinished():
+        if not (self.prefix.unfinished() and os.access(self.prefix.state, os.W_OK)):
             return
         with self._locked():
             if manifest := self.prefix.unfinished():
@@ -115,6 +88,9 @@ class Installer:
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
-        """Two workspaces may name one prefix."""
-        with locked(self.store.root / "locks" / digest(str(self.prefix.root)), str(self.prefix.root), self.emit):
-            yield
+        """The lock is in the prefix, since two users may name one prefix, and each has a store of their own."""
+        with locked(lock := self.prefix.state / "lock", str(self.prefix.root), self.emit):
+            try:
+                yield
+            finally:
+                lock.unlink(missing_ok=True)  # another user might not be allowed to open it

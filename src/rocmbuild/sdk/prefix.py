@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from rocmbuild.model.graph import reachable
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store, owners
 from rocmbuild.store.tree import FOLDER, Tree, copy_entry, mismatches, parents, remove, remove_and_prune, scan, walk
+from rocmbuild.workspace.backups import new_backup_folder
 
 GENERATED = "(babs)"  # owns the files that no recipe does
 _GENERATED_FILE = ".info/gpu-targets"  # in every SDK
@@ -28,13 +28,18 @@ class Manifest:
     @classmethod
     def of(cls, record: object) -> "Manifest":
         """Empty if the record is no manifest."""
+        return cls.parse(record) or cls()
+
+    @classmethod
+    def parse(cls, record: object) -> "Manifest | None":
+        """None if the record is no manifest. One without parts is valid: `uninstall --all` writes it."""
         match record:
             case {"targets": list(targets), "parts": dict(parts)} if all(
                 isinstance(part, dict) and "artifact" in part and isinstance(part.get("files"), dict)
                 for part in parts.values()
             ):
                 return cls(targets, parts)
-        return cls()
+        return None
 
     @property
     def recipes(self) -> dict[str, Record]:
@@ -64,19 +69,22 @@ class Prefix:
         self.state = root / ".babs"
         self._manifest_file, self._journal = self.state / "manifest.json", self.state / "journal.json"
         self._stat_cache = stat_cache
-        self._last_read: tuple[object, Manifest] = None, Manifest()
+        self._last_read: tuple[object, Manifest | None] = None, None
 
     def manifest(self) -> Manifest:
         """Empty if nothing is installed, or if the prefix `is_damaged`."""
+        return self._read_manifest() or Manifest()
+
+    def _read_manifest(self) -> Manifest | None:
         if (identity := _identity(self._manifest_file)) != self._last_read[0]:
-            self._last_read = identity, Manifest.of(read_record(self._manifest_file))
+            self._last_read = identity, Manifest.parse(read_record(self._manifest_file))
         return self._last_read[1]
 
     def is_damaged(self) -> bool:
         """Whether babs has installed here, and its record of which files is lost."""
         if self._journal.exists():
             return not self.unfinished()
-        return not self.manifest().parts and (self._manifest_file.exists() or (self.root / _GENERATED_FILE).exists())
+        return not self._read_manifest() and (self._manifest_file.exists() or (self.root / _GENERATED_FILE).exists())
 
     def require_intact(self) -> None:
         if self.is_damaged():
@@ -85,8 +93,7 @@ class Prefix:
 
     def unfinished(self) -> Manifest | None:
         """What an install that was cut short was about to install."""
-        manifest = Manifest.of(read_record(self._journal).get("manifest"))
-        return manifest if manifest.parts else None
+        return Manifest.parse(read_record(self._journal).get("manifest"))
 
     def require_usable(self) -> None:
         if odd := re.search(r"[:;\n]", str(self.root)):
@@ -182,7 +189,7 @@ class Prefix:
         return sorted(set(blocked) - outdated)
 
     def _set_aside(self, paths: list[str]) -> Path:
-        folder = self.state / "saved" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        folder = new_backup_folder(self.state / "saved")
         for path in paths:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).rename(folder / path)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 import sys
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from rocmbuild.events import Emit, Notice
 from rocmbuild.host.process import stopping, supervised
 from rocmbuild.records import digest, read_record, write_record
 from rocmbuild.workspace.paths import Workspace
+
+_THIS_RUN = uuid.uuid4().hex  # two containers can give their runs the same process id
 
 
 @contextlib.contextmanager
@@ -28,14 +31,14 @@ def locked(path: Path, what: str, emit: Emit) -> Iterator[None]:
             if stopping.is_set():
                 raise Stopped from None
             other = read_record(holder)
-            if other and other["pid"] != os.getpid() and not announced:
+            if other and other.get("run") != _THIS_RUN and not announced:
                 emit(Notice(f"Waiting for `{other['command']}` (pid {other['pid']}), which is using {what}."))
                 announced = True
     try:
         # On a full disk, `clean` and `gc` must still get the lock.
         with contextlib.suppress(OSError):
             command = shlex.join(["babs", *map(without_credentials, sys.argv[1:])])
-            write_record(holder, {"pid": os.getpid(), "command": command})
+            write_record(holder, {"run": _THIS_RUN, "pid": os.getpid(), "command": command})
         yield
     finally:
         holder.unlink(missing_ok=True)
