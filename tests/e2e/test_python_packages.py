@@ -10,6 +10,7 @@ from harness import write
 from rocmbuild.host import tools
 from rocmbuild.host.process import output_of
 
+UV_ALONE = {"UV_NO_CONFIG": "1", "UV_NO_INDEX": "1", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
 BACKEND = """\
     import zipfile
 
@@ -76,7 +77,7 @@ def test_uv_keeps_our_torch_until_deactivate(with_torch):
 
     def activated(script):
         command = ["bash", "-uc", f'source "$0/bin/activate"; uv="$1"; {script}', venv, uv.find_uv_bin()]
-        env = workspace.env | {"UV_NO_CONFIG": "1", "UV_NO_INDEX": "1", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
+        env = workspace.env | UV_ALONE
         return subprocess.run(command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
 
     install = '"$uv" pip install --find-links "$PIP_FIND_LINKS"'
@@ -87,9 +88,27 @@ def test_uv_keeps_our_torch_until_deactivate(with_torch):
 
     activated('"$uv" pip uninstall torch')
     workspace.run("verify")
-    activated(f"UV_CONSTRAINT= {install} torch")
+
+
+def test_uv_cannot_displace_our_torch_in_an_environment_that_is_not_activated(with_torch):
+    workspace, venv = with_torch, with_torch.folder / "my env"
+    subprocess.run([workspace.root / "the sdk's place/bin/python", "-m", "venv", "--without-pip", venv], check=True)
+    workspace.run("venv", venv)
+    python, wheels = venv / "bin/python", workspace.folder / "wheels"
+    program = "import torch, importlib.metadata as m; print(torch.KIND, m.version('torch'))"
+
+    def after(action, *arguments):
+        command = [uv.find_uv_bin(), "pip", action, "--python", python, *arguments]
+        subprocess.run(command, env=workspace.env | UV_ALONE, check=True, timeout=60)
+        return subprocess.run([python, "-c", program], capture_output=True, text=True, check=True, timeout=60)
+
+    done = after("install", "--no-index", "--find-links", wheels, "--upgrade", "model", "torch")
+    assert done.stdout == "ours 0.9+rocm\n" and "instead of the torch 1" in done.stderr
+    done = after("uninstall", "torch")
+    assert (done.stdout, done.stderr) == ("ours 0.9+rocm\n", "")
+    # A wheel that is named by its path is meant.
+    assert after("install", "--no-index", wheels / "torch-1-py3-none-any.whl").stdout == "for CUDA 1\n"
     assert "not the SDK's" in workspace.run("venv", venv)
-    assert activated("python -c 'import torch; print(torch.KIND)'") == "for CUDA\n"
 
 
 def test_a_folder_with_other_files_is_left_alone_and_a_moved_sdk_is_followed(with_torch):
@@ -99,13 +118,15 @@ def test_a_folder_with_other_files_is_left_alone_and_a_moved_sdk_is_followed(wit
     assert [path.name for path in (workspace.folder / "thesis").iterdir()] == ["chapter.txt"]
 
     subprocess.run([workspace.root / "the sdk's place/bin/python", "-m", "venv", "--without-pip", venv], check=True)
-    write(venv / "pip.conf", "[global]\n# slow here\ntimeout = 7\n")
+    write(venv / "pip.conf", "timeout = 7\n")
+    assert "pip.conf is not in pip's format" in workspace.run("venv", venv, status=2)
+    write(venv / "pip.conf", "# café\n[global]\n# slow here\ntimeout = 7\n".encode("latin-1"))
     workspace.run("venv", venv)
     moved = (workspace.root / "the sdk's place").rename(workspace.folder / "moved")
     workspace.run("venv", venv, "--prefix", moved)
     assert output_of(venv / "bin/python", "-c", "import torch; print(torch.__file__)").startswith(str(moved))
-    settings = (venv / "pip.conf").read_text()
-    assert "# slow here\ntimeout = 7" in settings and settings.count("rocm-constraints") == 1
+    settings = (venv / "pip.conf").read_text("latin-1")
+    assert settings.startswith("# café\n[global]\n# slow here\ntimeout = 7") and settings.count("rocm-constraints") == 1
 
 
 def test_an_sdk_with_no_python_packages_has_no_venv(diamond):

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 from packaging.utils import canonicalize_name, parse_wheel_filename
@@ -36,10 +37,9 @@ def make_venv(folder: Path, sdk: Path) -> None:
     if not (own_site := folder / site.relative_to(sdk)).is_dir():
         message = f"{folder} is a virtual environment of another Python than the SDK's {site.parent.name}"
         raise UsageError(Reason.WRONG_CALL, message, "Name a new folder.")
-    # torch.utils.cpp_extension would otherwise take /opt/rocm.
-    (own_site / "rocm-sdk.pth").write_text(f"{site}\nimport os; os.environ.setdefault('ROCM_HOME', {str(sdk)!a})\n")
     constraints = _write_constraints(folder, sdk)
     _constrain_pip(folder / "pip.conf", constraints)
+    _link(own_site, site, sdk)
     _constrain_uv(folder / "bin/activate", constraints)
     built = own_wheels(sdk)
     _register(own_site, [info for info in found if _project_of(info) in built])
@@ -60,6 +60,22 @@ def _create(folder: Path, sdk: Path) -> None:
         raise BabsError(Reason.VENV_FAILED, (made.stdout + made.stderr).strip(), advice or "")
 
 
+def _link(own_site: Path, site: Path, sdk: Path) -> None:
+    """Writes the .pth file, whose lines Python follows at every start."""
+    modules = {}
+    for wheel in sorted(sdk.glob("share/wheels/*.whl")):
+        with zipfile.ZipFile(wheel) as archive:
+            tops = {path.partition("/")[0].partition(".")[0] for path in archive.namelist()}
+        modules[parse_wheel_filename(wheel.name)[0]] = sorted(filter(str.isidentifier, tops))
+    shutil.copyfile(Path(__file__).with_name("venv_hook.py"), own_site / "_rocm_sdk.py")
+    lines = [
+        str(site),
+        f"import os; os.environ.setdefault('ROCM_HOME', {str(sdk)!a})",  # or torch's extensions would take /opt/rocm
+        f"import _rocm_sdk; _rocm_sdk.install({str(site)!a}, {modules!a})",
+    ]
+    (own_site / "rocm-sdk.pth").write_text("\n".join([*lines, ""]))
+
+
 def _write_constraints(folder: Path, sdk: Path) -> str:
     """With these, what needs another torch is refused, and no CUDA build is fetched. Returns the file's URI."""
     pins = [f"{name}=={version}" for name, version in own_wheels(sdk).items()]
@@ -69,9 +85,13 @@ def _write_constraints(folder: Path, sdk: Path) -> str:
 
 
 def _constrain_pip(file: Path, uri: str) -> None:
-    settings = file.read_text() if file.exists() else ""
-    if uri not in settings:
-        write_whole(file, _with_constraint(settings, uri).encode())
+    settings = os.fsdecode(file.read_bytes()).replace("\r\n", "\n") if file.exists() else ""
+    try:
+        if uri not in settings:
+            write_whole(file, os.fsencode(_with_constraint(settings, uri)))
+    except configparser.Error as error:
+        message = f"{file} is not in pip's format: {error.message.splitlines()[0]}"
+        raise UsageError(Reason.INVALID_FILE, message, "Correct it, and run this command again.") from error
 
 
 def _with_constraint(settings: str, uri: str) -> str:
@@ -89,10 +109,10 @@ def _with_constraint(settings: str, uri: str) -> str:
 
 def _constrain_uv(activate: Path, uri: str) -> None:
     """uv reads no settings in an environment, only variables."""
-    if activate.exists() and uri not in (script := activate.read_text()):
+    if activate.exists() and uri not in (script := os.fsdecode(activate.read_bytes())):
         undo = f'    UV_CONSTRAINT=${{UV_CONSTRAINT+${{UV_CONSTRAINT#"{uri} "}}}}\n'
         script = script.replace("deactivate () {\n", f"deactivate () {{\n{undo}", 1)
-        write_whole(activate, f'{script}\nexport UV_CONSTRAINT="{uri} ${{UV_CONSTRAINT-}}"\n'.encode())
+        write_whole(activate, os.fsencode(f'{script}\nexport UV_CONSTRAINT="{uri} ${{UV_CONSTRAINT-}}"\n'))
 
 
 def _register(site: Path, infos: list[Path]) -> None:
