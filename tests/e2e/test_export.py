@@ -5,7 +5,8 @@ import subprocess
 import tarfile
 
 import pytest
-from harness import files_in, git, patch_of, write
+import yaml
+from harness import ROOT, files_in, git, patch_of, write
 
 from rocmbuild.store.unpacking import unpack
 
@@ -39,6 +40,20 @@ def test_the_archive_holds_the_sdk_and_says_what_it_is_and_needs(sdk):
     assert (base["versionInfo"], base["licenseDeclared"]) == ("v1", "Apache-2.0 WITH LLVM-exception")
     assert f"commit: {git(sdk.folder / 'upstream/base', 'rev-parse', 'v1')}" in base["sourceInfo"]
     assert "patch: 1.patch" in base["sourceInfo"]
+
+
+def test_no_licence_is_claimed_for_our_own_code_and_any_text_may_stand_for_one(workspace):
+    bundled = [yaml.safe_load(path.read_text()) for path in ROOT.glob("recipes/*/*.yaml")]
+    ours = {recipe["license"] for recipe in bundled if recipe["source"] == "none" and "conda_forge" not in recipe}
+    assert ours == {"NOASSERTION"}
+    for name, licence in (("a", "NOASSERTION"), ("b", "MIT, BSD"), ("c", "MIT OR ()")):
+        workspace.script(name, f"touch {name}", license=licence)
+    workspace.build("a", "b", "c")
+    workspace.run("export", "sdk.tar.gz")
+    with tarfile.open(workspace.root / "sdk.tar.gz") as archive:
+        packages = json.load(archive.extractfile("rocm-sdk/sbom.spdx.json"))["packages"]
+    assert {package["licenseDeclared"] for package in packages} == {"NOASSERTION"}
+    assert [package.get("licenseComments") for package in packages] == [None, "MIT, BSD", "MIT OR ()"]
 
 
 def test_the_same_inputs_give_the_same_bytes(sdk):

@@ -12,6 +12,10 @@ from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.store.packing import EPOCH
 
 _UNKNOWN = "NOASSERTION"
+_LICENCE_SCOPE = (
+    "A declared licence is that of the package's upstream source. It says nothing of the patches and files that a "
+    "recipe adds, or of the scripts and examples that babs writes into the SDK."
+)
 _ORIGINS = {
     "git": "Built from its git repository.",
     "url": "Built from a source archive.",
@@ -45,6 +49,7 @@ def bill_of_materials(manifest: Manifest) -> Record:
             "creators": [f"Tool: babs-{metadata.version()}"],
             "comment": "The date is fixed, so that the same SDK gives the same bytes.",
         },
+        "comment": _LICENCE_SCOPE,
         "packages": packages + [_conda_package(each) for _, each in contained],
         "relationships": [
             {"spdxElementId": one, "relationshipType": kind, "relatedSpdxElement": other} for one, kind, other in edges
@@ -56,8 +61,15 @@ def _id(name: str) -> str:
     return f"SPDXRef-{re.sub(r'[^A-Za-z0-9]', '-', name)}-{digest(name)[:4]}"
 
 
-def _is_spdx(licence: str) -> bool:
-    return bool(licence) and not get_spdx_licensing().validate(licence).errors
+def _licence(declared: str) -> Record:
+    """SPDX's fields for a licence. Text that is no SPDX expression goes into a comment."""
+    if declared.strip() in ("", _UNKNOWN, "NONE"):
+        return {"licenseDeclared": declared.strip() or _UNKNOWN}
+    try:
+        get_spdx_licensing().parse(declared, validate=True, strict=True)
+    except Exception:  # malformed text also makes the parser raise IndexError and AssertionError
+        return {"licenseDeclared": _UNKNOWN, "licenseComments": declared}
+    return {"licenseDeclared": declared}
 
 
 def _conda_package(package: Record) -> Record:
@@ -69,14 +81,13 @@ def _conda_package(package: Record) -> Record:
         "supplier": "Organization: conda-forge",
         "downloadLocation": _UNKNOWN,
         "filesAnalyzed": False,
-        "licenseDeclared": package["license"] if _is_spdx(package["license"]) else _UNKNOWN,
+        **_licence(package["license"]),
         "checksums": [{"algorithm": "SHA256", "checksumValue": package["sha256"]}],
     }
 
 
 def _package(name: str, spdx_id: str, part: Record) -> Record:
-    source, licence = part["source"], part["license"]
-    is_spdx = _is_spdx(licence)
+    source = part["source"]
     facts = [
         f"{label}: {source[label]}" for label in ("git", "commit", "archive", "packages", "files") if label in source
     ]
@@ -88,12 +99,10 @@ def _package(name: str, spdx_id: str, part: Record) -> Record:
         "versionInfo": source.get("version", part["version"]),
         "downloadLocation": f"git+{source['git']}@{part['version']}" if is_public else _UNKNOWN,
         "filesAnalyzed": False,
-        "licenseDeclared": licence if is_spdx else _UNKNOWN,
+        **_licence(part["license"]),
         "sourceInfo": "\n".join([_ORIGINS[part["origin"]], *facts]),
         "comment": f"artifact: {part['artifact']}",
     }
-    if licence and not is_spdx:
-        package["licenseComments"] = licence
     if "sha256" in source:
         package["checksums"] = [{"algorithm": "SHA256", "checksumValue": source["sha256"]}]
     return package
