@@ -1,54 +1,68 @@
 """A real Dask scheduler, and workers that each have a store of their own."""
 
 import json
+import re
 import subprocess
 import sys
 
 import psutil
 import pytest
-from harness import files_in, wait_for, write
+from harness import ROOT, files_in, wait_for, write
+
+ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+PLAIN_TCP_ALLOWED = {"DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "False"}
 
 
 class Cluster:
     def __init__(self, workspace):
         self.workspace, self.processes = workspace, {}
-        file = workspace.folder / "scheduler.json"
-        self.start(
-            "scheduler", "scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file
-        )
+
+    def start_scheduler(self, *arguments, under=()):
+        file = self.workspace.folder / "scheduler.json"
+        self.start("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *arguments, under=under)
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
     def start(self, name, kind, *arguments, under=()):
         (folder := self.workspace.folder / name).mkdir()
-        command = [
-            *under,
-            sys.executable,
-            "-m",
-            f"distributed.cli.dask_{kind}",
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
+        command = [*under, sys.executable, "-m", f"distributed.cli.dask_{kind}", *ON_LOOPBACK, *arguments]
         env = self.workspace.env | {"XDG_CACHE_HOME": str(folder), "TMPDIR": str(folder)}
         with (folder / "log").open("w") as log:
-            self.processes[name] = subprocess.Popen([*command, *arguments], env=env, stdout=log, stderr=log)
+            self.processes[name] = subprocess.Popen(command, env=env, stdout=log, stderr=log)
 
-    def add_workers(self, *names, under=()):
+    def add_workers(self, *names, flags=(), under=()):
         for name in names:
-            self.start(name, "worker", self.address, "--name", name, "--no-nanny", under=under)
+            self.start(name, "worker", self.address, "--name", name, "--no-nanny", *flags, under=under)
         for name in names:
             wait_for(lambda name=name: "Registered to" in (self.workspace.folder / name / "log").read_text())
 
 
 @pytest.fixture
-def cluster(workspace):
+def unstarted(workspace):
     workspace.settings(cache="../shared")
     cluster = Cluster(workspace)
     yield cluster
     for process in cluster.processes.values():
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def cluster(unstarted):
+    unstarted.start_scheduler()
+    return unstarted
+
+
+@pytest.fixture
+def in_own_network():
+    """The words that run a command in a network of its own, which has 192.0.2.1 and no way out."""
+    if subprocess.run(["unshare", "-Urn", "true"]).returncode:
+        pytest.skip("this user may not make namespaces")
+    set_up = "PATH=$PATH:/usr/sbin; ip link set lo up; ip address add 192.0.2.1/32 dev lo; echo ready; exec cat"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["unshare", "-Urn", "sh", "-ec", set_up], **pipes) as holder:
+        assert holder.stdout.readline() == b"ready\n"
+        yield ["nsenter", f"--target={holder.pid}", "--user", "--net", "--preserve-credentials"]
 
 
 def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
@@ -101,6 +115,43 @@ def test_a_worker_with_another_compiler_is_named_and_left_out(workspace, cluster
     cluster.add_workers("odd", under=["env", "RELEASE=13.1"])
     assert workspace.build("--cluster", cluster.address, status=1) == []
     assert "The worker odd is left out: its compiler is gcc 13.1" in workspace.output
+
+
+def test_plain_tcp_beyond_loopback_is_an_explicit_choice(workspace, unstarted, in_own_network):
+    workspace.project("base")
+    unstarted.start_scheduler("--host", "0.0.0.0", under=in_own_network)
+    port = unstarted.address.rpartition(":")[2]
+    unstarted.address = f"tcp://192.0.2.1:{port}"
+    unstarted.add_workers("one", under=in_own_network)
+    for address, exposed in ((f"192.0.2.1:{port}", "192.0.2.1"), (f"tcp://localhost:{port}", "0.0.0.0")):
+        assert workspace.build("base", "--cluster", address, status=2, under=in_own_network) == []
+        assert f"{exposed}:{port} does not use TLS" in workspace.output
+    assert workspace.build("--cluster", unstarted.address, env=PLAIN_TCP_ALLOWED, under=in_own_network) == ["base"]
+
+
+def test_a_worker_that_listens_beyond_loopback_is_left_out(workspace, unstarted, in_own_network):
+    workspace.project("base")
+    unstarted.start_scheduler(under=in_own_network)
+    unstarted.add_workers("open", flags=["--host", "192.0.2.1"], under=in_own_network)
+    assert workspace.build("base", "--cluster", unstarted.address, status=1, under=in_own_network) == []
+    assert re.search("The worker open is left out: tcp://192.0.2.1:[0-9]+ does not use TLS", workspace.output)
+
+
+def test_the_manuals_first_cluster_serves_only_those_who_have_its_key(workspace, unstarted, in_own_network):
+    section = (ROOT / "docs/other-hosts.md").read_text().partition("## A cluster")[2]
+    make_key = re.search("```sh\n(.*?)```", section, re.DOTALL)[1]
+    stranger = {"HOME": str(workspace.folder / "stranger")}
+    for env in (workspace.env, workspace.env | stranger):
+        subprocess.run(["sh", "-ec", make_key], env=env, check=True, capture_output=True, timeout=60)
+    assert (workspace.folder / "home/.config/dask/babs.key").stat().st_mode & 0o077 == 0
+    workspace.project("base")
+    unstarted.start_scheduler("--protocol", "tls", "--host", "192.0.2.1", under=in_own_network)
+    unstarted.add_workers("one", flags=["--host", "192.0.2.1"], under=in_own_network)
+    # The stranger trusts the cluster's certificate, and signs with another key.
+    stranger["DASK_DISTRIBUTED__COMM__TLS__CA_FILE"] = f"{workspace.env['HOME']}/.config/dask/babs.pem"
+    assert workspace.build("base", "--cluster", unstarted.address, status=1, env=stranger, under=in_own_network) == []
+    assert "cannot reach a Dask scheduler" in workspace.output
+    assert workspace.build("--cluster", unstarted.address, under=in_own_network) == ["base"]
 
 
 def test_a_local_build_never_imports_dask(workspace):

@@ -19,6 +19,7 @@ from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
 from rocmbuild.events import Emit, Notice
 from rocmbuild.execute import worker
+from rocmbuild.execute.encryption import require_private, require_private_scheduler
 from rocmbuild.execute.local import PHASES, Built, LocalExecutor
 from rocmbuild.execute.worker_pool import Worker, WorkerPool
 from rocmbuild.host.process import stopping
@@ -160,7 +161,16 @@ def _connect(address: str) -> Client:
     for name in ("distributed", "distributed.client"):  # or it logs tracebacks of what babs reports in a line
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        require_private([address])
+        client = Client(address, timeout=10, set_as_default=False)
+        try:
+            require_private_scheduler(client)
+        except Exception:
+            client.close()
+            raise
+        return client
+    except BabsError:
+        raise
     except Exception as error:  # a refusal, a wrong address or missing TLS settings
         advice = "Start `dask scheduler` there. A tls:// address needs Dask's TLS settings here too."
         raise BabsError(

@@ -14,6 +14,7 @@ from distributed import Client
 from rocmbuild.errors import BabsError, Reason, Stopped
 from rocmbuild.events import Emit, Notice
 from rocmbuild.execute import worker
+from rocmbuild.execute.encryption import require_private_worker
 from rocmbuild.host.process import stopping
 from rocmbuild.model.recipe import Cost
 
@@ -73,7 +74,7 @@ class WorkerPool:
             if not connected:
                 self._emit(Notice("Waiting for a worker to join the cluster."))
             elif not any(each.memory_mb >= cost.memory_mb for each in usable):
-                why = f"has the {cost.memory_mb} MB that one job needs" if usable else "would give this host's keys"
+                why = f"has the {cost.memory_mb} MB that one job needs" if usable else "can be used"
                 raise BabsError(Reason.NO_WORKER, f"no worker {why}", "Add one that does, or build without --cluster.")
             for idle in sorted(set(usable) - self._busy, key=lambda each: (-each.cores, -each.memory_mb)):
                 claims = {
@@ -87,13 +88,14 @@ class WorkerPool:
     def _examine(self, address: str, threads: int) -> Worker | None:
         name = str(self._client.scheduler_info(n_workers=-1)["workers"].get(address, {}).get("name", address))
         try:
+            require_private_worker(self._client, address)
             found, cores, memory = self._client.run(worker.describe, self._needs, workers=[address])[address]
             differences = [
                 f"its {what} is {found.get(what)}, not {ours}"
                 for what, ours in self._expected.items()
                 if found.get(what) != ours
             ]
-        except Exception as error:  # no babs there, no such compiler, or it has just left
+        except Exception as error:  # no TLS, no babs there, no such compiler, or it has just left
             differences = [str(error)]
         if differences:
             self.connected()  # the fault may be the scheduler's
