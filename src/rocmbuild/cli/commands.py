@@ -1,7 +1,7 @@
 """The table of commands. Each is imported and set up only when it is called, which keeps a no-op build quick."""
 
-import re
 from collections.abc import Callable
+from enum import Enum
 from importlib import import_module
 from typing import Any
 
@@ -57,7 +57,6 @@ SECTIONS = {
     },
 }
 _COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
-_VALUE_NAMES = {"int": "N", "path": "PATH", "dir": "DIR", "file": "FILE"}
 _GLOBAL_OPTIONS = ("workspace_folder", "debug")
 # What other package managers have.
 _INSTEAD = {
@@ -69,25 +68,25 @@ _INSTEAD = {
 }
 
 
-class _PlainHelp(TyperCommand):
-    """Names a flag's value as a manual page does, where typer would show its Python type."""
+def _row(parameter: Any) -> tuple[str, str]:
+    """An argument or a flag, and its description, as a manual page has them. Typer would show Python's types."""
+    name = parameter.metavar or (parameter.name.upper() if getattr(parameter, "min", None) is None else "N")
+    if isinstance(default := parameter.default, Enum):
+        name, default = parameter.metavar or "|".join(type(default)), default.value
+    text = f"{parameter.help or ''} [default: {default}]".strip() if default else parameter.help or ""
+    if parameter.param_type_name == "option":
+        flags = ", ".join(sorted(parameter.opts, key=len))
+        return flags if parameter.is_flag else f"{flags} {name}", text
+    return ("{}" if parameter.required else "[{}]").format(f"{name}..." if parameter.nargs == -1 else name), text
 
+
+class _PlainHelp(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [piece.upper().replace("{", "").replace("}", "") for piece in super().collect_usage_pieces(ctx)]
+        return ["[OPTIONS]", *(_row(each)[0] for each in self.params if each.param_type_name == "argument")]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        rows = []
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                label, _, type_name = record[0].partition(" <")
-                if not label.startswith("-"):
-                    label = label.upper()
-                elif type_name:
-                    word = re.findall(r"[\w|]+", type_name)[0]
-                    label += f" {word if '|' in word else _VALUE_NAMES.get(word, 'NAME')}"
-                rows.append((label, re.sub(r" *\[(x>=\d|required)\]|; x>=\d", "", record[1])))
         with formatter.section("Arguments and flags"):
-            formatter.write_dl(rows)
+            formatter.write_dl(list(map(_row, self.get_params(ctx))))
         if isinstance(self, TyperGroup):
             self.format_commands(ctx, formatter)
 
