@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from harness import Workspace
 
+pytest_plugins = ["skips"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=10, help="how many times test_kills.py kills babs")
@@ -10,6 +12,11 @@ def pytest_addoption(parser):
     parser.addoption("--workspace", type=Path, help="a workspace with the hip profile built, for tests/real")
     parser.addoption("--every-target", action="store_true", help="test_hip_sdk.py builds rocRAND for the whole menu")
     parser.addoption("--torch", help="a Python with torch and torchvision, for tests/real/test_torch.py")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "beyond_hip: is in a file of tests/real that uses the `require` fixture")
+    config.option.reportchars += "s"  # name each skip, with its reason
 
 
 def pytest_ignore_collect(collection_path, config):

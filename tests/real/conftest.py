@@ -5,6 +5,7 @@ import re
 
 import platformdirs
 import pytest
+import skips
 import yaml
 from harness import Workspace, write
 
@@ -29,7 +30,10 @@ class RealWorkspace(Workspace):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The tests of kernels only read the SDK. The others change the shared store, and so take turns."""
+    requiring = {item.path for item in items if "require" in item.fixturenames}
     for item in items:
+        if item.path in requiring:
+            item.add_marker(pytest.mark.beyond_hip)
         if item.path.parent.name == "real":
             is_of_kernels = item.path.name.startswith(("test_emulator", "test_gemm"))
             item.add_marker(pytest.mark.xdist_group("kernels" if is_of_kernels else "store"))
@@ -46,13 +50,18 @@ def new_workspace(built, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def require(built, new_workspace):
+def require(request, built, new_workspace):
     """Skips the test unless the given workspace's SDK has these recipes."""
-    installed = {row["name"] for row in new_workspace().json("-C", built, "list") if row["installed"]}
+    workspace, profile = new_workspace(), request.config.getoption("--profile")
+    installed = {row["name"]: row["installed"] for row in workspace.json("-C", built, "list")}
+    selected = {row["name"] for row in workspace.json("-C", built, "list", profile)} if profile else installed.keys()
 
     def require(*names):
-        if missing := set(names) - installed:
-            pytest.skip(f"this SDK has no {', '.join(sorted(missing))}")
+        assert set(names) <= installed.keys(), f"one of {names} is not a recipe"
+        if outside := set(names) - selected:
+            skips.deselect(f"{profile} has no {', '.join(sorted(outside))}")
+        if missing := [name for name in names if not installed[name]]:
+            pytest.skip(f"this SDK has no {', '.join(missing)}")
 
     return require
 

@@ -1,7 +1,7 @@
 """Debian's builds of rocRAND's own tests pass on the emulator, with the SDK's rocRAND and HIP under them."""
 
 import re
-import subprocess
+import shutil
 
 import debian_sid
 import pytest
@@ -25,10 +25,9 @@ SLOW_CASES = "*kernel*_range"
 def debian(built, tmp_path_factory):
     if built_target(built / "sdk") not in DEBIANS_TARGETS.split():
         pytest.skip("Debian's test programs have no code for this SDK's first target")
-    try:
-        return debian_sid.unpack(tmp_path_factory.mktemp("debian"), "librocrand1-tests=6.4.*")
-    except (FileNotFoundError, subprocess.CalledProcessError) as error:
-        pytest.skip(f"Debian's librocrand1-tests 6.4 is not to be had here: {error}")
+    if not shutil.which("apt-get"):
+        pytest.skip("Debian's test programs come through apt")
+    return debian_sid.unpack(tmp_path_factory.mktemp("debian"), "librocrand1-tests=6.4.*")
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -1,4 +1,4 @@
-"""`bench` and the PyTorch example on the CPU. They need `--torch PYTHON`: any Python with torch and torchvision."""
+"""`bench` and the PyTorch example on the CPU. They use the SDK's PyTorch, or the Python that `--torch` names."""
 
 import json
 import subprocess
@@ -14,8 +14,11 @@ def output_of(*command):
 
 
 @pytest.fixture
-def python(request):
-    return request.config.getoption("--torch") or pytest.skip("no --torch was given")
+def python(request, built, require):
+    if given := request.config.getoption("--torch"):
+        return given
+    require("pytorch", "torchvision")
+    return built / "sdk/bin/python"
 
 
 def test_two_runs_and_their_comparison(workspace, python):
