@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -58,7 +59,9 @@ def in_own_network():
     """The words that run a command in a network of its own, which has 192.0.2.1 and no way out."""
     if subprocess.run(["unshare", "-Urn", "true"]).returncode:
         pytest.skip("this user may not make namespaces")
-    set_up = "PATH=$PATH:/usr/sbin; ip link set lo up; ip address add 192.0.2.1/32 dev lo; echo ready; exec cat"
+    if not shutil.which("ip"):
+        pytest.skip("the host has no iproute2")
+    set_up = "ip link set lo up; ip address add 192.0.2.1/32 dev lo; echo ready; exec cat"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(["unshare", "-Urn", "sh", "-ec", set_up], **pipes) as holder:
         assert holder.stdout.readline() == b"ready\n"
