@@ -34,7 +34,7 @@ script:
 
 @pytest.fixture(scope="module")
 def debian(require, tmp_path_factory):
-    require("hipBLAS", "hipFFT", "hipSOLVER", "hipSPARSE", "roctracer")
+    require("hipBLAS", "hipFFT", "hipSOLVER", "hipSPARSE")
     return debian_sid.unpack(tmp_path_factory.mktemp("debian"), *LIBRARIES.values(), *BELOW_THOSE, "libmiopen-dev")
 
 
