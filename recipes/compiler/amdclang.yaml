@@ -1,10 +1,11 @@
 # llvm/bin is where ROCm projects look for the compiler. A plain clang would take /opt/rocm, or the newest
 # GCC folder even if that has no C++ headers, so these drivers name the SDK and the host compiler's folder.
+# They also load compiler_plugin.
 summary: clang drivers that know where the SDK is
 license: NOASSERTION
 source: none
 files: {.: amdclang}
-depends: [llvm]
+depends: [compiler_plugin, llvm]
 run_packages: [c++]
 script:
   install: |
@@ -22,7 +23,9 @@ script:
     template=$(<"$SOURCE_DIR/driver.in")
     template=${template//@GCC_DIR@/"$gcc_dir"}
     for driver in clang clang++; do
-      printf '%s\n' "${template//@DRIVER@/$driver}" >$driver
+      plain=$driver-plain
+      [ -e "$ROCM_PATH/lib/llvm/bin/$plain" ] || plain=$driver  # in an llvm recipe without forward-to-drivers
+      printf '%s\n' "${template//@DRIVER@/$plain}" >$driver
       chmod +x $driver
       ln -s $driver amd$driver
       ln -s ../llvm/bin/$driver ../../bin/amd$driver

@@ -6,7 +6,7 @@ source:
   subdir: amd/comgr
   only: amd/comgr
   debian: {package: rocm-llvm, suite: sid, version: 7.0.2+dfsg, sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9}
-depends: [device_libs]
+depends: [compiler_plugin, device_libs]
 host_packages: [libxml2, zlib, zstd]
 cmake:
   BUILD_TESTING: OFF

@@ -1,4 +1,4 @@
-# Built only on request. Otherwise lib/llvm is conda-forge's LLVM, or a link to the host's.
+# Built only on request. Otherwise lib/llvm is conda-forge's LLVM, or links to the host's.
 summary: LLVM, clang, lld and compiler-rt for X86 and AMDGPU
 license: Apache-2.0 WITH LLVM-exception
 source:
@@ -41,6 +41,7 @@ cmake:
   COMPILER_RT_BUILD_PROFILE: OFF
   COMPILER_RT_BUILD_SANITIZERS: OFF
   COMPILER_RT_BUILD_XRAY: OFF
+finish: forward-to-drivers "$INSTALL_DIR/lib/llvm/bin"
 checks:
   - test -e "$("$ROCM_PATH/lib/llvm/bin/clang" --rtlib=compiler-rt -print-libgcc-file-name)"
   - echo 'kernel void k() {}' | env -i "$ROCM_PATH/lib/llvm/bin/clang" -x cl -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -

@@ -29,6 +29,7 @@ script:
     for program in bin/*-"$LLVM_MAJOR"; do
       [ -e "${program%-*}" ] || ln -s "${program#bin/}" "${program%-*}"
     done
+    forward-to-drivers bin
     ln -sr lib/libclang-cpp.so."$LLVM_MAJOR".* lib/libclang-cpp.so
     # Where the SDK's own libraries look for it, and where the run path of a program that clang links leads.
     ln -s llvm/lib/libomp.so ..
