@@ -62,3 +62,22 @@ tests:
     gpu: true
     files: [hip/features.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w features.hip && ./a.out
+  fixes:
+    gpu: true
+    files: [hip/fixes.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip -lhiprtc && ./a.out
+  graphs:
+    gpu: true
+    files: [hip/graphs.hip, ../tests/expect.h]
+    script: |
+      hipcc -std=c++20 -w -fno-offload-uniform-block graphs.hip
+      ./a.out
+      GPU_MAX_HW_QUEUES=1 ./a.out wide_fork
+  atomics:
+    files: [hip/atomics]
+    script: cd atomics && bash -eo pipefail run
+  bfloat16_with_gcc:
+    script: |
+      printf '#include <hip/hip_bf16.h>\nint main() { return __bfloat162float(__float2bfloat16(1.5f)) != 1.5f; }\n' >main.cpp
+      c++ -D__HIP_PLATFORM_AMD__ -I"$ROCM_PATH/include" main.cpp
+      ./a.out

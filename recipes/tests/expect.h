@@ -30,6 +30,23 @@ void expect(const std::string& name, size_t count, Test is_right) {
     std::printf("error: %s is wrong at %zu\n", name.c_str(), i), failures++;
 }
 
+struct Case {
+  std::string name;
+  void (*run)();
+};
+#define CASE(function) \
+  Case { #function, function }
+
+// Runs every case, or only the named one. Returns the program's exit status.
+inline int run_cases(const char* only, const std::vector<Case>& cases) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // so that a crash shows how far the program came
+  int ran = 0;
+  for (const Case& each : cases)
+    if (!only || each.name == only) each.run(), ran++;
+  if (!ran) std::printf("error: no case is named %s\n", only);
+  return failures || !ran;
+}
+
 inline uint32_t random_word() {
   static uint64_t state = 1;
   return (state = state * 6364136223846793005 + 1442695040888963407) >> 32;
