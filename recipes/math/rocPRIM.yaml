@@ -26,5 +26,9 @@ checks:
 tests:
   primitives:
     gpu: true
-    files: [rocPRIM/primitives.hip, ../tests/expect.h]
+    files: [rocPRIM/primitives.hip, rocPRIM/run_algorithm.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w primitives.hip && ./a.out
+  fixes:
+    gpu: true
+    files: [rocPRIM/fixes.hip, rocPRIM/run_algorithm.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip && ./a.out
