@@ -1,9 +1,10 @@
-"""Faults of the pinned HIP, ROCR and rocPRIM that our patches cure, shown by kernels on emulated GPUs."""
+"""Faults of the pinned HIP, ROCR, rocminfo and rocPRIM that our patches cure, shown by kernels on emulated GPUs."""
 
 import subprocess
 from pathlib import Path
 
 import pytest
+from harness import ROOT
 
 SOURCES = Path(__file__).with_name("faults")
 TARGETS = ["gfx950", "gfx1100", "gfx1151"]
@@ -12,6 +13,7 @@ WAVE_SUM = """extern "C" __global__ void k(int *out) {
   for (int distance = warpSize / 2; distance; distance /= 2) sum += __shfl_down(sum, distance);
   if (threadIdx.x == 0) *out = sum;
 }"""
+NODE = '"$GPU_EMULATOR_ROOT/sys/devices/virtual/kfd/kfd/topology/nodes/1/properties"'
 
 
 def run(*command):
@@ -116,3 +118,43 @@ def test_hiprtc_links_bitcode(on, host):
 def test_a_batch_of_stream_operations_runs(on, host):
     """The wrong size of its count had no effect at run time, so this passes without the patch too."""
     assert on("gfx1100", host, "batch") == "42"
+
+
+def test_a_refused_queue_is_named(on, wave_sum):
+    """The emulated driver checks a queue against the size that it published first, as a real one would."""
+    script = f"sed -i 's/^ctl_stack_size .*/ctl_stack_size 65536/' {NODE}; \"$0\" 0 2>&1; echo status $?"
+    output = on("gfx1100", "sh", "-c", script, wave_sum).splitlines()
+    assert "refused to create a compute queue" in output[0]
+    assert output[-1] == "status 1"
+
+
+def test_rocminfo_accepts_a_driver_that_is_built_into_the_kernel(built, on):
+    script = 'rm "$GPU_EMULATOR_ROOT/sys/module/amdgpu/initstate" && "$0"'
+    assert "gfx1100" in on("gfx1100", "sh", "-c", script, built / "sdk/bin/rocminfo")
+
+
+def test_rocminfo_prints_the_whole_pci_address(built, on):
+    script = f"sed -i 's/^location_id .*/location_id {1 << 28 | 256}/' {NODE} && \"$0\""
+    assert str(1 << 28 | 256) in on("gfx1100", "sh", "-c", script, built / "sdk/bin/rocminfo")
+
+
+def test_only_gfx8_lets_freed_addresses_rest(on, hipcc):
+    program = hipcc("reuse.cpp", "--offload-host-only")
+    assert on("gfx803", program) == "200"
+    assert int(on("gfx1100", program)) < 10
+
+
+def test_a_code_object_that_was_cut_short_is_refused(on, hipcc, host, tmp_path):
+    for form in ("--no-gpu-bundle-output", "--no-offload-compress", "--offload-compress"):
+        whole = hipcc("wave_sum.hip", "--offload-arch=gfx1100", "--offload-device-only", "-c", form)
+        code = whole.read_bytes()
+        parts = {tmp_path / str(size): size for size in (20, 200, len(code) // 2, len(code) - 16)}
+        for path, size in parts.items():
+            path.write_bytes(code[:size])
+        assert on("gfx1100", host, "load", whole, *parts).split() == ["hipSuccess", *["hipErrorInvalidImage"] * 4]
+
+
+def test_buffered_printf_prints_what_the_hosts_does(on, hipcc):
+    flags = ["-std=c++20", "-w", "--offload-arch=gfx1100", "-mprintf-kind=buffered", "-lhiprtc"]
+    program = hipcc(ROOT / "recipes/runtime/hip/fixes.hip", f"-I{ROOT}/recipes/tests", *flags)
+    assert on("gfx1100", program, "formats") == "ok formats"

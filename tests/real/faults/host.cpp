@@ -2,6 +2,7 @@
 //   host late LIBRARY DEVICE     calls wave_sum.hip as a library that is loaded after HIP has started
 //   host compile SOURCE FLAG...  runs the kernel `k` through hipRTC
 //   host link SOURCE             the same, through hipRTC's linker
+//   host load FILE...            prints hipModuleLoad's status for each file
 //   host batch                   writes a value with a batch of stream operations
 #include <dlfcn.h>
 #include <hip/hiprtc.h>
@@ -50,6 +51,9 @@ int main(int count, const char **arguments) {
     std::vector<char> code(size);
     CHECK(hiprtcGetCode(program, code.data()));
     launch(code.data());
+  } else if (way == "load") {
+    hipModule_t module;
+    for (int i = 2; i < count; i++) std::puts(hipGetErrorName(hipModuleLoad(&module, arguments[i])));
   } else if (way == "link") {
     hiprtcProgram program = compile(arguments[2], {"-fgpu-rdc"});
     CHECK(hiprtcGetBitcodeSize(program, &size));
