@@ -28,3 +28,8 @@ tests:
     gpu: true
     files: [rocRAND/random.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w random.hip -lrocrand && ./a.out
+  sobol:
+    gpu: true
+    gpus: 2
+    files: [rocRAND/sobol.hip, ../tests/expect.h]
+    script: hipcc -std=c++20 -w sobol.hip -lrocrand && ./a.out
