@@ -89,7 +89,14 @@ def _interrupt(*_: object) -> None:
     raise _Interrupted
 
 
+def _restart_in_utf8_mode() -> None:
+    """Or the locale would decide the bytes of scripts, variables and file names, which the key does not see."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> NoReturn:
+    _restart_in_utf8_mode()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)

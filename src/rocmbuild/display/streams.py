@@ -2,9 +2,10 @@
 
 import errno
 import io
+import locale
 import os
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 
 class _ForgivingOutput(io.FileIO):
@@ -18,6 +19,13 @@ class _ForgivingOutput(io.FileIO):
             return len(data)
 
 
+def _encoding(stream: TextIO | None) -> str:
+    """The terminal still has the locale's encoding after babs has restarted in Python's UTF-8 mode."""
+    if "utf8" in sys._xoptions:
+        return locale.nl_langinfo(locale.CODESET)
+    return stream.encoding if stream else "utf-8"
+
+
 def reopen() -> None:
     # A closed one gets /dev/null, or the next file that is opened would take its number.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
@@ -27,7 +35,7 @@ def reopen() -> None:
     sys.stdout, sys.stderr = (
         io.TextIOWrapper(
             io.BufferedWriter(_ForgivingOutput(number, "w", closefd=False)),
-            encoding=old.encoding if old else "utf-8",
+            encoding=_encoding(old),
             errors="backslashreplace",
             line_buffering=True,
         )
