@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from harness import files_in, wait_for, write
@@ -64,13 +65,65 @@ def test_an_edit_in_the_copy_of_the_source_is_neither_ignored_nor_lost(workspace
     assert workspace.build() == []
 
 
+@pytest.mark.parametrize("status", [0, 1])
+def test_an_edit_saved_in_the_copy_during_a_step_is_kept_and_not_built(workspace, status):
+    started, gate = workspace.folder / "started", workspace.folder / "gate"
+    pause = f"[ -e {started} ] || {{ touch {started}; until [ -e {gate} ]; do sleep 0.05; done; [ {status} = 0 ]; }}"
+    workspace.project("base", then=pause)
+    babs = workspace.start("build", "base")
+    wait_for(started.exists)
+    write(workspace.root / "builddir/base/source/value.txt", "mine\n")
+    gate.touch()
+    output = babs.communicate(timeout=120)[0]
+    assert babs.returncode == status, output
+    workspace.build()
+    assert workspace.installed("base") == "base 1\n"
+    (saved,) = workspace.root.glob(".babs/saved/*/value.txt")
+    assert saved.read_text() == "mine\n" and str(saved.parent) in output
+
+
 def test_what_a_build_writes_in_its_copy_is_no_edit(workspace):
-    workspace.project("base", then='echo more >>"$SOURCE_DIR/notes.txt"; touch "$SOURCE_DIR/x.o"')
+    workspace.project("base", then='echo more >>"$SOURCE_DIR/value.txt"; touch "$SOURCE_DIR/x.o"')
     workspace.build("base")
-    write(workspace.source("base"), "edited\n")
+    assert workspace.installed("base") == "base 1\nmore\n" and "are kept" not in workspace.output
+    write(workspace.source("base", "notes.txt"), "edited\n")
     assert workspace.build() == ["base"]
     workspace.run("clean")
-    assert not any((workspace.root / "builddir").iterdir())
+    assert not any((workspace.root / "builddir").iterdir()) and not list(workspace.root.glob(".babs/saved/*"))
+
+
+def test_the_order_of_copying_makes_no_generated_file_look_out_of_date(workspace):
+    # The large file between them takes longer to copy than a tick of the clock.
+    files = {"aclocal.m4": "made\n", "big": "x" * 20_000_000, "configure.ac": "written\n"}
+    workspace.upstream("demo", files | {"Makefile": b"aclocal.m4: configure.ac\n\tno-such-aclocal\n"})
+    workspace.recipe("demo", script={"build": 'make -C "$SOURCE_DIR"', "install": 'touch "$INSTALL_DIR/done"'})
+    workspace.build("demo")
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_no_daemon_outlives_its_step_check_or_test(workspace):
+    def daemon(name):
+        file = workspace.folder / name
+        return f"env -i setsid sh -c 'echo $$ >{file}; exec sleep 60' &\nuntil [ -s {file} ]; do sleep 0.01; done"
+
+    workspace.script("demo", daemon("step"), checks=[daemon("check")], tests={"one": daemon("test")})
+    workspace.run("test", "demo")
+    for name in ("step", "check", "test"):
+        pid = int((workspace.folder / name).read_text())
+        wait_for(lambda pid=pid: not is_running(pid), seconds=5)
+
+
+def test_checks_and_tests_get_the_source_without_naming_it(workspace):
+    runner = 'install "$SOURCE_DIR/runner" -Dt "$INSTALL_DIR/bin"'
+    workspace.upstream("demo", {"runner": '#!/bin/sh\ntest -e "$SOURCE_DIR/cases/one"\n', "cases/one": ""})
+    workspace.recipe("demo", script={"install": runner}, checks=["runner"], tests={"cases": "runner"})
+    workspace.run("test", "demo")
 
 
 def test_an_edit_reaches_an_external_project(workspace):
@@ -86,17 +139,73 @@ def test_an_edit_reaches_an_external_project(workspace):
     assert exit_status(workspace) == 2
 
 
-@pytest.mark.parametrize("reader", ["cc ${CMAKE_SOURCE_DIR}/main.c -o twin", "sh ${CMAKE_SOURCE_DIR}/make.sh"])
-def test_an_edit_reaches_a_command_that_does_not_declare_its_input(workspace, reader):
-    custom = f"""add_custom_command(OUTPUT twin COMMAND {reader})
-        add_custom_target(twins ALL DEPENDS twin)
-        install(PROGRAMS ${{CMAKE_BINARY_DIR}}/twin DESTINATION bin)"""
-    script = {"make.sh": 'cc "$(dirname "$0")"/main.c -o twin'} if "make.sh" in reader else {}
-    workspace.upstream("demo", {"CMakeLists.txt": HEAD + PROGRAM + custom, "main.c": returns(1), **script})
+# Each makes a second program of main.c, in a way that ninja does not know of.
+COMMAND = """add_custom_command(OUTPUT twin COMMAND {})
+    add_custom_target(twins ALL DEPENDS twin)
+    add_dependencies(twins demo)
+    install(PROGRAMS ${{CMAKE_BINARY_DIR}}/twin DESTINATION bin)"""
+INCLUDER = """add_executable(twin twin.c)
+    target_include_directories(twin PRIVATE ${CMAKE_BINARY_DIR})
+    install(TARGETS twin)"""
+COPY = "configure_file(${CMAKE_CURRENT_LIST_DIR}/main.c copy.h COPYONLY)"
+READERS = {
+    "compiler": (COMMAND.format("/usr/bin/cc ${CMAKE_SOURCE_DIR}/main.c -o twin"), {}),
+    "object": (COMMAND.format("/usr/bin/cc CMakeFiles/demo.dir/main.c.o -o twin"), {}),
+    "script": (COMMAND.format("sh ${CMAKE_SOURCE_DIR}/make.sh"), {"make.sh": 'cc "$(dirname "$0")"/main.c -o twin'}),
+    "glob": (COMMAND.format("sh ${CMAKE_SOURCE_DIR}/make.sh"), {"make.sh": 'cc "$(dirname "$0")"/*.c -o twin'}),
+    "cmake -P": (
+        COMMAND.format("cmake -P ${CMAKE_SOURCE_DIR}/make.cmake"),
+        {"make.cmake": "execute_process(COMMAND cc ${CMAKE_CURRENT_LIST_DIR}/main.c -o twin)"},
+    ),
+    "include by macro": (
+        COMMAND.format("/usr/bin/cc ${CMAKE_SOURCE_DIR}/twin.c -o twin"),
+        {"twin.c": "#define QUOTED(x) #x\n#define NAME(x) QUOTED(x.c)\n#include NAME(main)\n"},
+    ),
+    "generated header": (
+        "add_custom_command(OUTPUT copy.h COMMAND cmake -P ${CMAKE_SOURCE_DIR}/copy.cmake)\n"
+        + COMMAND.format("/usr/bin/cc -I. ${CMAKE_SOURCE_DIR}/twin.c -o twin DEPENDS stamp")
+        + "\nadd_custom_target(stamp DEPENDS copy.h)",
+        {"copy.cmake": COPY, "twin.c": '#include "copy.h"\n'},
+    ),
+    "configure, once": (
+        f"if(NOT EXISTS ${{CMAKE_BINARY_DIR}}/copy.h)\n{COPY}\nendif()\n{INCLUDER}",
+        {"twin.c": '#include "copy.h"\n'},
+    ),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_an_edit_reaches_whatever_reads_the_file_without_saying_so(workspace, reader):
+    rules, files = READERS[reader]
+    workspace.upstream("demo", {"CMakeLists.txt": HEAD + PROGRAM + rules, "main.c": returns(1), **files})
     workspace.recipe("demo", cmake={})
     assert exit_status(workspace, "twin") == 1
     write(workspace.source("demo", "main.c"), returns(2))
     assert exit_status(workspace, "twin") == 2
+
+
+def test_objects_are_kept_while_a_mistake_is_mended(workspace):
+    rules = "configure_file(n.in n.h)\nadd_executable(demo main.c other.c)\ninstall(TARGETS demo)\n"
+    files = {"main.c": returns(1), "other.c": '#include "../build/n.h"\n', "n.in": "int n;\n"}
+    workspace.upstream("demo", {"CMakeLists.txt": HEAD + rules, **files})
+    workspace.recipe("demo", cmake={})
+    workspace.build("demo")
+    other = workspace.root / "builddir/demo/build/CMakeFiles/demo.dir/other.c.o"
+    compiled = other.stat().st_mtime_ns
+    write(workspace.source("demo", "main.c"), "oops\n")
+    workspace.run("build", status=1)
+    write(workspace.source("demo", "main.c"), returns(2))
+    assert exit_status(workspace) == 2 and other.stat().st_mtime_ns == compiled
+
+
+def test_what_a_failed_finish_script_wrote_is_not_trusted(workspace):
+    gate = workspace.folder / "gate"
+    workspace.upstream("demo", {"CMakeLists.txt": HEAD + PROGRAM, "main.c": returns(1)})
+    workspace.recipe("demo", cmake={}, finish=f'echo once >>out; test -e {gate}; cp out "$INSTALL_DIR"')
+    workspace.run("build", "demo", status=1)
+    gate.touch()
+    workspace.build()
+    assert (workspace.sdk / "out").read_text() == "once\n"
 
 
 @pytest.mark.parametrize(
@@ -123,16 +232,3 @@ def test_what_a_failed_script_half_wrote_is_not_trusted(workspace):
     gate.touch()
     workspace.build()
     assert (workspace.sdk / "out").read_text() == "whole\n"
-
-
-def test_a_scripts_compiles_go_through_ccache(workspace):
-    del workspace.env["CCACHE_DISABLE"]
-    workspace.env["CCACHE_DIR"] = str(workspace.folder / "ccache")
-    workspace.upstream("demo", {"main.c": returns(1), "other.c": "int other;\n"})
-    build = '"$CC" -c "$SOURCE_DIR/main.c"; cc -c "$SOURCE_DIR/other.c"; mkdir "$INSTALL_DIR/bin"'
-    workspace.recipe("demo", script={"build": build, "install": 'cc *.o -o "$INSTALL_DIR/bin/demo"'})
-    assert exit_status(workspace) == 1
-    write(workspace.source("demo", "main.c"), returns(2))
-    assert exit_status(workspace) == 2
-    calls = (workspace.root / "builddir/demo/ccache.log").read_text()
-    assert "_cache_hit" in calls.partition("other.c\n")[2].partition("#")[0]

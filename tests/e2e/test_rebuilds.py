@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
-from harness import git, patch_of, write
+from harness import ROOT, git, patch_of, write
 
 from rocmbuild.records import digest
 
@@ -63,6 +64,66 @@ def test_the_host_compiler_is_an_input(workspace):
     workspace.settings(host_compiler="../my-gcc")
     assert "host compiler changed" in workspace.run("why", "base")
     assert workspace.build() == ["base"]
+
+
+def test_babss_own_part_of_a_build_is_an_input(workspace):
+    package = shutil.copytree(ROOT / "src/rocmbuild", workspace.folder / "own/src/rocmbuild")
+    for part in ("recipes", "patches"):
+        (workspace.folder / "own" / part).symlink_to(ROOT / part)
+    workspace.command = [sys.executable, "-m", "rocmbuild"]
+    workspace.env["PYTHONPATH"] = str(package.parent)
+    workspace.project("base")
+    workspace.build("base")
+    for file, old, new, is_due in [
+        ("environment.py", '"UTC"', '"CET"', True),
+        ("wrappers.py", "REGISTRY OFF", "REGISTRY ON", True),
+        ("wrappers.py", '"ctest": ', '"other-test": ', True),
+        ("helpers/from-debian-layout", "cp -r", "cp -rL", True),
+        ("helpers/from-debian-layout", "# Lays out", "# Arranges", False),
+    ]:
+        text = (path := package / "build" / file).read_text()
+        path.write_text(text.replace(old, new))
+        assert old in text and ("build environment changed" in workspace.run("why", "base")) == is_due, new
+        path.write_text(text)
+    for tool in ("cmake", "ninja"):
+        write(package.parent / f"{tool}-9.dist-info/METADATA", f"Name: {tool}\nVersion: 9\n")
+    assert len(re.findall(r"(cmake|ninja) changed: [\d.]+ -> 9", workspace.run("why", "base"))) == 2
+
+
+def test_the_locale_does_not_change_what_is_built(workspace):
+    subprocess.run(["localedef", "-i", "C", "-f", "ISO-8859-1", workspace.folder / "latin1"], capture_output=True)
+    latin1 = {"LOCPATH": str(workspace.folder), "LC_ALL": "latin1"}
+    assert subprocess.check_output(["/usr/bin/locale", "charmap"], env=latin1) == b"ISO-8859-1\n"
+    workspace.script("text", 'echo "é — $WORD" >café', env={"WORD": "ü"}, summary="café")
+    workspace.build("text", env=latin1)
+    assert (workspace.sdk / "café").read_bytes() == "é — ü\n".encode()
+    assert "up to date" in workspace.run("build")
+
+
+def test_files_may_name_the_workspace_and_leaves_out_what_is_not_source(workspace):
+    workspace.env["XDG_CACHE_HOME"] = str(workspace.root / "cache")
+    workspace.project("base")
+    workspace.upstream("elsewhere", {"shared.h": "1\n"})
+    git(workspace.root, "init")
+    write(workspace.root / "code/logs/main.c", "1\n")
+    write(workspace.root / "code/.main.c.swp", "")
+    (workspace.root / "code/linked").symlink_to(workspace.folder / "upstream/elsewhere")
+    install = f'echo own >>"{workspace.build_log}"; (cd "$SOURCE_DIR"; find . ! -type d) >seen'
+    workspace.script("own", install, files={".": ".."}, depends="base")
+    workspace.settings(build=["own"], prefix="out/rocm")
+    assert workspace.build() == ["base", "own"]
+    seen = sorted((workspace.root / "out/rocm/seen").read_text().replace("./", "").split())
+    assert seen == ["babs.yaml", "code/linked/shared.h", "code/logs/main.c", "recipes/base.yaml", "recipes/own.yaml"]
+    git(workspace.root, "commit", "--allow-empty", "-m", "nothing")
+    assert workspace.build() == []
+    write(workspace.folder / "upstream/elsewhere/shared.h", "2\n")
+    assert workspace.build() == ["own"]
+
+
+def test_a_compile_error_in_files_names_the_original(workspace):
+    original = write(workspace.root / "code/x.c", "oops\n")
+    workspace.script("own", 'cc -c "$SOURCE_DIR/x.c"', files={".": "../code"})
+    assert f"failed: {original}:1:" in workspace.run("build", "own", status=1)
 
 
 def test_rebuild_compiles_only_that_recipe(diamond):
@@ -208,7 +269,7 @@ def test_the_key_of_a_recipe_is_stable(workspace):
     workspace.build("base", "--gfx", "gfx1100")
     inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
-    assert digest(inputs) == "652bc8adad1f4d90550badb33d5ec376"
+    assert digest(inputs) == "0d8716aed7f0053b234e798cb86c7076"
 
 
 def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):

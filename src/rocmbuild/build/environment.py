@@ -3,12 +3,10 @@
 import os
 import re
 
-from rocmbuild.build.ccache import ccache_settings
+from rocmbuild.build.ccache import launcher_variables
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import SYSTEM_PATH
-from rocmbuild.model.node import COMPILER
 from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, VARIABLE
-from rocmbuild.records import digest
 
 # The phase under which each step is shown and logged.
 PHASE_OF = {
@@ -37,12 +35,6 @@ def command_of(job: Job, step: str) -> list[str]:
     return bash(job.spec.scripts[step], PHASE_OF[step]) + (options if step == "configure" else [])
 
 
-def _constants(job: Job) -> dict[str, str]:
-    """The variables that are the same in every workspace."""
-    targets = {"GPU_TARGETS": ";".join(job.spec.targets)} if job.spec.targets else {}
-    return {"ROCM_VERSION": job.spec.release, **job.spec.switches, **targets}
-
-
 def _variables(job: Job) -> dict[str, str]:
     return {
         "SOURCE_DIR": str(job.source_dir),
@@ -50,7 +42,9 @@ def _variables(job: Job) -> dict[str, str]:
         "ROCM_PATH": str(job.rocm_path),
         "INSTALL_DIR": str(job.install_dir),
         "JOBS": str(job.jobs),
-        **_constants(job),
+        "ROCM_VERSION": job.spec.release,
+        **job.spec.switches,
+        **({"GPU_TARGETS": ";".join(job.spec.targets)} if job.spec.targets else {}),
     }
 
 
@@ -59,11 +53,21 @@ def _expand(text: str, variables: dict[str, str]) -> str:
 
 
 def environment(job: Job) -> dict[str, str]:
-    rocm, variables = job.rocm_path, _variables(job)
+    return {
+        **fixed_environment(job),
+        **launcher_variables(job),
+        **(_network_settings() if job.spec.network else {}),
+        **{name: _expand(value, _variables(job)) for name, value in job.spec.variables.items()},
+    }
+
+
+def fixed_environment(job: Job) -> dict[str, str]:
+    """What babs sets for every recipe. A change here rebuilds them all."""
+    rocm = job.rocm_path
     cc, cxx = ("llvm/clang", "llvm/clang++") if job.spec.sdk_compiler else ("cc", "c++")
     python = [f"{job.venv}/bin"] if job.spec.uses_python else []
     return {
-        **variables,
+        **_variables(job),
         "PATH": ":".join([*python, f"{rocm}/bin", str(job.tools), SYSTEM_PATH]),
         "HOME": str(job.root / "home"),
         "LC_ALL": "C.UTF-8",
@@ -87,33 +91,8 @@ def environment(job: Job) -> dict[str, str]:
         "HIP_CLANG_PATH": f"{rocm}/llvm/bin" if job.spec.build_system == "cmake" else str(job.tools / "llvm"),
         "HIPCC_NO_RPATH": "1",
         "ROCR_VISIBLE_DEVICES": "-1",
-        **_ccache(job),
-        **(_network_settings() if job.spec.network else {}),
-        **{name: _expand(value, variables) for name, value in job.spec.variables.items()},
     }
 
 
 def _network_settings() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if _NETWORK_SETTING.fullmatch(name)}
-
-
-def _ccache(job: Job) -> dict[str, str]:
-    if not ccache_settings():
-        return {}
-    # ccache sees neither the device libraries, nor the clang behind the SDK's drivers, nor flags in variables.
-    toolchain = {
-        name: part.id
-        for name, part in job.dependencies.items()
-        if any(path.endswith(".bc") or path.startswith(("llvm/", "lib/llvm")) for path in part.files)
-    }
-    variables = {name: _expand(value, _constants(job)) for name, value in job.spec.variables.items()}
-    hidden = [job.toolchain.compiler.identity, toolchain, job.spec.sdk_compiler, variables]
-    return {
-        **ccache_settings(),
-        "CCACHE_BASEDIR": str(job.root),
-        "CCACHE_NOHASHDIR": "1",
-        "CCACHE_STATSLOG": str(job.ccache_log),
-        "CCACHE_COMPILERCHECK": f"string:{digest(hidden)}",
-        # ccache splits this at spaces, which only a workspace without the SDK's compiler can have in its path.
-        "CCACHE_PREFIX_CPP": str(job.tools / "uncompressed") if COMPILER in job.dependencies else "",
-    }

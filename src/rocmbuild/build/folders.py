@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class BuildFolder:
     source      the id of the source, once that is copied and prepared
     unfinished  the step that failed or was interrupted
     running     whether a step, or someone in `babs shell`, may have written after the state was
+    modified    whether a step has changed files of the source
     """
 
     def __init__(self, root: Path) -> None:
@@ -76,17 +78,26 @@ class BuildFolder:
         # After a kill, or `babs shell`, the changes may be the build's own.
         if not force and not self.state().get("running"):
             original = locate(edits[0])
-            move = f"Make the edit in the original: cp {shlex.join([f'{copy}/{edits[0]}', str(original)])}\n"
+            advice = "Or add --force, which keeps the edits in a folder that it names."
+            if original.parent.is_dir():
+                command = shlex.join(["cp", f"{copy}/{edits[0]}", str(original)])
+                advice = f"Make the edit in the original: {command}\n{advice}"
             raise BabsError(
                 Reason.LOCAL_WORK,
                 f"{copy} is a copy that builds overwrite, and has edits in {truncate_list(list(edits))}",
-                move * original.parent.is_dir() + "Or add --force, which keeps the edits in a folder that it names.",
+                advice,
             )
-        folder = saved / f"{self.root.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        folder = self.new_folder_in(saved)
         for path, entry in scan(copy, edits).items():
             copy_entry(copy / path, folder / path, entry)
         self.update(setup="")
-        emit(Notice(f"{copy} is only a copy. Its changed files are not built, and are kept in {folder}."))
+        emit(self.saved_notice(folder))
+
+    def new_folder_in(self, saved: Path) -> Path:
+        return saved / f"{self.root.name}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+
+    def saved_notice(self, folder: Path) -> Notice:
+        return Notice(f"{self.root}/source is only a copy. Its changed files are not built, and are kept in {folder}.")
 
     def _edits(self, locate: Callable[[str], Path]) -> list[str]:
         """The files that changed after the last step, and are like neither the old source nor the new."""
@@ -110,6 +121,10 @@ class BuildFolder:
 def _is_litter(path: str) -> bool:
     """What editors and language servers leave beside a file that was only read."""
     return path.endswith(("~", "#")) or any(part.startswith((".", "__pycache__")) for part in path.split("/"))
+
+
+class StartOver(Exception):
+    """The folder's contents cannot be trusted, so the build has to start again in an empty one."""
 
 
 def modification_times(root: Path) -> Iterator[tuple[str, int]]:

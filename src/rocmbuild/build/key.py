@@ -1,4 +1,4 @@
-"""A build's key: the hash of its spec, its toolchain, its dependencies' outputs and its source.
+"""A build's key: the hash of its spec, its toolchain, babs's own tools, its dependencies' outputs and its source.
 
 The same inputs tell `babs why` what changed, so the two cannot disagree.
 """
@@ -6,6 +6,7 @@ The same inputs tell `babs why` what changed, so the two cannot disagree.
 import platform
 from collections.abc import Mapping
 
+from rocmbuild.build.fixed_inputs import environment_hash, tool_versions
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.node import Node
@@ -13,8 +14,8 @@ from rocmbuild.records import digest
 from rocmbuild.store.results import Result
 from rocmbuild.store.tree import Tree
 
-# Raise it when a change to this package changes what an unchanged spec builds.
-REVISION = "2"
+# Raise it when a change to this package changes what an unchanged spec builds, in a way that fixed_inputs.py misses.
+REVISION = "3"
 
 Inputs = dict[str, str]
 
@@ -26,6 +27,8 @@ def inputs_of(node: Node, toolchain: Toolchain, results: Mapping[str, Result]) -
     """Every input but the source. A dependency that is not in `results` is left out."""
     inputs = {
         "builder": REVISION,
+        "build environment": _HASHED + environment_hash(),
+        **tool_versions(),
         "host": f"{machine.distribution()} {platform.machine()}",
         "host compiler": toolchain.compiler.identity,
         "python": toolchain.python.abi if toolchain.python and node.spec.uses_python else "",

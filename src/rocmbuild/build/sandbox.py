@@ -1,6 +1,6 @@
 """Lays out what a build or a check sees: its copy of the source, its ROCM_PATH and its tools."""
 
-import contextlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.model.node import LLVM
 from rocmbuild.sdk.generated import TARGET_LISTS, write_python, write_targets
 from rocmbuild.store.artifacts import Artifact, owners
-from rocmbuild.store.tree import Tree, copy_entry, remove, remove_and_prune, scan
+from rocmbuild.store.tree import FOLDER, Tree, copy_entry, copy_verified, remove, remove_and_prune, scan
 
 _LLVM = "lib/llvm"
 
@@ -28,8 +28,10 @@ def lay_out_build(job: Job, keep: bool) -> None:
         raise UsageError(Reason.NO_SUBDIR, f"its source has no folder {job.spec.subdir}")
     if not keep:
         folder.empty()
-    if not (keep and "prepare" in job.spec.scripts and folder.state().get("source") == job.source.id):
-        folder.update(setup=job.configure_key, source="", running=True)
+    state = folder.state()
+    # A resumed build needs what its earlier steps did to the source.
+    if not (state.get("source") == job.source.id and ("prepare" in job.spec.scripts or state.get("modified"))):
+        folder.update(setup=job.configure_key, source="", running=True, modified=False)
         for path in folder.copied_files().keys() - job.source.files.keys():
             remove_and_prune(job.source_dir, path)
         folder.record_copied(job.source.files)
@@ -44,7 +46,8 @@ def lay_out_build(job: Job, keep: bool) -> None:
         wheels.provide_venv(job, job.spec.wheels)
 
 
-def lay_out_checks(job: Job, artifact: Artifact, with_source: bool) -> None:
+def lay_out_checks(job: Job, artifact: Artifact, with_source: bool = True) -> None:
+    """Every check and test gets a copy of the source, whatever `with_source` says."""
     remove(job.root)
     for path in (job.build_dir, job.root / "home"):
         path.mkdir(parents=True)
@@ -52,8 +55,11 @@ def lay_out_checks(job: Job, artifact: Artifact, with_source: bool) -> None:
     provide_tools(job)
     if (python := job.toolchain.python) and (job.rocm_path / python.site_packages).exists():
         write_python(job.rocm_path, python)
-    if with_source:
+    try:
         _copy_source(job)
+    except SourceChanged:
+        message = "its source was edited after it was built"
+        raise BabsError(Reason.SOURCE_CHANGING, message, "Run the command again.") from None
 
 
 def _copy_source(job: Job) -> None:
@@ -81,12 +87,29 @@ def _lay_out_sdk(job: Job, parts: dict[str, Artifact]) -> None:
 
 
 def _sync(folder: Path, files: Tree, locate: Callable[[str], Path], stat_cache: Path) -> list[str]:
-    """Copies what differs, with the current time so that ninja notices. Returns the files that still differ."""
+    """Copies what differs. Returns the files that still differ.
+
+    All get the same time, the current one. Otherwise the order of copying would decide what make thinks is out of date.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    present = scan(folder, files, stat_cache)
-    due = [path for path, entry in files.items() if present.get(path) != entry]
+    is_empty = not any(folder.iterdir())
+    present = {} if is_empty else scan(folder, files, stat_cache)
+    due = [path for path, entry in files.items() if entry not in (present.get(path), FOLDER)]
+    empty_folders = [path for path, entry in files.items() if entry == FOLDER]
+    for parent in {*empty_folders, *(path.rpartition("/")[0] for path in due)}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    os.utime(folder)
+    now, wrong = folder.stat().st_mtime_ns, []  # by the file system's clock, which may be a server's
     for path in due:
-        with contextlib.suppress(FileNotFoundError):
-            copy_entry(locate(path), folder / path, files[path])
-    copied = scan(folder, due)
-    return [path for path in due if copied.get(path) != files[path]]
+        target, entry = f"{folder}/{path}", files[path]
+        if not is_empty:
+            remove(Path(target))
+        try:
+            if entry.startswith("link:"):
+                copy_entry(locate(path), Path(target), entry)
+            elif not copy_verified(locate(path), target, entry):
+                wrong.append(path)
+            os.utime(target, ns=(now, now), follow_symlinks=False)
+        except FileNotFoundError:
+            wrong.append(path)
+    return wrong

@@ -1,38 +1,69 @@
 """The programs on a build's PATH: the same CMake and ninja everywhere, compilers behind ccache, and helper scripts."""
 
+import os
 import shlex
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.build.ccache import ccache_settings
+from rocmbuild.build import ccache
 from rocmbuild.build.job import Job
+from rocmbuild.store.tree import remove
 
 _BUILD_WHEEL = """import build, sys
 build.ProjectBuilder(sys.argv[3], python_executable=sys.argv[1]).build("wheel", sys.argv[2])"""
+
+
+@dataclass(frozen=True)
+class HostPaths:
+    """What the tools name of this host. None of it is an input."""
+
+    cmake: Path  # the folder of its programs
+    ninja: Path
+    python: Path
+    other_rocm: list[Path]
+    ccache: Path | None = None
 
 
 def provide_tools(job: Job) -> None:
     import cmake
     import ninja
 
-    ccache = [launcher] if (launcher := ccache_settings().get("CMAKE_C_COMPILER_LAUNCHER")) else []
+    installs = {Path("/opt/rocm"), *Path("/opt").glob("rocm*")}
+    host = HostPaths(
+        cmake=Path(cmake.CMAKE_BIN_DIR),
+        ninja=Path(ninja.BIN_DIR).absolute() / "ninja",  # a bare name would make the wrapper start itself
+        python=Path(sys.executable),
+        other_rocm=sorted(path for path in installs if not job.root.is_relative_to(path)),
+        ccache=ccache.launcher(job),
+    )
+    remove(job.tools)
+    (job.tools / "llvm").mkdir(parents=True)
+    for name, text in tool_texts(job, host).items():
+        write_script(job.tools / name, text)
+    if host.ccache:
+        write_script(host.ccache, ccache.launcher_script(job))
+
+
+def tool_texts(job: Job, host: HostPaths) -> dict[str, str]:
+    """By their paths among the job's tools. A change here rebuilds every recipe."""
+    launcher = [host.ccache] if host.ccache else []
     commands: dict[str, list[str | Path]] = {
-        "cmake": [Path(cmake.CMAKE_BIN_DIR) / "cmake"],
-        "ctest": [Path(cmake.CMAKE_BIN_DIR) / "ctest"],
-        "ninja": [Path(ninja.BIN_DIR).absolute() / "ninja"],  # a bare name would make the wrapper start itself
-        "build-wheel": [sys.executable, "-Ic", _BUILD_WHEEL, job.venv / "bin/python", job.destdir / "wheel"],
-        **{name: [*ccache, compiler] for name, compiler in _compilers(job).items()},
+        "cmake": [host.cmake / "cmake"],
+        "ctest": [host.cmake / "ctest"],
+        "ninja": [host.ninja],
+        "build-wheel": [host.python, "-Ic", _BUILD_WHEEL, job.venv / "bin/python", job.destdir / "wheel"],
+        **{name: [*launcher, compiler] for name, compiler in _compilers(job).items()},
     }
-    (job.tools / "llvm").mkdir(parents=True, exist_ok=True)
-    for name, command in commands.items():
-        write_script(job.tools / name, f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
-    for helper in Path(__file__).with_name("helpers").iterdir():
-        write_script(job.tools / helper.name, helper.read_text())
-    (job.tools / "babs.cmake").write_text(_unwrap_compilers(job) + _ignore_other_rocm(job))
+    return {
+        **{name: f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n' for name, command in commands.items()},
+        **{helper.name: helper.read_text() for helper in Path(__file__).with_name("helpers").glob("[a-z]*[a-z0-9]")},
+        "babs.cmake": _unwrap_compilers(job) + _ignore_other_rocm(host.other_rocm),
+    }
 
 
 def write_script(path: Path, text: str) -> None:
-    path.write_text(text)
+    path.write_bytes(os.fsencode(text))
     path.chmod(0o755)
 
 
@@ -52,12 +83,9 @@ def _unwrap_compilers(job: Job) -> str:
     )
 
 
-def _ignore_other_rocm(job: Job) -> str:
+def _ignore_other_rocm(installs: list[Path]) -> str:
     """Many ROCm projects name /opt/rocm themselves, and CMake searches /opt for packages."""
-    installs = [path for path in {Path("/opt/rocm"), *Path("/opt").glob("rocm*")} if not job.root.is_relative_to(path)]
-    prefixes = [
-        install / part for install in sorted(installs) for part in ("", "llvm", "lib/llvm", "hip", "hsa", "roctracer")
-    ]
+    prefixes = [install / part for install in installs for part in ("", "llvm", "lib/llvm", "hip", "hsa", "roctracer")]
     folders = [prefix / part for prefix in prefixes for part in ("", "bin", "include", "lib", "lib64")]
 
     def listed(paths: list[Path]) -> str:

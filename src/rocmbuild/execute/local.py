@@ -1,6 +1,7 @@
 """Runs one job's steps on this host, on tokens from the jobserver."""
 
 import contextlib
+import re
 import shlex
 import signal
 import threading
@@ -11,16 +12,18 @@ from pathlib import Path
 from rocmbuild.build import sandbox, staging, wheels
 from rocmbuild.build.compile_commands import link_compile_commands
 from rocmbuild.build.environment import PHASE_OF, bash, command_of, environment
-from rocmbuild.build.folders import BuildFolder
-from rocmbuild.build.incremental import can_reuse
+from rocmbuild.build.folders import BuildFolder, StartOver
+from rocmbuild.build.incremental import can_reuse, distrusting_writes, is_resumed
 from rocmbuild.build.job import Job
+from rocmbuild.build.kept_objects import KeptObjects
+from rocmbuild.build.source_watch import SourceWatch
 from rocmbuild.errors import EXHAUSTED, BabsError, Reason
 from rocmbuild.events import Emit, Notice, Progressed, Started
 from rocmbuild.execute.costs import jobs_that_fit
 from rocmbuild.execute.jobserver import Jobserver
 from rocmbuild.execute.meter import Meter
 from rocmbuild.execute.monitor import Monitor
-from rocmbuild.host.process import Ended, run_logged, tail, without_network
+from rocmbuild.host.process import Ended, run_logged, tail, without_network, without_survivors
 from rocmbuild.model.node import Checks
 from rocmbuild.model.recipe import Cost
 from rocmbuild.store.artifacts import Artifact, Store
@@ -28,6 +31,7 @@ from rocmbuild.store.tree import remove
 from rocmbuild.workspace.paths import Workspace
 
 PHASES = ("fetch", "configure", "build", "install", "check")
+_MOST_STARTS = 10
 
 
 @dataclass(frozen=True)
@@ -69,17 +73,35 @@ class LocalExecutor:
             self.emit(Notice(f"{job.name} ran out of memory; trying again with {jobs}."))
 
     def _build(self, job: Job, keep: bool) -> Built:
+        record = self.workspace.record("source_writes", job.name)
+        with contextlib.closing(SourceWatch(job, record, self.workspace.saved, self.emit)) as watch:
+            for _ in range(_MOST_STARTS):
+                with contextlib.suppress(StartOver):
+                    return self._run_steps(job, keep, watch)
+                keep = False
+        raise sandbox.SourceChanged
+
+    def _run_steps(self, job: Job, keep: bool, watch: SourceWatch) -> Built:
         self.emit(Started(job.name, "prepare"))
+        kept = KeptObjects.set_aside(job) if keep and not is_resumed(job) else None
         sandbox.lay_out_build(job, keep)
+        watch.start()
         for phase in PHASES[1:]:
             remove(self.workspace.log(job.name, phase))
         folder, scripts = BuildFolder(job.root), job.spec.scripts
         with Meter(job, starts_empty=not keep) as meter:
             if "prepare" in scripts and not keep:
-                self._run_step(job, "prepare", meter)
-            folder.update(source=job.source.id)
+                with watch.step("prepare"):
+                    self._run_step(job, "prepare", meter)
+            if not kept:
+                folder.update(source=job.source.id)
             for step in (step for step in scripts if step != "prepare"):
-                self._run_step(job, step, meter)
+                with (
+                    kept.step(step) if kept else contextlib.nullcontext(),
+                    watch.step(step),
+                    distrusting_writes(job) if step == "finish" else contextlib.nullcontext(),
+                ):
+                    self._run_step(job, step, meter)
                 if step == "configure" and job.source.tree.folder == self.workspace.checkout(job.name):
                     link_compile_commands(job)
                 if step == "wheel":
@@ -112,7 +134,7 @@ class LocalExecutor:
         with self.acquire(job, priority=0):
             self.emit(Started(job.name, "check"))
             remove(self.workspace.log(job.name, "check"))
-            sandbox.lay_out_checks(job, artifact, with_source=any("SOURCE_DIR" in text for _, text in checks.scripts))
+            sandbox.lay_out_checks(job, artifact)
             staging.require_kernels(job.rocm_path, checks.kernels, job.spec.targets)
             for title, script in checks.scripts:
                 try:
@@ -136,15 +158,16 @@ class LocalExecutor:
         log = self.workspace.log(job.name, phase)
         if not (job.spec.network or without_network()):
             self.emit(Notice("This kernel offers no way to deny builds the network, so they can reach it."))
-        ended = run_logged(
-            [*([] if job.spec.network else without_network()), *command],
-            log,
-            job.build_dir,
-            environment(job) | {"MAKEFLAGS": self._jobserver.makeflags},
-            lambda done, total: self.emit(Progressed(job.name, done, total)),
-            self._jobserver.descriptors,
-            on_end,
-        )
+        with without_survivors() as prefix:
+            ended = run_logged(
+                [*prefix, *([] if job.spec.network else without_network()), *command],
+                log,
+                job.build_dir,
+                environment(job) | {"MAKEFLAGS": self._jobserver.makeflags},
+                lambda done, total: self.emit(Progressed(job.name, done, total)),
+                self._jobserver.descriptors,
+                on_end,
+            )
         if ended.status:
             raise _failure(job, phase, log, ended.status, self.workspace.checkout(""))
 
@@ -162,7 +185,12 @@ def _failure(job: Job, phase: str, log: Path, status: int, checkouts: Path) -> B
         f"{found.advice}\nNext: `babs log {name}` or `babs shell {name}`; `babs build` resumes.".strip(),
     )
     error.log, error.cause = log, found.cause
-    if (checkout := job.source.tree.folder).parent == checkouts:  # where people should edit
-        for copy in (f" {job.source_dir}/", " ../source/"):
-            error.message = error.message.replace(copy, f" {checkout}/")
+
+    def original(copy: re.Match[str]) -> str:
+        """Where people should edit."""
+        if added := job.source.added.get(copy[1]):
+            return f" {added}"
+        return f" {job.source.tree.folder}/{copy[1]}" if job.source.tree.folder.parent == checkouts else copy[0]
+
+    error.message = re.sub(rf" (?:{re.escape(str(job.source_dir))}|\.\./source)/([^\s:]*)", original, error.message)
     return error

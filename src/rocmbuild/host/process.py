@@ -98,6 +98,16 @@ def run_logged(
     return ended[0]
 
 
+@contextlib.contextmanager
+def without_survivors() -> Iterator[list[str]]:
+    """A command prefix. Whatever a command with it leaves running, daemons included, is killed at the end."""
+    tag = guard.new_tag()
+    try:
+        yield guard.tagged(tag)
+    finally:
+        guard.kill_tagged(tag)
+
+
 def _pass_on_niceness(leader: int) -> None:
     """Where Linux shares the cores between sessions, a new session would escape `nice babs build`."""
     if niceness := os.nice(0):

@@ -37,7 +37,7 @@ class SourceTree:
         opaque: Iterable[Path] = (),
     ) -> None:
         self.folder = folder or Path(os.devnull)
-        self._stat_cache = stat_cache
+        self.stat_cache = stat_cache
         self._listing = listing
         self._unused = tuple(f"{name}/" for name in unused)
         self._only = only
@@ -45,14 +45,12 @@ class SourceTree:
         self._opaque = opaque
         self._links: list[str] = []  # those that leave the folder
         self._elsewhere: dict[str, Path] = {}  # the files that do not lie in the folder
-        self.id: str = self._identify() if folder else digest({})
 
     @cached_property
     def files(self) -> Tree:
-        """They may be newer than `id`; whoever copies them compares."""
         if not self.folder.is_dir():
             return {}
-        files = scan(self.folder, filter(self._counts, self._listing(self.folder)), self._stat_cache)
+        files = scan(self.folder, filter(self._counts, self._listing(self.folder)), self.stat_cache)
         self._follow_links(files, "", [self.folder.resolve()])
         if self._overlay:
             folder, paths = self._overlay
@@ -79,7 +77,7 @@ class SourceTree:
                 continue
             self._links.append(path)
             if target.is_dir():
-                stat_cache = self._stat_cache.with_suffix(f".{digest(path)}")
+                stat_cache = self.stat_cache.with_suffix(f".{digest(path)}")
                 inner = scan(target, self._listing(target), stat_cache)
                 found = {f"{path}/{name}": entry for name, entry in inner.items()}
                 self._elsewhere |= {f"{path}/{name}": target / name for name in inner}
@@ -96,9 +94,15 @@ class SourceTree:
         opaque = [*host, *(folder.resolve() for folder in self._opaque)]
         return not is_loop and not any(target.is_relative_to(folder) for folder in opaque)
 
-    def _identify(self) -> str:
-        """By a stamp that differs after any change: nobody can set a change time back."""
-        stamp_file, settled = self._stat_cache.with_suffix(".stamp"), time.time_ns() - SETTLED_NS
+    @cached_property
+    def id(self) -> str:
+        """The hash of `files` when this is first asked for. They may be newer; whoever copies them compares.
+
+        It is looked up by a stamp that differs after any change, since nobody can set a change time back.
+        """
+        if not self.folder.is_dir():
+            return digest({})
+        stamp_file, settled = self.stat_cache.with_suffix(".stamp"), time.time_ns() - SETTLED_NS
         known = read_record(stamp_file)
         own = _stamp([self.folder], {f"{self.folder}/{name[:-1]}" for name in self._unused}, settled)
         stamp = digest([_RULES, str(self.folder), self._unused, self._only, self._overlay and str(self._overlay), own])

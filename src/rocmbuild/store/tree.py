@@ -136,6 +136,17 @@ def copy_entry(source: Path, target: Path, entry: str) -> None:
         target.chmod(0o755 if kind == "program" else 0o644)
 
 
+def copy_verified(source: Path, target: str, entry: str) -> bool:
+    """Copies a file to a free name, reading it once. False if it is not what `entry` describes."""
+    content = hashlib.sha256()
+    with source.open("rb", buffering=0) as original, open(target, "xb") as copy:  # noqa: PTH123
+        while chunk := original.read(1 << 16):
+            content.update(chunk)
+            copy.write(chunk)
+        os.fchmod(copy.fileno(), 0o755 if entry.startswith("program") else 0o644)
+    return content.hexdigest() == entry.partition(":")[2]
+
+
 def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
