@@ -10,6 +10,7 @@ out-of-memory:
   - "FAILED: x.o\n>>Killed\nninja: build stopped: subcommand failed."
   - ">>[ 900.100000] cc1plus invoked oom-killer: gfp_mask=0x140cca\n"
   - ">>slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch."
+  - ">>ROCR: the kernel driver refused to create a compute queue on node 1: Cannot allocate memory"
 disk-full:
   - ">>x.cpp:90:1: fatal error: error writing to /tmp/ccAb.s: No space left on device"
   - ">>ld.lld: error: failed to write output 'libx.so': Disk quota exceeded"
@@ -151,6 +152,19 @@ emulator-bad-access:
   - ">>gpu-emulator: access to unmapped address 0x7f3a1c201000, 0 bytes past the end of a buffer of 4096\n  kernel:      k(int*)"
   - ">>gpu-emulator: lane 3 accesses 4 bytes at offset 1024 of LDS, which has 1024"
   - ">>gpu-emulator: lane 0's atomic is not aligned"
+  - ">>gpu-emulator: write outside an allocation: 4 bytes at offset 400 of an allocation of 400 bytes at 0x7f00\n  kernel:      k(int*)\ngpu-emulator: the run failed, because of these kernels:\n  stopped k(int*)"
+  - ">>gpu-emulator: read outside an allocation: 4 bytes at offset -4 of an allocation of 400 bytes at 0x7f00\nstep 1\nstep 2\nPASSED\ngpu-emulator: the run failed, because of these kernels:\n  outside k(int*)"
+  - ">>gpu-emulator: access outside the thread's scratch: 4 bytes at offset 64 of 64 bytes"
+emulator-use-after-free:
+  - ">>gpu-emulator: use of freed memory: 4 bytes at offset 0 of an allocation of 400 bytes at 0x7f00"
+emulator-unwritten-read:
+  - ">>gpu-emulator: read of memory that was never written: 4 bytes at offset 0 of an allocation of 400 bytes at 0x7f00"
+emulator-race:
+  - ">>gpu-emulator: race in LDS: two waves use byte 128 with no barrier between\n  kernel:      k(int*)\n write:\n  instruction: ds_store_b32 v0, v1"
+emulator-divergent-barrier:
+  - ">>gpu-emulator: only part of the workgroup reaches a barrier"
+emulator-lost-atomic:
+  - ">>gpu-emulator: this atomic does nothing on pinned or managed host memory over PCIe: 4 bytes at offset 0"
 emulator-trap:
   - ">>gpu-emulator: the kernel trapped, as a failed assert or abort() does"
 emulator-lacks-feature:
@@ -160,7 +174,10 @@ emulator-bad-launch:
   - ">>gpu-emulator: this is no instruction of gfx1030"
 emulator-unavailable:
   - ">>gpu-emulator: this host cannot run the emulator: it keeps memory in a large sparse file, which `ulimit -f` forbids"
+queue-refused:
+  - ">>ROCR: the kernel driver refused to create a compute queue on node 1: Invalid argument\nRuntimeError: HIP error: no kernel image is available for execution on the device"
 emulator-wrong-call:
+  - ">>gpu-emulator: no such option: --chek\nusage: gpu-emulator [OPTION...] GFX [GFX...] -- COMMAND..."
   - ">>gpu-emulator: cannot run ./a.out: No such file or directory"
   - ">>gpu-emulator: cannot emulate 'gfx9999'. The targets are: gfx803"
 no-gpu-visible:

@@ -34,8 +34,9 @@ def check_errata(gpu: Gpu, card: Card | None) -> Iterator[Finding]:
         advice = "If yours does, add amdgpu.cwsr_enable=0 to the kernel's command line and reboot. This shows resets:"
         yield Finding("resets-under-load", "warning", seen, advice, "sudo journalctl -k -g 'GPU reset'")
     if gpu.target == "gfx803":
-        seen = "Owners of gfx803 report wrong results when freed GPU memory is reused at once, and that printf hangs."
+        seen = "Owners of gfx803 report that printf in a kernel hangs, and that reusing freed memory corrupts results."
         advice = (
-            "Do not call printf in a kernel, and check important results against the CPU. This tests the libraries:"
+            "Do not call printf in a kernel. The runtime that babs builds delays the reuse, but that cure has not been "
+            "tried on a real card. This command checks the libraries' results on yours:"
         )
         yield Finding("polaris-faults", "warning", seen, advice, "babs test")

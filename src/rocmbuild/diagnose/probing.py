@@ -62,7 +62,7 @@ def _verdict(probe: str, gpu: str, target: str, status: int | None, text: str) -
     if status is None:
         seen = f"{what} did not end in {SECONDS} s."
         return Finding("kernel-hangs", "error", seen, "Read the driver's log, then reboot.", DRIVER_LOG)
-    seen = f"{what} failed: {_last_line(status, text)}"
+    seen = f"{what} failed: {_reason(status, text)}"
     if probe != "kernel":
         return Finding("kernel-fails", "error", seen, "Check that the libraries hold code for it.", "babs kernels")
     if status != _QUEUE_REFUSED:  # it was just compiled for this target, so it cannot lack code
@@ -72,8 +72,8 @@ def _verdict(probe: str, gpu: str, target: str, status: int | None, text: str) -
         advice = "Linux 6.12 and 6.13 did so for every gfx803 at first. Use Linux 6.12.21, or 6.14 or later."
     else:
         advice = (
-            "The driver and the runtime disagree about a queue's buffers, so rebuilding your program does not help. "
-            "Use a newer kernel with its own amdgpu, not amdgpu-dkms, and unset HSA_OVERRIDE_GFX_VERSION."
+            "Unless other programs have filled the GPU's memory, the driver and the runtime disagree about a queue's "
+            "buffers. Use a newer kernel with its own amdgpu, not amdgpu-dkms, and unset HSA_OVERRIDE_GFX_VERSION."
         )
     return Finding("queue-refused", "error", seen, advice, "uname -r")
 
@@ -92,12 +92,12 @@ def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collectio
         status, text = run(*emulator.command_prefix(sdk, [target]), folder / "kernel", "0", env=env)
         example = shlex.join(["babs", "run", "--emulate", target, "--", "rocminfo"])
         if status in (None, emulator.CANNOT_RUN, 126, 127):  # the last two: the program could not be started
-            why = f"no answer in {SECONDS} s" if status is None else _last_line(status, text)
+            why = f"no answer in {SECONDS} s" if status is None else _reason(status, text)
             seen = f"This host cannot run a kernel on an emulated {target}: {why}"
             yield Finding("emulator-unavailable", "warning", seen, "The SDK itself may be fine.", example)
             return
         if status:
-            seen = f"A small kernel on an emulated {target} failed: {_last_line(status, text)}"
+            seen = f"A small kernel on an emulated {target} failed: {_reason(status, text)}"
             advice = "No driver or GPU was involved, so the fault is in the SDK. Look at your own patches and edits."
             yield Finding("emulated-kernel-fails", "error", seen, advice, "babs verify; babs status")
         else:
@@ -116,5 +116,7 @@ def _compile(sdk: Path, probe: str, folder: Path, env: dict[str, str], *flags: s
     return Finding("kernel-does-not-compile", "error", seen, "The SDK may be damaged.", "babs verify")
 
 
-def _last_line(status: int, text: str) -> str:
-    return text.rpartition("\n")[2] or f"exit status {status}"
+def _reason(status: int, text: str) -> str:
+    """The emulator states a fault first and its details after. Other programs end with theirs."""
+    lines = text.splitlines() or [f"exit status {status}"]
+    return next((line for line in lines if line.startswith("gpu-emulator: ")), lines[-1])

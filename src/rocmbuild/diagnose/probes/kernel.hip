@@ -15,7 +15,7 @@ hsa_status_t try_queue(hsa_agent_t agent, void *device) {
   hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
   hsa_agent_get_info(agent, hsa_agent_info_t(HSA_AMD_AGENT_INFO_DOMAIN), &domain);
   hsa_agent_get_info(agent, hsa_agent_info_t(HSA_AMD_AGENT_INFO_BDFID), &address);
-  if (type != HSA_DEVICE_TYPE_GPU || domain != wanted.pciDomainID || address >> 8 != wanted.pciBusID)
+  if (type != HSA_DEVICE_TYPE_GPU || domain != wanted.pciDomainID || (address >> 8 & 0xff) != wanted.pciBusID)
     return HSA_STATUS_SUCCESS;
   hsa_queue_t *queue;
   hsa_status_t status = hsa_queue_create(agent, 1024, HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, ~0u, ~0u, &queue);

@@ -3,11 +3,36 @@
 
 - cause: emulator-bad-access
   error:
-    - '^gpu-emulator: (access to unmapped address|lane \d+ accesses \d+ bytes|lane \d+''s atomic is not aligned)'
-    - '^gpu-emulator: (M0 points past|jump to \S+ where there is no code)'
+    - '^gpu-emulator: (access to unmapped address|(access|read|write) outside |lane \d+ accesses )'
+    - '^gpu-emulator: (.*atomic is not aligned|M0 points past|jump to \S+ where there is no code)'
   advice: >-
-    A kernel used memory that it does not own; the lines after the error name it. Check its indexes against its
-    buffers' sizes, and that each pointer is to GPU memory and was not freed. A real GPU may go on with wrong results.
+    A kernel used memory that it does not own. Check its indexes against the sizes of its buffers, and that each pointer
+    is to GPU memory. The lines after the error name the kernel, and its source line if you compile with -g.
+- cause: emulator-use-after-free
+  error: ['^gpu-emulator: use of freed memory']
+  advice: >-
+    A kernel or a copy used a buffer after it was freed. Free the buffer only when all work that uses it has ended, and
+    look for an old copy of its pointer.
+- cause: emulator-unwritten-read
+  error: ['^gpu-emulator: read of memory that was never written']
+  advice: >-
+    A kernel read memory before anything wrote it, so its result depends on what was there before. hipMalloc and
+    __shared__ do not clear memory: fill it first, for example with hipMemset.
+- cause: emulator-race
+  error: ['^gpu-emulator: race in ']
+  advice: >-
+    Two waves use the same shared memory, and nothing orders them. Put __syncthreads() between the two accesses that
+    follow the error, or make both atomic.
+- cause: emulator-divergent-barrier
+  error: ['^gpu-emulator: only part of the workgroup reaches a barrier']
+  advice: >-
+    Every thread of a workgroup must reach the same __syncthreads(). Move it out of the branch or loop that only some
+    threads take.
+- cause: emulator-lost-atomic
+  error: ['^gpu-emulator: this atomic does nothing on']
+  advice: >-
+    PCIe cannot carry this atomic to the host's memory, so a real card drops it. Keep the value in memory from hipMalloc,
+    or use the _system form of the atomic, such as atomicAdd_system, and compile without -munsafe-fp-atomics.
 - cause: emulator-trap
   error: ['^gpu-emulator: the kernel trapped']
   advice: >-
@@ -33,11 +58,12 @@
   advice: The emulated GPU keeps its buffers in the host's memory, which is full. Use smaller inputs, or add swap.
 - cause: emulator-wrong-call
   error:
-    - '^gpu-emulator: (usage: |cannot (emulate|run|write) |\S+ has no feature|xnack is a mode|at most \d+ GPUs)'
-    - '^gpu-emulator: .* is not an earlier output'
-  advice: >-
-    The emulator was called wrongly. Name the targets, then `--`, then a program that exists, like
-    `gpu-emulator gfx1100 -- ./a.out`.
+    - '^gpu-emulator: (cannot (emulate|run|read|write) |\S+ has no feature|xnack is a mode|at most \d+ GPUs)'
+    - '^gpu-emulator: .*( is not an earlier output|:\d+: expected outside, )'
+  advice: &wrong-call >-
+    The emulator cannot use one of its arguments; the error says which. It takes options, targets, `--` and a program,
+    like `gpu-emulator gfx1100 -- ./a.out`.
+- {cause: emulator-wrong-call, error: ['^gpu-emulator: '], near: ['usage: gpu-emulator'], advice: *wrong-call}
 
 - cause: secure-boot
   alone:
@@ -127,7 +153,8 @@
     `--flash-attn off` (`-fa off`), which also needs a V cache that is not quantised. For ollama, set
     OLLAMA_FLASH_ATTENTION=0.
 - cause: queue-refused
-  alone: ['hsa_queue_create failed|driver refuses to make a compute queue']
+  alone: ['hsa_queue_create failed|driver refuse[sd] to (make|create) a compute queue']
+  unless: 'compute queue on node \d+: Cannot allocate memory'
   advice: >-
     The kernel's driver refused to make a compute queue, so rebuilding the program does not help. Use a newer kernel
     with its own amdgpu; gfx803 needs Linux 6.12.21, or 6.14 or later. `babs doctor` checks it.

@@ -59,6 +59,7 @@ echo:
   - '^(build|configure|install) failed: |ChildFailedError|failed \(exitcode: |Engine core initialization failed'
   - 'Aborted( \(.*\)$|$| {2})|^SIGABRT: |Fatal Python error: Aborted|Main process exited, code=(killed|dumped)'
   - 'llama runner (process has )?terminated|error loading llama server|hsa api call failure at: '
+  - '^gpu-emulator: the run failed'
   - 'Fatal error during GPU init|amdgpu.*probe .*failed with error'
 
 # Never the error: warnings, quoted source and commands, and what every healthy run prints.
