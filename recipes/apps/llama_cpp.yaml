@@ -5,6 +5,7 @@ source:
   ref: &commit f5e6915c28f10330885fcb9243a93ae98d3115ab
   pypi: {package: llama-cpp-python, version: 0.3.38, ref: *commit, subdir: vendor/llama.cpp,
          sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
+files: {tools/server/web_origins.h: ../../src/native/web_origins/web_origins.h}
 depends: [hipBLAS, llama_cpp_ui]
 optional:
   llama_cpp_ui: llama-server has no chat page
@@ -52,3 +53,7 @@ tests:
     network: true
     files: [llama_cpp/llama_chat.py, ../tests/servers.py, llama_cpp/smollm.py, ../tests/weights.py]
     script: python3 llama_chat.py
+  origins:
+    network: true  # for its own server
+    files: [llama_cpp/llama_origins.py, ../tests/origins.py, ../tests/servers.py]
+    script: ROCR_VISIBLE_DEVICES=-1 python3 llama_origins.py

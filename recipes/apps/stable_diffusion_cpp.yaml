@@ -7,6 +7,7 @@ source:
   only_submodules: [ggml, thirdparty/libwebm, thirdparty/libwebp]
   pypi: {package: stable-diffusion-cpp-python, version: 0.4.7, ref: *commit, subdir: vendor/stable-diffusion.cpp,
          sha256: 998d1957260dd5ae4e18a8acc0c14b0a8757aaa9f96515197b6d5bbf46df9282}
+files: {examples/server/web_origins.h: ../../src/native/web_origins/web_origins.h}
 depends: [hipBLAS]
 runs: []
 gpu: true
@@ -33,5 +34,9 @@ tests:
   step:
     gpu: true
     network: true  # for its own server
-    files: [stable_diffusion_cpp/stable_diffusion_cpp.py, ../tests/servers.py, ../tests/weights.py]
+    files: [stable_diffusion_cpp/stable_diffusion_cpp.py, stable_diffusion_cpp/flux.py, ../tests/servers.py, ../tests/weights.py]
     script: python3 stable_diffusion_cpp.py
+  origins:
+    network: true  # for its own server
+    files: [stable_diffusion_cpp/sd_origins.py, stable_diffusion_cpp/flux.py, ../tests/origins.py, ../tests/servers.py, ../tests/weights.py]
+    script: ROCR_VISIBLE_DEVICES=-1 python3 sd_origins.py

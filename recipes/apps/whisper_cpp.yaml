@@ -5,6 +5,7 @@ source:
   ref: &tag v1.8.5
   pypi: {package: pywhispercpp, version: 1.5.1, ref: *tag, subdir: whisper.cpp,
          sha256: 5df897e5dd9d9f16804fc937bd85b9f5880a0b29a55f8843585e0e03d76195e5}
+files: {examples/server/web_origins.h: ../../src/native/web_origins/web_origins.h}
 depends: [hipBLAS]
 runs: []
 gpu: true
@@ -32,3 +33,7 @@ tests:
     network: true
     files: [whisper_cpp/whisper_cpp.py, ../tests/servers.py, ../tests/weights.py]
     script: python3 whisper_cpp.py "$SOURCE_DIR"
+  origins:
+    network: true  # for its own server
+    files: [whisper_cpp/whisper_origins.py, ../tests/origins.py, ../tests/servers.py]
+    script: ROCR_VISIBLE_DEVICES=-1 python3 whisper_origins.py "$SOURCE_DIR/models/for-tests-ggml-tiny.bin"
