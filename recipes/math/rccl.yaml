@@ -29,9 +29,13 @@ tests:
     files: [rccl/rccl.hip, ../tests/expect.h]
     script: |
       hipcc -std=c++20 -w rccl.hip -lrccl
-      export NCCL_SOCKET_IFNAME=lo
       ./a.out
       ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES%,*} ./a.out
       for algorithm in Ring Tree; do
         for protocol in LL Simple; do NCCL_ALGO=$algorithm NCCL_PROTO=$protocol ./a.out; done
       done
+  loopback:
+    gpu: true
+    network: true  # for sockets; it makes a network of its own
+    files: [rccl/rccl_loopback.py, ../tests/hosts.py]
+    script: python3 rccl_loopback.py

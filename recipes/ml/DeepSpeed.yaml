@@ -53,4 +53,9 @@ tests:
     gpu: true
     network: true  # for its own store
     files: [DeepSpeed/deepspeed_zero.py]
-    script: NCCL_SOCKET_IFNAME=lo RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost MASTER_PORT=0 python3 deepspeed_zero.py
+    script: RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 MASTER_ADDR=localhost MASTER_PORT=0 python3 deepspeed_zero.py
+  loopback:
+    script: |
+      echo "only-host slots=1" > hostfile
+      DS_ACCELERATOR=cpu python3 -m deepspeed.launcher.runner --hostfile hostfile --no_ssh_check \
+        --no_python --no_local_rank printenv MASTER_ADDR | grep -Fx 127.0.0.1

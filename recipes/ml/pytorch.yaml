@@ -142,10 +142,13 @@ tests:
     network: true  # the ranks find each other through a socket
     files: [pytorch/pytorch_nccl.py]
     script: |
-      export NCCL_SOCKET_IFNAME=lo
       RANK=1 python3 pytorch_nccl.py &
       RANK=0 python3 pytorch_nccl.py
       wait $!
+  loopback:
+    network: true  # for sockets; it makes a network of its own
+    files: [pytorch/pytorch_loopback.py, ../tests/hosts.py]
+    script: python3 pytorch_loopback.py
   compile:  # for the CPU, which needs no Triton
     python: |
       import os, torch
