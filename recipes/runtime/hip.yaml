@@ -79,5 +79,5 @@ tests:
   bfloat16_with_gcc:
     script: |
       printf '#include <hip/hip_bf16.h>\nint main() { return __bfloat162float(__float2bfloat16(1.5f)) != 1.5f; }\n' >main.cpp
-      c++ -D__HIP_PLATFORM_AMD__ -I"$ROCM_PATH/include" main.cpp
+      c++ -Werror -D__HIP_PLATFORM_AMD__ -I"$ROCM_PATH/include" main.cpp
       ./a.out
