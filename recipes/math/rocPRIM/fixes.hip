@@ -4,6 +4,8 @@
 #include <rocprim/device/device_radix_sort.hpp>
 #include <rocprim/device/device_scan_by_key.hpp>
 #include <rocprim/iterator/arg_index_iterator.hpp>
+#include <rocprim/iterator/transform_iterator.hpp>
+#include <rocprim/iterator/zip_iterator.hpp>
 #include <rocprim/thread/thread_reduce.hpp>
 
 #include "run_algorithm.h"
@@ -57,6 +59,25 @@ void scan_over_its_keys() {
   expect("scan over its keys", count, [got = keys.read()](size_t i) { return got[i] == i % length + 1; });
 }
 
+struct Segment {
+  __host__ __device__ int operator()(int place) const { return place / 700; }
+};
+
+// The scan takes several launches of 1024 items.
+void zipped_keys() {
+  using Config = rocprim::scan_by_key_config<64, 2, rocprim::block_load_method::block_load_transpose,
+                                             rocprim::block_store_method::block_store_transpose,
+                                             rocprim::block_scan_algorithm::using_warp_scan, 1024>;
+  constexpr size_t count = 5000;
+  OnGpu<int> places(generate<int>(count, [](int i) { return i; })), ones(std::vector<int>(count, 1)), out(count);
+  auto segments = rocprim::make_transform_iterator(places.data, Segment{});
+  auto keys = rocprim::make_zip_iterator(rocprim::make_tuple(ones.data, segments));
+  run([&](void* space, size_t& size) {
+    return rocprim::inclusive_scan_by_key<Config>(space, size, keys, ones.data, out.data, count);
+  });
+  expect("zipped keys", count, [got = out.read()](size_t i) { return got[i] == i % 700 + 1; });
+}
+
 // Run i holds i, once, but the last one fills the rest. The words after the storage are a place inside that run.
 __global__ void decode(int* out) {
   using Decode = rocprim::block_run_length_decode<int, 64, 1, 4>;
@@ -99,6 +120,6 @@ void reduce_in_a_thread() {
 static_assert(rocprim::traits::get<rocprim::half>().float_bit_mask().exponent == 0x7c00);
 
 int main(int, char** arguments) {
-  return run_cases(arguments[1], {CASE(sorts), CASE(scan_over_its_keys), CASE(last_run), CASE(iterator_order),
-                                  CASE(reduce_in_a_thread)});
+  return run_cases(arguments[1], {CASE(sorts), CASE(scan_over_its_keys), CASE(zipped_keys), CASE(last_run),
+                                  CASE(iterator_order), CASE(reduce_in_a_thread)});
 }
