@@ -29,6 +29,8 @@ def sdk(built):
         ("--seed -1 gfx1100 -- true", "--seed takes a whole number"),
         ("gfx1100 --seed -- true", "--seed takes a whole number"),
         ("--driver=newest gfx1100 -- true", "old or new"),
+        ("--check=1 gfx1100 -- true", "--check takes no value"),
+        ("--suppress missing gfx1100 -- true", "cannot read missing"),
         ("--fast 1 gfx1100 -- true", "no such option: --fast"),
         ("--stats missing/file gfx1100 -- true", "cannot write missing/file"),
     ],

@@ -23,12 +23,12 @@ def faults(built, program):
 @pytest.mark.parametrize(
     ("name", "message", "kernel", "instruction"),
     [
-        ("read_past_the_end", r"unmapped address \w+, 0 bytes past the end of a buffer of 4096", "", "global_load_b32"),
+        ("read_past_the_end", "unmapped address .* offset 4096 of an allocation of 4096", "", "global_load_b32"),
         ("write_through_null", "unmapped address 0x8\n", "", "flat_store_b32"),
         ("host_pointer", "unmapped address", "write_first", "global_store_b32"),
-        ("freed_pointer", "unmapped address", "write_first", "global_store_b32"),
-        ("overrun_lds", "lane 31 accesses 4 bytes at offset 256 of LDS, which has 256", "", "ds_store_b32"),
-        ("overrun_scratch", "of its scratch", "", "flat_store_b32"),
+        ("freed_pointer", "use of freed memory", "write_first", "global_store_b32"),
+        ("overrun_lds", r"(?s)outside LDS: 4 bytes at offset 256 of 256 .*\(63, 0, 0\)", "", "ds_store_b32"),
+        ("overrun_scratch", "outside the thread's scratch", "", "flat_store_b32"),
         ("misalign_atomic", "not aligned", "", "global_atomic_add_u32"),
         ("fail_assertion", r"(?s)assertion `x\[0\] == 42' failed.*trapped", "", "s_trap 2"),
         ("use_unknown_instruction", "this instruction is not emulated", "", "v_cubeid_f32 v0, v0, v0, v0"),
@@ -47,6 +47,10 @@ def test_a_gpu_cannot_use_the_memory_of_another(faults):
 
 def test_fresh_memory_and_lds_and_what_lies_beyond_lds_are_poisoned(faults):
     assert faults("fresh_memory").split() == ["fffafffa"] * 4
+
+
+def test_an_output_modifier_is_ignored_in_ieee_mode(faults):
+    assert faults("output_modifier").split() == ["3", "6"]
 
 
 def test_what_is_zero_on_hardware_is_zero(faults):

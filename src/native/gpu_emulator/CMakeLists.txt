@@ -27,7 +27,7 @@ add_link_options(LINKER:--as-needed)
 
 set(private_lib lib/gpu_emulator)
 
-add_library(common OBJECT common/target.cpp)
+add_library(common OBJECT common/suppressions.cpp common/target.cpp)
 
 add_executable(gpu-emulator launcher/main.cpp launcher/options.cpp launcher/topology.cpp)
 target_link_libraries(gpu-emulator common)
@@ -38,18 +38,21 @@ add_library(gpu_emulator MODULE preload/preload.cpp)
 target_compile_options(gpu_emulator PRIVATE -fno-exceptions -fno-threadsafe-statics -U_FORTIFY_SOURCE)
 set_target_properties(gpu_emulator PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS gpu_emulator DESTINATION ${private_lib})
+install(FILES suppressions.txt DESTINATION ${private_lib})
 
 add_library(portable OBJECT
+  check/barriers.cpp check/checker.cpp report/debugger.cpp report/report.cpp report/source_lines.cpp
   driver/aql_queue.cpp driver/driver.cpp driver/events.cpp driver/gpu.cpp driver/memory.cpp driver/poller.cpp
   driver/sdma_queue.cpp
   dispatch/dispatch.cpp dispatch/kernel.cpp dispatch/statistics.cpp dispatch/thread_pool.cpp
   isa/assembly.cpp isa/control_flow.cpp isa/memory_decode.cpp isa/program.cpp isa/scalar_alu.cpp isa/small_floats.cpp
   isa/operations.cpp isa/vector_decode.cpp)
 set(lane_loops
-  dispatch/workgroup.cpp
+  check/races.cpp dispatch/workgroup.cpp
   isa/atomics.cpp isa/cross_lane.cpp isa/matrix.cpp isa/memory_access.cpp isa/vector_alu.cpp
   isa/operations_convert.cpp isa/operations_dot.cpp isa/operations_float.cpp isa/operations_integer.cpp)
-set_source_files_properties(dispatch/workgroup.cpp isa/scalar_alu.cpp isa/control_flow.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(dispatch/workgroup.cpp isa/scalar_alu.cpp isa/control_flow.cpp
+  check/barriers.cpp check/checker.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # The device library is built for any x86-64 and again for AVX2. The dynamic loader chooses between them.
 function(device name folder)

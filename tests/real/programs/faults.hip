@@ -86,9 +86,22 @@ void zeros() {
   expect("zeros", 2, [got = x.read()](int i) { return got[i] == 0; });
 }
 
+// Kernels start in IEEE mode, which is bit 9 of MODE.
+__global__ void add_and_double(float* x) {
+  asm volatile("v_add_f32 %0, 1.0, 2.0 mul:2" : "=v"(x[0]));
+  asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 9, 1), 0\n v_add_f32 %0, 1.0, 2.0 mul:2" : "=v"(x[1]));
+}
+
+void output_modifier() {
+  OnGpu<float> x(2);
+  add_and_double<<<1, 1>>>(x.data);
+  std::printf("%g %g\n", x.read()[0], x.read()[1]);
+}
+
 int main(int, char** arguments) {
   std::string name = arguments[1];
   if (name == "zeros") return zeros(), 0;
+  if (name == "output_modifier") return output_modifier(), 0;
   if (name == "count") return count(), 0;
   if (name == "races") return races(), 0;
   if (name == "fresh_memory") return fresh_memory(), 0;

@@ -16,9 +16,10 @@ namespace emulator {
 namespace {
 
 // A workgroup may wait for an earlier one, as in rocPRIM's scans, since hardware starts them in order. So a seed
-// shuffles them within a window, and a thread whose groups do not end takes on more: a whole window at least.
+// shuffles them within a window, and a thread whose groups do not end takes on more. It takes on at least as many as
+// the GPU claims to hold at once, since those may all wait for each other.
 constexpr u64 shuffle_window = 32;
-constexpr size_t most_resident_groups = 2 * shuffle_window;
+constexpr size_t most_resident_groups = 128 + shuffle_window;
 
 std::vector<u32> user_registers(PageTable& pages, const KernelDescriptor& descriptor,
                                 const hsa_kernel_dispatch_packet_t& packet, const Dispatcher::Request& request) {
@@ -49,6 +50,7 @@ Launch read_packet(Gpu& gpu, Events& events, const Dispatcher::Request& request)
   return {
       .gpu = gpu,
       .events = events,
+      .queue_address = request.queue_address,
       .descriptor_address = packet.kernel_object,
       .descriptor = descriptor,
       .lanes = descriptor.lanes(gpu.target),
@@ -105,7 +107,7 @@ Counters run_groups(const Launch& launch, std::atomic<u64>& next_turn) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Events& events) : events_(events) {
+Dispatcher::Dispatcher(Events& events) : events_(events), checking_(is_set(check_variable)) {
   if (const char* seed = std::getenv(seed_variable); seed && *seed) seed_ = std::strtoull(seed, nullptr, 10);
   if (const char* path = std::getenv(statistics_variable); path && *path) {
     statistics_file_ = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
@@ -117,6 +119,7 @@ void Dispatcher::run(Gpu& gpu, const Request& request) {
   Launch launch = read_packet(gpu, events_, request);
   launch.seed = seed_;
   launch.counting = statistics_file_ >= 0;
+  launch.checking = checking_;
   check_limits(launch);
 
   std::atomic<u64> next_turn = 0;

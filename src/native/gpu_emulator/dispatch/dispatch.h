@@ -26,6 +26,7 @@ class Dispatcher {
   Events& events_;
   ThreadPool threads_;
   std::optional<u64> seed_;
+  bool checking_;
   int statistics_file_ = -1;
 };
 

@@ -33,7 +33,10 @@ struct KernelDescriptor {
   u32 vector_registers(const Target& target) const {
     return (bit_field(resources1, 0, 6) + 1) * (lanes(target) == 32 || target.has_unified_registers() ? 8 : 4);
   }
-  u32 float_mode() const { return bit_field(resources1, 12, 8); }
+  // The first value of the MODE register: rounding, denormals, and before gfx12 IEEE mode.
+  u32 mode(const Target& target) const {
+    return bit_field(resources1, 12, 8) | (target.generation() < 12 ? bit_field(resources1, 23, 1) << 9 : 0);
+  }
   u32 user_registers() const { return bit_field(resources2, 1, 5); }
   bool wants_scratch_offset() const { return resources2 & 1; }
   bool wants_group_id(int axis) const { return bit_field(resources2, 7 + axis, 1); }

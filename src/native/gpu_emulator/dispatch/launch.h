@@ -17,6 +17,7 @@ class Program;
 struct Launch {
   Gpu& gpu;
   Events& events;
+  u64 queue_address;
   u64 descriptor_address;
   KernelDescriptor descriptor;
   u32 lanes;
@@ -28,7 +29,7 @@ struct Launch {
   u32 scratch_size;  // of one lane
   std::vector<u32> user_registers;
   std::optional<u64> seed;
-  bool counting;
+  bool counting, checking;
 
   u64 groups_along(int axis) const { return divide_up(grid[axis], group_size[axis]); }
   u64 group_count() const { return groups_along(0) * groups_along(1) * groups_along(2); }

@@ -36,13 +36,13 @@ u8* Workgroup::Storage::reserve(size_t bytes) {
 }
 
 void Workgroup::start(const Launch& launch, u64 index, Counters& counters) {
-  launch_ = &launch;
+  place_.launch = &launch;
   random_ = Random(launch.seed.value_or(0), index);
-  std::array<u32, 3> size;  // the last group along an axis may be smaller
+  auto& size = place_.size;  // the last group along an axis may be smaller
   for (int axis = 0; axis < 3; axis++) {
-    id_[axis] = index % launch.groups_along(axis);
+    place_.id[axis] = index % launch.groups_along(axis);
     index /= launch.groups_along(axis);
-    size[axis] = std::min(launch.group_size[axis], launch.grid[axis] - id_[axis] * launch.group_size[axis]);
+    size[axis] = std::min(launch.group_size[axis], launch.grid[axis] - place_.id[axis] * launch.group_size[axis]);
   }
   u32 lanes = launch.lanes, items = size[0] * size[1] * size[2];
   waves_.resize(divide_up(items, lanes));
@@ -52,12 +52,13 @@ void Workgroup::start(const Launch& launch, u64 index, Counters& counters) {
   size_t register_bytes = Wave::vector_register_count * lanes * 4, scratch_bytes = size_t{launch.scratch_size} * lanes;
   u8* registers = registers_.reserve(waves_.size() * register_bytes);
   u8* scratch = scratch_.reserve(waves_.size() * scratch_bytes);
-  u8* lds = lds_.reserve(launch.lds_size);
-  fill_with_poison(lds, align_up(launch.lds_size, 16));
+  u8* lds = lds_.reserve(with_lds_padding(launch.lds_size));
+  fill_with_poison(lds, with_lds_padding(launch.lds_size));
   const Instruction& entry = launch.program->at(launch.entry);
 
   for (u32 i = 0; i < waves_.size(); i++) {
     Wave& wave = waves_[i];
+    wave.index = i;
     wave.lanes = lanes;
     wave.all_lanes = ~u64{0} >> (64 - lanes);
     wave.vector_registers = reinterpret_cast<u32*>(registers + i * register_bytes);
@@ -71,39 +72,43 @@ void Workgroup::start(const Launch& launch, u64 index, Counters& counters) {
     wave.program = launch.program.get();
     wave.events = &launch.events;
     wave.counters = launch.counting ? &counters : nullptr;
+    wave.checker = launch.checking ? &checker_ : nullptr;
+    wave.last_access = {};
     try {
-      wave.set_mode(launch.descriptor.float_mode());
+      wave.set_mode(launch.descriptor.mode(launch.gpu.target));
     } catch (const Fault& fault) {
-      report(wave, fault.message);
+      report(wave, fault);
     }
     set_scalar_registers(wave, i);
     wave.set_mask(Wave::exec_register, ~u64{0} >> (64 - std::min(items - i * lanes, lanes)));
     fill_with_poison(wave.vector_registers, launch.descriptor.vector_registers(launch.gpu.target) * lanes * 4);
-    set_work_item_ids(wave, i, size);
+    set_work_item_ids(wave, i);
     ready_.push_back(&wave);
   }
+  if (launch.checking) checker_.start(place_, waves_);
 }
 
 void Workgroup::set_scalar_registers(Wave& wave, u32 index) {
-  const Target& target = launch_->gpu.target;
-  const KernelDescriptor& descriptor = launch_->descriptor;
+  const Target& target = place_.launch->gpu.target;
+  const KernelDescriptor& descriptor = place_.launch->descriptor;
   std::fill(wave.scalars, wave.scalars + Wave::first_trap_register, poison);
   std::fill(wave.scalars + Wave::first_trap_register, std::end(wave.scalars), 0);
-  u32* next = std::copy(launch_->user_registers.begin(), launch_->user_registers.end(), wave.scalars);
+  u32* next = std::copy(place_.launch->user_registers.begin(), place_.launch->user_registers.end(), wave.scalars);
 
   if (target.generation() >= 12 || target.is_cdna3_or_later()) {
     u32* trap = wave.scalars + Wave::first_trap_register;
-    trap[7] = id_[1] | id_[2] << 16;
+    trap[7] = place_.id[1] | place_.id[2] << 16;
     trap[8] = index << 25;
-    trap[9] = id_[0];
+    trap[9] = place_.id[0];
   }
   for (int axis = 0; axis < 3; axis++)
-    if (target.generation() < 12 && descriptor.wants_group_id(axis)) *next++ = id_[axis];
+    if (target.generation() < 12 && descriptor.wants_group_id(axis)) *next++ = place_.id[axis];
   if (descriptor.wants_group_info()) *next++ = waves_.size() | index << 20 | u32{index == 0} << 31;
   if (descriptor.wants_scratch_offset() && !target.has_architected_scratch()) *next++ = 0;
 }
 
-void Workgroup::set_work_item_ids(Wave& wave, u32 index, const std::array<u32, 3>& size) {
+void Workgroup::set_work_item_ids(Wave& wave, u32 index) {
+  const auto& size = place_.size;
   u32 ids[3][64], first = index * wave.lanes;
   u32 x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
   for (u32 lane = 0; lane < wave.lanes; lane++) {
@@ -113,8 +118,8 @@ void Workgroup::set_work_item_ids(Wave& wave, u32 index, const std::array<u32, 3
     if (++y == size[1]) y = 0, z++;
   }
   std::copy_n(ids[0], wave.lanes, wave.vector(0));
-  for (int axis = 1; axis < launch_->descriptor.work_item_axes(); axis++) {
-    if (launch_->gpu.target.has_packed_work_item_ids())
+  for (int axis = 1; axis < place_.launch->descriptor.work_item_axes(); axis++) {
+    if (place_.launch->gpu.target.has_packed_work_item_ids())
       for (u32 lane = 0; lane < wave.lanes; lane++) wave.vector(0)[lane] |= ids[axis][lane] << 10 * axis;
     else
       std::copy_n(ids[axis], wave.lanes, wave.vector(axis));
@@ -122,12 +127,13 @@ void Workgroup::set_work_item_ids(Wave& wave, u32 index, const std::array<u32, 3
 }
 
 bool Workgroup::run() {
-  bool shuffled = launch_->seed.has_value();
+  bool shuffled = place_.launch->seed.has_value();
   for (i64 left = shuffled ? shuffled_group_slice : group_slice; left > 0;) {
     if (ready_.empty()) {
       for (Wave& wave : waves_)
         if (wave.state == Wave::State::at_barrier) ready_.push_back(&wave);
       if (ready_.empty()) return true;
+      if (place_.launch->checking) checker_.pass_barrier();
     }
     // With a seed, turns are of any length from one instruction up, so that waves both interleave and run far ahead.
     turn_ = shuffled ? random_.below(ready_.size()) : turn_ < ready_.size() ? turn_ : 0;
@@ -148,19 +154,13 @@ u32 Workgroup::run_wave(Wave& wave, u32 most_instructions) {
   try {
     return wave.counters ? execute<true>(wave, most_instructions) : execute<false>(wave, most_instructions);
   } catch (const Fault& fault) {
-    report(wave, fault.message);
+    report(wave, fault);
   }
 }
 
-void Workgroup::report(const Wave& wave, const std::string& message) const {
-  Gpu& gpu = launch_->gpu;
-  std::string name = demangle(kernel_symbol(gpu.pages, launch_->descriptor_address));
-  i64 offset = wave.current->address - (launch_->descriptor_address + launch_->descriptor.entry_offset);
-  stop(status_kernel_stopped,
-       format("%s\n  kernel:      %s\n  instruction: %s\n  at:          byte %ld of the kernel, in wave %ld of "
-              "workgroup (%u, %u, %u), on GPU %u (%s)",
-              message.c_str(), name.c_str(), wave.current->text.c_str(), offset, &wave - waves_.data(), id_[0], id_[1],
-              id_[2], gpu.index, gpu.target.name.c_str()));
+void Workgroup::report(const Wave& wave, const Fault& fault) const {
+  u32 lane = fault.lane >= 0 ? fault.lane : std::countr_zero(wave.exec()) % 64;
+  stop_kernel(place_, fault.message, {nullptr, wave.current, wave.index, lane});
 }
 
 }  // namespace emulator

@@ -1,6 +1,7 @@
 // A workgroup: waves that share LDS and a barrier.
 #pragma once
 
+#include "check/checker.h"
 #include "dispatch/launch.h"
 #include "isa/wave.h"
 
@@ -29,16 +30,16 @@ class Workgroup {
   };
 
   void set_scalar_registers(Wave& wave, u32 index);
-  void set_work_item_ids(Wave& wave, u32 index, const std::array<u32, 3>& size);
+  void set_work_item_ids(Wave& wave, u32 index);
   u32 run_wave(Wave& wave, u32 most_instructions);
-  [[noreturn]] void report(const Wave& wave, const std::string& message) const;
+  [[noreturn]] void report(const Wave& wave, const Fault& fault) const;
 
-  const Launch* launch_ = nullptr;
-  std::array<u32, 3> id_;
+  GroupPlace place_;
   std::vector<Wave> waves_;
   std::vector<Wave*> ready_;  // those that are neither at the barrier nor at their end
   size_t turn_ = 0;
   Random random_;
+  Checker checker_;
   Storage registers_, lds_, scratch_;
 };
 

@@ -9,6 +9,9 @@
 #include "common/fault.h"
 #include "driver/memory.h"
 #include "driver/queue.h"
+#include "report/debugger.h"
+#include "report/report.h"
+#include "report/source_lines.h"
 
 namespace emulator {
 namespace {
@@ -26,6 +29,8 @@ struct Argument {
 class Driver {
  public:
   const pid_t process = getpid();
+
+  Memory& memory() { return memory_; }
 
   int open() { return fcntl(memory_.file(), F_DUPFD_CLOEXEC, 3); }
 
@@ -157,9 +162,8 @@ class Driver {
         computes ? serve_aql(*queue) : serve_sdma(*queue);
       } catch (const Queue::Destroyed&) {
       } catch (const Fault& fault) {
-        stop(status_kernel_stopped,
-             fault.message + format("\n  in a %s queue of GPU %u (%s)", computes ? "compute" : "copy", gpu->index,
-                                    gpu->target.name.c_str()));
+        stop_queue(fault.message + format("\n  in a %s queue of GPU %u (%s)", computes ? "compute" : "copy", gpu->index,
+                                          gpu->target.name.c_str()));
       }
     });
     return 0;
@@ -201,6 +205,7 @@ void check_host() {
 }
 
 int open_device() {
+  find_loaded_code();
   static std::mutex mutex;
   std::lock_guard lock(mutex);
   try {
@@ -218,9 +223,22 @@ int answer(unsigned long request, void* argument) {
 
 const DrmDevice* find_drm_device(int render_minor) { return driver->drm_device(render_minor); }
 
+// A forked child has its parent's driver until it opens its own, and the parent's threads may have held its locks.
+template <auto method, class... Rest>
+void tell_memory(const void* address, Rest... rest) {
+  if (driver->process == getpid()) (driver->memory().*method)(reinterpret_cast<u64>(address), rest...);
+}
+
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const DeviceLibrary gpu_emulator_device = {check_host, open_device, answer,
-                                                                                     find_drm_device};
+extern "C"
+    [[gnu::visibility("default")]] const DeviceLibrary gpu_emulator_device = {check_host,
+                                                                              open_device,
+                                                                              answer,
+                                                                              find_drm_device,
+                                                                              tell_memory<&Memory::set_exact_size>,
+                                                                              tell_memory<&Memory::quarantine>,
+                                                                              tell_memory<&Memory::set_fine_grained>,
+                                                                              wait_under_debugger};
 
 }  // namespace emulator

@@ -86,7 +86,7 @@ struct GetApertures {
 };
 
 struct AllocateMemory {
-  enum Flag : u32 { vram = 1, user_pointer = 4, doorbell = 8, host_visible = 1 << 29 };
+  enum Flag : u32 { vram = 1, user_pointer = 4, doorbell = 8, coherent = 1 << 26, host_visible = 1 << 29 };
   u64 address, size, handle, mmap_offset;
   u32 gpu_id, flags;
 };

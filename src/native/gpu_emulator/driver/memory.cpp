@@ -15,8 +15,9 @@ namespace {
 
 constexpr u64 file_size = u64{1} << 50;
 constexpr u64 doorbell_bytes = 64 * Memory::doorbell_page_size;
-// Video memory is poisoned a chunk at a time when it is first touched, so that what is never used costs nothing.
-constexpr u64 chunk_size = 256 << 10;
+constexpr u64 chunk_size = Allocation::chunk_size;
+// Each held range is a mapping, of which Linux allows a process 65,530.
+constexpr u64 most_freed = 8192, most_freed_bytes = u64{1} << 40;
 
 u8* map_memory(u64 size, int file = -1, u64 offset = 0) {
   int flags = MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
@@ -37,8 +38,11 @@ Memory::Memory() : file_(memfd_create("emulated GPU", MFD_CLOEXEC)), file_end_(d
 int Memory::allocate(Gpu& gpu, kfd::AllocateMemory& request) {
   using Flag = kfd::AllocateMemory::Flag;
   std::lock_guard lock(mutex_);
-  Buffer buffer{.address = request.address, .size = align_up(request.size, page_size)};
   bool video = request.flags & Flag::vram;
+  Buffer buffer{};
+  buffer.address = request.address;
+  buffer.size = buffer.mapped_size = align_up(request.size, page_size);
+  buffer.is_fine_grained_host_memory = !video && request.flags & Flag::coherent;
   if (!buffer.size) return EINVAL;
   if (video && buffer.size > gpu.memory_size - gpu.memory_used) return ENOMEM;
 
@@ -74,9 +78,12 @@ int Memory::free(u64 handle) {
   if (found == buffers_.end()) return EINVAL;
   Buffer& buffer = found->second;
   while (!buffer.gpus.empty()) unmap(buffer, *buffer.gpus.back());
-  if (buffer.video_memory_of) buffer.video_memory_of->memory_used -= buffer.size;
-  if (buffer.owns_host) munmap(buffer.host, buffer.size);
-  if (buffer.file_offset) fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, buffer.file_offset, buffer.size);
+  u64 size = buffer.mapped_size;
+  if (buffer.video_memory_of) buffer.video_memory_of->memory_used -= size;
+  if (buffer.owns_host) munmap(buffer.host, size);
+  if (buffer.written) munmap(buffer.written, size);
+  if (buffer.file_offset) fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, buffer.file_offset, size);
+  if (buffer.is_programs) freed_.push_back({buffer, false}), freed_bytes_ += buffer.size;
   buffers_.erase(found);
   return 0;
 }
@@ -102,7 +109,8 @@ int Memory::unmap(u64 handle, Gpu& gpu) {
 void Memory::unmap(Buffer& buffer, Gpu& gpu) {
   if (!std::erase(buffer.gpus, &gpu)) return;
   mapped_.erase({gpu.index, buffer.address});
-  for (u64 offset = 0; offset < buffer.size; offset += page_size) gpu.pages.set(buffer.address + offset, nullptr);
+  for (u64 offset = 0; offset < buffer.mapped_size; offset += page_size)
+    gpu.pages.set(buffer.address + offset, nullptr);
 }
 
 u64 Memory::available(const Gpu& gpu) {
@@ -110,52 +118,101 @@ u64 Memory::available(const Gpu& gpu) {
   return gpu.memory_size - gpu.memory_used;
 }
 
-u8* Memory::touch(u64 address, u32 gpu_index) {
+Memory::Buffer* Memory::find_buffer(u64 address) {
+  // It is mostly the newest.
+  for (auto each = buffers_.rbegin(); each != buffers_.rend(); ++each)
+    if (address - each->second.address < each->second.mapped_size) return &each->second;
+  return nullptr;
+}
+
+void Memory::set_exact_size(u64 address, u64 size) {
+  std::lock_guard lock(mutex_);
+  Buffer* buffer = find_buffer(address);
+  // The runtime puts several allocations in one buffer if the user has turned its own allocator back on.
+  if (!buffer || buffer->address != address || buffer->mapped_size != align_up(size, page_size)) return;
+  buffer->size = size;
+  buffer->is_programs = true;
+  // The CPU's writes are not seen, so only memory that it cannot reach is followed.
+  if (!buffer->fresh.empty() && is_set(check_variable)) buffer->written = map_memory(buffer->mapped_size);
+}
+
+void Memory::set_fine_grained(u64 address, bool is_fine_grained) {
+  std::lock_guard lock(mutex_);
+  if (Buffer* buffer = find_buffer(address); buffer && !buffer->video_memory_of)
+    buffer->is_fine_grained_host_memory = is_fine_grained;
+}
+
+void Memory::quarantine(u64 address) {
+  std::lock_guard lock(mutex_);
+  auto last = std::find_if(freed_.rbegin(), freed_.rend(), [=](const Freed& each) { return each.address == address; });
+  if (last != freed_.rend() && !last->is_held) {
+    void *wanted = reinterpret_cast<void*>(address),
+         *held = mmap(wanted, last->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    last->is_held = held == wanted;  // unless another thread was quicker
+    if (!last->is_held && held != MAP_FAILED) munmap(held, last->size);
+  }
+  for (; freed_.size() > most_freed || freed_bytes_ > most_freed_bytes; freed_.pop_front()) {
+    const Freed& oldest = freed_.front();
+    if (oldest.is_held) munmap(reinterpret_cast<void*>(oldest.address), oldest.size);
+    freed_bytes_ -= oldest.size;
+  }
+}
+
+const Allocation* Memory::touch(u64 address, u32 gpu_index) {
   std::lock_guard lock(mutex_);
   auto after = mapped_.upper_bound({gpu_index, address});
   if (after == mapped_.begin() || std::prev(after)->first.first != gpu_index) return nullptr;
   Buffer& buffer = *std::prev(after)->second;
   u64 offset = address - buffer.address;
-  if (offset >= buffer.size) return nullptr;
+  if (offset >= buffer.mapped_size) return nullptr;
 
-  u64 chunk = offset / chunk_size, start = chunk * chunk_size, end = std::min(start + chunk_size, buffer.size);
+  u64 chunk = offset / chunk_size, start = chunk * chunk_size, end = std::min(start + chunk_size, buffer.mapped_size);
   if (!buffer.fresh.empty() && buffer.fresh[chunk]) {
     fill_with_poison(buffer.host + start, end - start);
     buffer.fresh[chunk] = false;
   }
   for (Gpu* gpu : buffer.gpus)
-    for (u64 page = start; page < end; page += page_size) gpu->pages.set(buffer.address + page, buffer.host + page);
-  return buffer.host + offset;
+    for (u64 page = start; page < end; page += page_size) gpu->pages.set(buffer.address + page, &buffer);
+  return &buffer;
 }
 
-std::string Memory::describe(u64 address, u32 gpu_index) {
-  constexpr u64 near = 512 << 10;
+std::string Memory::describe(u64 address, u64 bytes, u32 gpu_index) {
   std::lock_guard lock(mutex_);
-  std::string nearby;
+  for (const Freed& freed : freed_)
+    if (freed.is_held && address - freed.address < freed.size)
+      return "use of freed memory: " + freed.describe(address, bytes);
+
+  const Buffer* nearest = nullptr;
+  u64 least = 512 << 10;
   for (auto& [handle, buffer] : buffers_) {
-    u64 end = buffer.address + buffer.size;
-    if (address >= buffer.address && address < end) return format(", in a buffer that GPU %u may not use", gpu_index);
-    if (address >= end && address - end < near)
-      nearby = format(", %lu bytes past the end of a buffer of %lu", address - end, buffer.size);
-    else if (address < buffer.address && buffer.address - address < near)
-      nearby = format(", %lu bytes before a buffer of %lu", buffer.address - address, buffer.size);
+    u64 end = buffer.address + buffer.mapped_size;
+    if (address >= buffer.address && address < end && bytes <= end - address)
+      return format("access to unmapped address %#lx, in a buffer that GPU %u may not use", address, gpu_index);
+    u64 distance = address < buffer.address ? buffer.address - address : address - std::min(address, end);
+    if (distance < least) least = distance, nearest = &buffer;
   }
-  return nearby;
+  std::string message = format("access to unmapped address %#lx", address);
+  return nearest ? message + ": " + nearest->describe(address, bytes) : message;
 }
 
-void PageTable::set(u64 address, u8* page) {
+std::string Allocation::describe(u64 start, u64 bytes) const {
+  return format("%lu byte%s at offset %ld of an allocation of %lu bytes at %#lx", bytes, bytes == 1 ? "" : "s",
+                start - address, size, address);
+}
+
+void PageTable::set(u64 address, const Allocation* allocation) {
   std::atomic<Entry*>& entries = directory_[address >> directory_shift];
-  if (!entries && !page) return;
+  if (!entries && !allocation) return;
   if (!entries) entries = reinterpret_cast<Entry*>(map_memory(entry_count * sizeof(Entry)));
   if (!entries) throw Fault{"the host is out of memory"};
   Entry& entry = entries.load()[address / page_size % entry_count];
-  if (entry != page) entry.store(page, std::memory_order_release);
+  if (entry != allocation) entry.store(allocation, std::memory_order_release);
 }
 
-u8* PageTable::find_untouched(u64 address) { return memory_.touch(address, gpu_index_); }
+const Allocation* PageTable::find_untouched(u64 address) { return memory_.touch(address, gpu_index_); }
 
-void PageTable::fault(u64 address) {
-  throw Fault{format("access to unmapped address %#lx", address) + memory_.describe(address, gpu_index_)};
+void PageTable::fault(u64 address, u64 size, int lane) {
+  throw Fault{memory_.describe(address, size, gpu_index_), lane};
 }
 
 }  // namespace emulator

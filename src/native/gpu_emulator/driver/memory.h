@@ -1,6 +1,7 @@
 // The buffers that the runtime allocates, and which GPUs they are mapped to.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,15 +31,21 @@ class Memory {
   int unmap(u64 handle, Gpu& gpu);
   u64 available(const Gpu& gpu);
 
-  // Enters the pages around `address` in a GPU's page table. Returns its place, or null if it is not mapped.
-  u8* touch(u64 address, u32 gpu_index);
-  // Says where an unmapped address lies.
-  std::string describe(u64 address, u32 gpu_index);
+  // The driver deals in pages, and so learns from these what the program asked for.
+  void set_exact_size(u64 address, u64 size);
+  void set_fine_grained(u64 address, bool is_fine_grained);
+  // Keeps the addresses of what the runtime has just released from being used again for a long time.
+  void quarantine(u64 address);
+
+  // Enters the pages around `address` in a GPU's page table. Null if it is not mapped.
+  const Allocation* touch(u64 address, u32 gpu_index);
+  // Says what is wrong with an access that is not mapped.
+  std::string describe(u64 address, u64 bytes, u32 gpu_index);
 
  private:
-  struct Buffer {
-    u64 address, size;
-    u8* host;
+  struct Buffer : Allocation {
+    u64 mapped_size;
+    bool is_programs;  // and not the runtime's own
     bool owns_host;
     u64 file_offset;          // zero if the file does not hold it
     Gpu* video_memory_of;     // null for the host's memory
@@ -46,6 +53,11 @@ class Memory {
     std::vector<Gpu*> gpus;
   };
 
+  struct Freed : Allocation {
+    bool is_held;  // its addresses are reserved
+  };
+
+  Buffer* find_buffer(u64 address);
   void unmap(Buffer& buffer, Gpu& gpu);
 
   int file_;
@@ -55,6 +67,8 @@ class Memory {
   u64 last_handle_ = 0;
   std::map<u64, Buffer> buffers_;                  // by handle
   std::map<std::pair<u32, u64>, Buffer*> mapped_;  // by GPU and address
+  std::deque<Freed> freed_;                        // the oldest first
+  u64 freed_bytes_ = 0;
 };
 
 }  // namespace emulator

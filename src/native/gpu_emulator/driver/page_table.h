@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <string>
 
 #include "common/types.h"
 
@@ -21,26 +22,45 @@ inline void fill_with_poison(void* start, size_t bytes) {
   for (size_t i = 0; i < bytes / 4; i++) static_cast<u32*>(start)[i] = poison;
 }
 
+struct Allocation {
+  // It is poisoned and entered in page tables a chunk at a time, so that what is never touched costs nothing.
+  static constexpr u64 chunk_size = 256 << 10;
+
+  u64 address;
+  u64 size;  // as the program asked for it; the rest of its last page is mapped too
+  u8* host;
+  u8* written;  // under --check, for the program's video memory: whether each byte has been written
+  bool is_fine_grained_host_memory;
+
+  u8* place_of(u64 inside) const { return host + (inside - address); }
+  // Says where an access lies, in the allocation or near it.
+  std::string describe(u64 start, u64 bytes) const;
+};
+
 // Turns GPU addresses into the host's. Entries are made when a page is first touched, and read without a lock.
 class PageTable {
  public:
   PageTable(Memory& memory, u32 gpu_index) : memory_(memory), gpu_index_(gpu_index) {}
 
   // Null if the address is not mapped.
-  u8* find(u64 address) {
+  const Allocation* find_allocation(u64 address) {
     Entry* entries = address >> address_bits ? nullptr : directory_[address >> directory_shift].load();
-    u8* page = entries ? entries[address / page_size % entry_count].load() : nullptr;
-    return page ? page + address % page_size : find_untouched(address);
+    const Allocation* found = entries ? entries[address / page_size % entry_count].load() : nullptr;
+    return found ? found : find_untouched(address);
+  }
+  u8* find(u64 address) {
+    const Allocation* allocation = find_allocation(address);
+    return allocation ? allocation->place_of(address) : nullptr;
   }
 
-  // The place of `size` bytes, at most a page. Throws a Fault unless all are mapped.
-  u8* translate(u64 address, u64 size) {
-    u8* start = find(address);
-    if (!start) fault(address);
-    u64 last = address + size - 1;
-    if (address % page_size + size > page_size && find(last) != start + size - 1) fault(last - last % page_size);
-    return start;
+  // These take `size` bytes, at most a page. They throw a Fault unless all are mapped, which names `lane`.
+  const Allocation& allocation_at(u64 address, u64 size, int lane = -1) {
+    const Allocation* found = find_allocation(address);
+    if (!found || (address % page_size + size > page_size && find_allocation(address + size - 1) != found))
+      fault(address, size, lane);
+    return *found;
   }
+  u8* translate(u64 address, u64 size) { return allocation_at(address, size).place_of(address); }
 
   template <class T>
   T& at(u64 address) {
@@ -48,15 +68,15 @@ class PageTable {
   }
 
   // For Memory, under its lock.
-  void set(u64 address, u8* page);
+  void set(u64 address, const Allocation* allocation);
 
  private:
-  using Entry = std::atomic<u8*>;
+  using Entry = std::atomic<const Allocation*>;
   static constexpr int address_bits = 47, directory_shift = 30;
   static constexpr u64 entry_count = (u64{1} << directory_shift) / page_size;
 
-  u8* find_untouched(u64 address);
-  [[noreturn]] void fault(u64 address);
+  const Allocation* find_untouched(u64 address);
+  [[noreturn]] void fault(u64 address, u64 size, int lane);
 
   Memory& memory_;
   u32 gpu_index_;

@@ -74,16 +74,22 @@ class CopyEngine {
     queue_.wait_until([&] { return (load_acquire(watched) & mask) == value; });
   }
 
+  u8* destination(u64 address, u64 size) {
+    const Allocation& allocation = pages_.allocation_at(address, size);
+    if (allocation.written) std::memset(allocation.written + (address - allocation.address), 1, size);
+    return allocation.place_of(address);
+  }
+
   void copy_bytes(u64 to, u64 from, u64 size) {
     while (size) {
       u64 step = std::min(size, page_size - std::max(to % page_size, from % page_size));
-      std::memmove(pages_.translate(to, step), pages_.translate(from, step), step);
+      std::memmove(destination(to, step), pages_.translate(from, step), step);
       to += step, from += step, size -= step;
     }
   }
 
   void fill_words(u64 to, u32 value, u64 size) {
-    for (u64 offset = 0; offset < size; offset += 4) pages_.at<u32>(to + offset) = value;
+    for (u64 offset = 0; offset < size; offset += 4) std::memcpy(destination(to + offset, 4), &value, 4);
   }
 
   void copy_rectangle() {

@@ -1,6 +1,7 @@
 // Atomics. They are the host's own, since other workgroups and the program itself may use the same memory.
 #include <cmath>
 
+#include "check/checker.h"
 #include "isa/assembly.h"
 #include "isa/memory_access.h"
 #include "isa/small_floats.h"
@@ -73,10 +74,10 @@ Update find_update(const std::string& name) {
 }
 
 template <class T>
-void run_atomic(Wave& wave, const Atomic& atomic, Update update) {
+void run_atomic(Wave& wave, const Atomic& atomic, const Access& access, Update update) {
   constexpr bool is_pair = sizeof(T) == 8;
   Places places;
-  locate(wave, atomic.addressing, sizeof(T), true, places);
+  locate(wave, atomic.addressing, access, places);
   auto read = [&](const Operand& operand, u32 lane) {
     const u32* words = wave.vector(operand.index) + lane;
     return words[0] | (is_pair ? u64{words[wave.lanes]} << 32 : 0);
@@ -85,7 +86,7 @@ void run_atomic(Wave& wave, const Atomic& atomic, Update update) {
     T old = 0;
     if (places.whole >> lane & 1) {
       T* place = reinterpret_cast<T*>(places.at[lane]);
-      if (reinterpret_cast<uintptr_t>(place) % sizeof(T)) throw Fault{format("lane %u's atomic is not aligned", lane)};
+      if (reinterpret_cast<uintptr_t>(place) % sizeof(T)) throw Fault{"an atomic is not aligned", int(lane)};
       u64 data = read(atomic.data, lane), compared = read(atomic.compared, lane);
       old = __atomic_load_n(place, __ATOMIC_RELAXED);
       if (atomic.addressing.space == Space::lds)  // one thread runs the whole workgroup
@@ -99,6 +100,7 @@ void run_atomic(Wave& wave, const Atomic& atomic, Update update) {
     wave.vector(atomic.result.index)[lane] = old;
     if (is_pair) wave.vector(atomic.result.index + 1)[lane] = u64{old} >> 32;
   });
+  if (wave.checker) wave.checker->after_access(wave, places, access);
 }
 
 }  // namespace
@@ -106,8 +108,17 @@ void run_atomic(Wave& wave, const Atomic& atomic, Update update) {
 Decoded make_atomic(const Atomic& atomic) {
   Update update = find_update(atomic.operation);
   if (!update) return nullptr;
-  auto* run = atomic.operation.ends_with("64") ? run_atomic<u64> : run_atomic<u32>;
-  return make_instruction(atomic.addressing.unit(), [=](Wave& wave) { run(wave, atomic, update); });
+  std::string verb = atomic.operation.substr(0, atomic.operation.rfind('_'));
+  bool is_float = contains(atomic.operation, "_f") || contains(atomic.operation, "_bf");
+  bool pcie_has_it = !is_float && is_one_of(verb, "add swap cmpswap");
+  Access access{.bytes = atomic.operation.ends_with("64") ? 8u : 4u,
+                .reads = verb != "swap",
+                .writes = true,
+                .is_atomic = true,
+                .counts = is_one_of(verb, "add pk_add sub inc dec"),
+                .is_lost_over_pcie = atomic.goes_over_pcie && !pcie_has_it};
+  auto* run = access.bytes == 8 ? run_atomic<u64> : run_atomic<u32>;
+  return make_instruction(atomic.addressing.unit(), [=](Wave& wave) { run(wave, atomic, access, update); });
 }
 
 }  // namespace emulator

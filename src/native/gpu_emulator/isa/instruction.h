@@ -21,6 +21,7 @@ class Instruction {
   virtual void run(Wave& wave) const = 0;
 
   mutable Link next = nullptr, branch_target = nullptr;
+  mutable std::atomic<u8> findings = 0;  // a bit for each kind that --check has found here
   Unit unit = Unit::scalar;
   u32 size = 0;
   u64 address = 0;

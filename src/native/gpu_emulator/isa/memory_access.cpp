@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/checker.h"
 #include "driver/page_table.h"
 #include "isa/blocks.h"
 
@@ -10,7 +11,7 @@ namespace emulator {
 namespace {
 
 [[noreturn]] void outside(const char* space, u32 offset, u32 bytes, u32 size, u32 lane) {
-  throw Fault{format("lane %u accesses %u bytes at offset %d of %s, which has %u", lane, bytes, offset, space, size)};
+  throw Fault{format("access outside %s: %u bytes at offset %d of %u bytes", space, bytes, offset, size), int(lane)};
 }
 
 // Compilers may widen a load as far as its alignment allows.
@@ -18,14 +19,13 @@ u64 lds_limit(const Wave& wave, bool writes) { return writes ? wave.lds.size() :
 
 u8* in_lds(const Wave& wave, u32 offset, u32 bytes, bool writes, u32 lane) {
   // rocFFT's idle lanes read beyond the end, and use nothing of it. A lane that does use it shows the poison.
-  static u32 beyond[] = {poison, poison, poison, poison};
-  if (!writes && offset >= lds_limit(wave, writes)) return reinterpret_cast<u8*>(beyond);
+  if (!writes && offset >= lds_limit(wave, writes)) return wave.lds.data() + lds_limit(wave, writes);
   if (u64{offset} + bytes > lds_limit(wave, writes)) outside("LDS", offset, bytes, wave.lds.size(), lane);
   return wave.lds.data() + offset;
 }
 
 u8* in_scratch(const Wave& wave, u32 offset, u32 bytes, u32 lane) {
-  if (u64{offset} + bytes > wave.scratch_size) outside("its scratch", offset, bytes, wave.scratch_size, lane);
+  if (u64{offset} + bytes > wave.scratch_size) outside("the thread's scratch", offset, bytes, wave.scratch_size, lane);
   return wave.scratch + size_t{lane} * wave.scratch_size + offset;
 }
 
@@ -50,18 +50,37 @@ u64 place_together(const Wave& wave, u8* piece, u32 size, u32 bytes, Places& pla
   return outside;
 }
 
-// The lanes mostly use the same page as the first. Their addresses are `start` plus the pair in `low` and `high`.
-void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* high, u32 bytes, Places& places) {
-  auto address_of = [=](u32 lane) { return start + (low[lane] | u64{high[lane]} << 32); };
-  u32 leader = std::countr_zero(places.whole), in_page = address_of(leader) % page_size;
-  u8* page = wave.pages->translate(address_of(leader), bytes) - in_page;
-  u32 page_low = low[leader] - in_page, page_high = high[leader];
-  u64 others = page_low > -u32{page_size} ? wave.all_lanes  // the low words wrap around within the page
-                                          : place_together(wave, page, page_size, bytes, places, [=](size_t lane) {
-                                              return (low[lane] - page_low) | (high[lane] != page_high ? ~0u : 0);
-                                            });
+// Compilers widen an aligned load, and do a narrow atomic on the word around it.
+bool is_widened(const Allocation& allocation, u64 address, const Access& access) {
+  u32 alignment = std::min(std::bit_ceil(access.bytes), 16u);
+  return (!access.writes || access.is_atomic) && address - allocation.address < allocation.size &&
+         address % alignment == 0;
+}
+
+[[gnu::cold]] void past_the_end(const Wave& wave, const Allocation& allocation, u64 address, const Access& access,
+                                u32 lane) {
+  if (is_widened(allocation, address, access)) return;
+  if (access.writes)
+    throw Fault{"write outside an allocation: " + allocation.describe(address, access.bytes), int(lane)};
+  if (wave.checker) wave.checker->read_outside(wave, allocation, address, access.bytes, lane);
+}
+
+// The lanes mostly use the same chunk as the first. Their addresses are `start` plus the pair in `low` and `high`.
+void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* high, const Access& access,
+                      Places& places) {
+  auto pair_of = [=](u32 lane) { return low[lane] | u64{high[lane]} << 32; };
+  u32 leader = std::countr_zero(places.whole);
+  const Allocation& allocation = wave.pages->allocation_at(start + pair_of(leader), access.bytes, leader);
+  u64 chunk = (start + pair_of(leader) - allocation.address) & -Allocation::chunk_size;
+  u64 origin = allocation.address + chunk - start, size = std::min(Allocation::chunk_size, allocation.size - chunk);
+  u32 origin_low = origin, origin_high = origin >> 32;
+  u64 others = place_together(wave, allocation.host + chunk, size, access.bytes, places, [=](size_t lane) {
+    return (low[lane] - origin_low) | (high[lane] - (low[lane] < origin_low) != origin_high ? ~0u : 0);
+  });
+  if (u64 together = places.whole & ~others; together && wave.checker)
+    wave.checker->before_access(wave, allocation, places.at, together, access);
   for_each_lane(places.whole & others,
-                [&](u32 lane) { places.at[lane] = wave.pages->translate(address_of(lane), bytes); });
+                [&](u32 lane) { places.at[lane] = locate_in_memory(wave, start + pair_of(lane), access, lane); });
 }
 
 void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, u32 bytes, bool writes,
@@ -78,10 +97,12 @@ void locate_in_lds(const Wave& wave, u32 start, const u32* offsets, u32 stride, 
       places.at[lane] = in_lds(wave, offset_of(lane), bytes, writes, lane);
   });
   places.whole &= ~places.cut;
+  places.lds = places.whole;
 }
 
 // Returns the lanes that use scratch.
-u64 locate_in_buffer(Wave& wave, const Addressing& addressing, u32 bytes, Places& places) {
+u64 locate_in_buffer(Wave& wave, const Addressing& addressing, const Access& access, Places& places) {
+  u32 bytes = access.bytes;
   const u32* descriptor = wave.scalars + addressing.base.index;
   const u32 *offsets = register_or_zeros(wave, addressing.per_lane),
             *records = register_or_zeros(wave, addressing.record);
@@ -102,7 +123,9 @@ u64 locate_in_buffer(Wave& wave, const Addressing& addressing, u32 bytes, Places
       inside = records[lane] < limit ? bytes : 0;
     else if (offset + bytes > limit)
       inside = offset < limit ? (limit - offset) / 4 * 4 : 0;
-    if (inside) places.at[lane] = wave.pages->translate(base + stride * records[lane] + offset, inside);
+    Access part = access;
+    part.bytes = inside;
+    if (inside) places.at[lane] = locate_in_memory(wave, base + stride * records[lane] + offset, part, lane);
     if (inside < bytes) places.cut |= u64{1} << lane, places.bytes_inside[lane] = inside;
   });
   places.whole &= ~places.cut;
@@ -127,14 +150,26 @@ u32 bank_conflicts(const Wave& wave, const Places& places, u64 lanes, u32 bytes)
   return conflicts;
 }
 
-void count(const Wave& wave, const Places& places, u32 bytes, bool writes, u64 lds_lanes, u64 scratch_lanes) {
+void count(const Wave& wave, const Places& places, u32 bytes, bool writes) {
   Counters& counters = *wave.counters;
-  counters.lds_bytes += bytes * std::popcount(lds_lanes);
-  if (lds_lanes) counters.lds_bank_conflicts += bank_conflicts(wave, places, lds_lanes, bytes);
-  counters.scratch_bytes += bytes * std::popcount(scratch_lanes);
+  counters.lds_bytes += bytes * std::popcount(places.lds);
+  if (places.lds) counters.lds_bank_conflicts += bank_conflicts(wave, places, places.lds, bytes);
+  counters.scratch_bytes += bytes * std::popcount(places.scratch);
   u64& global = writes ? counters.global_bytes_written : counters.global_bytes_read;
-  global += bytes * std::popcount(places.whole & ~lds_lanes & ~scratch_lanes);
+  global += bytes * std::popcount(places.whole & ~places.lds & ~places.scratch);
   for_each_lane(places.cut, [&](u32 lane) { global += places.bytes_inside[lane]; });
+}
+
+// A wave that polls global memory gives way as if it slept.
+void notice_polling(Wave& wave, const Places& places, u32 bytes) {
+  u64 lanes = places.whole & ~places.lds & ~places.scratch;
+  if (!lanes) return;
+  Wave::LastAccess now{wave.current, places.at[std::countr_zero(lanes)], 0}, &last = wave.last_access;
+  if (now.instruction == last.instruction && now.place == last.place) {
+    std::memcpy(&now.value, now.place, std::min<size_t>(bytes, sizeof now.value));
+    if (now.value == last.value) wave.state = Wave::State::sleeping;
+  }
+  last = now;
 }
 
 // Up to 16 bytes move in one access, since kernels use plain loads and stores of that size as atomics.
@@ -245,45 +280,59 @@ void store(const Wave& wave, const Places& places, const Transfer& transfer) {
 
 }  // namespace
 
-void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Places& places) {
-  u64 active = places.whole = wave.exec(), lds_lanes = 0, scratch_lanes = 0;
-  places.cut = 0;
+u8* locate_in_memory(const Wave& wave, u64 address, const Access& access, u32 lane) {
+  const Allocation& allocation = wave.pages->allocation_at(address, access.bytes, lane);
+  u8* at[64];
+  at[lane] = allocation.place_of(address);
+  if (address - allocation.address + access.bytes > allocation.size)
+    past_the_end(wave, allocation, address, access, lane);
+  if (wave.checker && address - allocation.address < allocation.size)
+    wave.checker->before_access(wave, allocation, at, u64{1} << lane, access);
+  return at[lane];
+}
+
+void locate(Wave& wave, const Addressing& addressing, const Access& access, Places& places) {
+  u64 active = places.whole = wave.exec();
+  u32 bytes = access.bytes;
+  bool writes = access.writes;
+  places.cut = places.lds = places.scratch = 0;
   const u32 *low = register_or_zeros(wave, addressing.per_lane),
             *high = register_or_zeros(wave, addressing.per_lane, 1);
   u64 start = wave.read64(addressing.base) + addressing.offset;
   if (!active) return;
 
   switch (addressing.space) {
-    case Space::global: locate_in_memory(wave, start, low, high, bytes, places); break;
-    case Space::lds:
-      locate_in_lds(wave, start, low, addressing.lane_stride, bytes, writes, places);
-      lds_lanes = places.whole;
-      break;
+    case Space::global: locate_in_memory(wave, start, low, high, access, places); break;
+    case Space::lds: locate_in_lds(wave, start, low, addressing.lane_stride, bytes, writes, places); break;
     case Space::scratch:
-      for_each_lane(scratch_lanes = active,
+      for_each_lane(places.scratch = active,
                     [&](u32 lane) { places.at[lane] = in_scratch(wave, start + low[lane], bytes, lane); });
       break;
-    case Space::buffer: scratch_lanes = locate_in_buffer(wave, addressing, bytes, places); break;
+    case Space::buffer: places.scratch = locate_in_buffer(wave, addressing, access, places); break;
     case Space::flat:
       for_each_lane(active, [&](u32 lane) {
         u64 address = start + (low[lane] | u64{high[lane]} << 32), bit = u64{1} << lane;
         if (high[lane] == lds_aperture >> 32)
-          places.at[lane] = in_lds(wave, address, bytes, writes, lane), lds_lanes |= bit;
+          places.at[lane] = in_lds(wave, address, bytes, writes, lane), places.lds |= bit;
         else if (high[lane] == scratch_aperture >> 32)
-          places.at[lane] = in_scratch(wave, address, bytes, lane), scratch_lanes |= bit;
+          places.at[lane] = in_scratch(wave, address, bytes, lane), places.scratch |= bit;
         else
-          places.at[lane] = wave.pages->translate(address, bytes);
+          places.at[lane] = locate_in_memory(wave, address, access, lane);
       });
   }
-  if (wave.counters) count(wave, places, bytes, writes, lds_lanes, scratch_lanes);
+  if (wave.counters) count(wave, places, bytes, writes);
+  if (access.reads) notice_polling(wave, places, bytes);
 }
 
 Decoded make_load(const std::vector<Transfer>& transfers) {
   return make_instruction(transfers[0].addressing.unit(), [=](Wave& wave) {
     // A load may overwrite its own address.
     Places places[2];
-    for (size_t i = 0; i < transfers.size(); i++)
-      locate(wave, transfers[i].addressing, transfers[i].bytes, false, places[i]);
+    for (size_t i = 0; i < transfers.size(); i++) {
+      Access access{.bytes = transfers[i].bytes, .reads = true};
+      locate(wave, transfers[i].addressing, access, places[i]);
+      if (wave.checker) wave.checker->after_access(wave, places[i], access);
+    }
     for (size_t i = 0; i < transfers.size(); i++) load(wave, places[i], transfers[i]);
   });
 }
@@ -292,8 +341,10 @@ Decoded make_store(const std::vector<Transfer>& transfers) {
   return make_instruction(transfers[0].addressing.unit(), [=](Wave& wave) {
     for (const Transfer& transfer : transfers) {
       Places places;
-      locate(wave, transfer.addressing, transfer.bytes, true, places);
+      Access access{.bytes = transfer.bytes, .writes = true};
+      locate(wave, transfer.addressing, access, places);
       store(wave, places, transfer);
+      if (wave.checker) wave.checker->after_access(wave, places, access);
     }
   });
 }

@@ -26,13 +26,25 @@ struct Addressing {
 struct Places {
   alignas(64) u8* at[64];
   u64 whole;
+  u64 lds, scratch;  // those of the whole lanes that are not in global memory
   // A buffer's bounds cut the other lanes short: what lies outside reads as zero and is not written.
   u64 cut;
   u8 bytes_inside[64];
 };
 
+// What each lane does.
+struct Access {
+  u32 bytes;
+  bool reads = false, writes = false;
+  bool is_atomic = false;
+  bool counts = false;  // an atomic that adds or subtracts
+  bool is_lost_over_pcie = false;
+};
+
 // Throws a Fault if a lane's bytes are not all there. Counts them too.
-void locate(Wave& wave, const Addressing& addressing, u32 bytes, bool writes, Places& places);
+void locate(Wave& wave, const Addressing& addressing, const Access& access, Places& places);
+// The same for one lane in global memory.
+u8* locate_in_memory(const Wave& wave, u64 address, const Access& access, u32 lane);
 
 struct Transfer {
   Addressing addressing;
@@ -52,6 +64,7 @@ struct Atomic {
   Addressing addressing;
   std::string operation;  // as gfx11 names it: add_u32, cmpswap_b64
   Operand data, compared, result;
+  bool goes_over_pcie = false;  // on fine-grained host memory
 };
 
 // Null if there is no such operation.

@@ -51,7 +51,8 @@ Decoded decode_scalar_load(const Assembly& assembly, const std::vector<std::stri
     u64 address = (start + position) & -u64{step};
     u32 inside = !from_buffer ? bytes : position < limit ? std::min<u64>(bytes, limit - position) : 0;
     u32 words[16] = {};
-    if (inside) std::memcpy(words, wave.pages->translate(address, inside), inside);
+    u32 lane = std::countr_zero(wave.exec()) % 64;
+    if (inside) std::memcpy(words, locate_in_memory(wave, address, {.bytes = inside, .reads = true}, lane), inside);
     if (sign_extends) words[0] = i32(words[0] << down) >> down;
     if (result != Wave::zero_register) std::memcpy(wave.scalars + result, words, std::max(bytes, 4u));
     if (wave.counters) wave.counters->scalar_bytes += inside;
@@ -135,6 +136,9 @@ Decoded decode_atomic(const Assembly& assembly, Space space) {
   atomic.data = assembly.operand(data);
   atomic.compared = Operand::vector(atomic.data.index + atomic.data.count / 2);
   if (returns) atomic.result = assembly.operand(0);
+  // From gfx942 and gfx12 on, an atomic whose scope is one GPU is done in that GPU's cache.
+  bool has_cache_for_it = assembly.target.is_cdna3_or_later() || assembly.target.generation() >= 12;
+  atomic.goes_over_pcie = !has_cache_for_it || assembly.has("sc1") || assembly.word("scope") == "SCOPE_SYS";
   return make_atomic(atomic);
 }
 

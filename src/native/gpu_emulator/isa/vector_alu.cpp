@@ -68,8 +68,8 @@ const void* fetch(const Wave& wave, const Operand& source, u32 first, Block& blo
 }
 
 template <class T>
-void apply_output_modifiers(const VectorAlu& alu, T* values) {
-  T scale = alu.scale;
+void apply_output_modifiers(const Wave& wave, const VectorAlu& alu, T* values) {
+  T scale = wave.mode & alu.modes_without_scale ? 1 : alu.scale;
   for_block([&](u32 lane) { values[lane] *= scale; });
   if (alu.clamps) for_block([&](u32 lane) { values[lane] = values[lane] > 0 ? std::min<T>(values[lane], 1) : 0; });
 }
@@ -126,8 +126,8 @@ void run_lanes(Wave& wave, const VectorAlu& alu, u64 mask) {
     else
       alu.function(&block, sources[0], sources[1], sources[2]);
     if (alu.clamps || alu.scale != 1)
-      alu.result.format == Format::F64 ? apply_output_modifiers(alu, block.doubles)
-                                       : apply_output_modifiers(alu, block.floats);
+      alu.result.format == Format::F64 ? apply_output_modifiers(wave, alu, block.doubles)
+                                       : apply_output_modifiers(wave, alu, block.floats);
     store(wave, alu.result, first, mask >> first, block);
   }
   if (!alu.flag_function) return;

@@ -28,6 +28,7 @@ struct VectorAlu {
   bool flag_sets_exec = false;
   bool clamps = false;  // a float result to [0, 1]
   f32 scale = 1;
+  u32 modes_without_scale = 0;    // bits of the MODE register, with any of which `scale` is ignored
   std::optional<u8> truth_table;  // in place of `function`: any bitwise function of the three sources
   std::optional<LaneShuffle> shuffle;
 };

@@ -32,6 +32,10 @@ struct Draft {
     }
     alu.result = assembly.operand(0);
     alu.scale = assembly.has("div") ? 0.5 : assembly.number("mul", 1);
+    constexpr u32 ieee_mode = 1 << 9, makes_f32_denormals = 1 << 5, makes_other_denormals = 1 << 7;
+    if (assembly.target.generation() < 12)
+      alu.modes_without_scale =
+          ieee_mode | (operation.result == Format::F32 ? makes_f32_denormals : makes_other_denormals);
     alu.clamps = assembly.has("clamp") && is_float(operation.result);
     if (alu.scale != 1 && !is_float(operation.result)) throw Fault{"this form is not emulated"};
     bool saturates = assembly.has("clamp") && !alu.clamps;

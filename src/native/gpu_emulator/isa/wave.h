@@ -10,6 +10,7 @@
 
 namespace emulator {
 
+class Checker;
 class Events;
 class Instruction;
 class PageTable;
@@ -17,6 +18,9 @@ class Program;
 
 // In the last word of a buffer descriptor: the lane's index is part of the address. Only scratch uses that.
 constexpr u32 buffer_is_scratch = 1 << 23;
+
+// Reads beyond the LDS go to 16 bytes of poison that follow it.
+constexpr u64 with_lds_padding(u64 size) { return align_up(size, 16) + 16; }
 
 struct Wave {
   enum class State : u8 { running, sleeping, at_barrier, ended };
@@ -28,6 +32,7 @@ struct Wave {
   static constexpr u16 first_accumulator = 256, spare_result = 512, spare_source = 513, vector_register_count = 517;
 
   u32 scalars[132];
+  u32 index;  // in its workgroup
   u32 lanes;
   u64 all_lanes;
   u32* vector_registers;
@@ -44,11 +49,19 @@ struct Wave {
   Program* program;
   Events* events;
   Counters* counters;  // null unless they are wanted
+  Checker* checker;    // the same
 
-  u32* vector(u32 index) const { return vector_registers + index * lanes; }
+  // A wave that does the same again with the same outcome is waiting for another.
+  struct LastAccess {
+    const Instruction* instruction;
+    const u8* place;
+    u64 value;
+  } last_access;
+
+  u32* vector(u32 number) const { return vector_registers + number * lanes; }
   u32& scc() { return scalars[scc_register]; }
   u32 m0() const { return scalars[m0_register]; }
-  u64 pair(u32 index) const { return scalars[index] | u64{scalars[index + 1]} << 32; }
+  u64 pair(u32 number) const { return scalars[number] | u64{scalars[number + 1]} << 32; }
   u64 exec() const { return pair(exec_register) & all_lanes; }
 
   // A scalar register or a constant. An absent operand is zero.
@@ -58,13 +71,13 @@ struct Wave {
     return operand.is_vector() ? vector(operand.index)[lane] : read32(operand);
   }
 
-  void write32(u32 index, u32 value) {
-    if (index != zero_register) scalars[index] = value;
+  void write32(u32 number, u32 value) {
+    if (number != zero_register) scalars[number] = value;
   }
-  void write64(u32 index, u64 value) {
-    if (index != zero_register) scalars[index] = value, scalars[index + 1] = value >> 32;
+  void write64(u32 number, u64 value) {
+    if (number != zero_register) scalars[number] = value, scalars[number + 1] = value >> 32;
   }
-  void set_mask(u32 index, u64 mask) { lanes == 64 ? write64(index, mask) : write32(index, mask); }
+  void set_mask(u32 number, u64 mask) { lanes == 64 ? write64(number, mask) : write32(number, mask); }
 
   void set_mode(u32 value) {
     if (value & 0xf) throw Fault{"only rounding to nearest is emulated"};

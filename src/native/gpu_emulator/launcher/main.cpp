@@ -9,8 +9,10 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
+#include <set>
 
 #include "common/fault.h"
+#include "common/suppressions.h"
 #include "launcher/topology.h"
 
 namespace emulator {
@@ -21,8 +23,13 @@ namespace fs = std::filesystem;
 void check_host() {
   void* library = dlopen(device_library_file, RTLD_LAZY);
   if (!library) throw Fault{std::string("this host cannot run the emulator: ") + dlerror()};
-  static_cast<DeviceLibrary*>(dlsym(library, device_library_symbol))->check_host();
+  auto* device = static_cast<DeviceLibrary*>(dlsym(library, device_library_symbol));
+  device->check_host();
+  // The preloaded library cannot search for it under AddressSanitizer, whose dlopen forgets the caller's run path.
+  if (Dl_info found; dladdr(device, &found)) setenv(device_variable, found.dli_fname, true);
 }
+
+fs::path sdk_folder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 // LD_PRELOAD has no way to quote these.
 bool can_preload_from(const fs::path& path) { return path.string().find_first_of(" :$") == std::string::npos; }
@@ -48,7 +55,7 @@ struct TemporaryFolder {
 };
 
 void preload(const fs::path& root) {
-  fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/gpu_emulator";
+  fs::path library = sdk_folder() / "lib/gpu_emulator";
   if (!can_preload_from(library)) {
     fs::create_directory_symlink(library, root / "lib");
     library = root / "lib";
@@ -57,6 +64,26 @@ void preload(const fs::path& root) {
   if (!fs::exists(library)) throw Fault{"this host cannot run the emulator: " + library.string() + " is missing"};
   const char* others = std::getenv("LD_PRELOAD");
   setenv("LD_PRELOAD", (others && *others ? others + (":" + library.string()) : library.string()).c_str(), true);
+  // AddressSanitizer's shared library would refuse to come second.
+  const char* sanitizer_options = std::getenv("ASAN_OPTIONS");
+  setenv("ASAN_OPTIONS", format("verify_asan_link_order=0:%s", sanitizer_options ?: "").c_str(), true);
+}
+
+void gather_suppressions(std::vector<std::string> files, const fs::path& root) {
+  files.push_back(sdk_folder() / "lib/gpu_emulator/suppressions.txt");
+  std::ofstream all(root / suppressions_file);
+  for (const std::string& file : files)
+    for (const auto& [kind, kernel] : read_suppressions(file)) all << finding_names[int(kind)] << ' ' << kernel << '\n';
+}
+
+// A process may have hidden its reports or its exit status, so they are listed again. Returns whether there were any.
+bool list_findings(const fs::path& root) {
+  std::set<std::string> lines;
+  std::ifstream file(root / findings_file);
+  for (std::string line; std::getline(file, line);) lines.insert(line);
+  if (!lines.empty()) std::fputs("gpu-emulator: the run failed, because of these kernels:\n", stderr);
+  for (const std::string& line : lines) std::fprintf(stderr, "  %s\n", line.c_str());
+  return !lines.empty();
 }
 
 // Every process of the command appends to the file, wherever its working directory is.
@@ -75,6 +102,9 @@ void set_environment(const Options& options, const fs::path& root) {
   preload(root);
   setenv(root_variable, root.c_str(), true);
   setenv(targets_variable, options.target_ids.c_str(), true);
+  setenv(check_variable, options.checks ? "1" : "", true);
+  gather_suppressions(options.suppression_files, root);
+  fs::create_symlink(sdk_folder() / "lib/llvm/bin/llvm-symbolizer", root / symbolizer_file);
   setenv(seed_variable, options.seed.c_str(), true);
   setenv(statistics_variable, start_statistics(options.statistics_file).c_str(), true);
   // Each allocation gets pages of its own with a megabyte of unmapped addresses around them, so that overruns fault.
@@ -114,7 +144,9 @@ int launch(const Options& options) {
   TemporaryFolder root;
   write_topology(root.path, options);
   set_environment(options, root.path);
-  return run(options.command);
+  int status = run(options.command);
+  bool was_interrupted = WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM);
+  return list_findings(root.path) && !was_interrupted ? W_EXITCODE(status_kernel_stopped, 0) : status;
 }
 
 // Ends as the command did, which a shell needs to see to stop a script at Ctrl-C.

@@ -7,16 +7,20 @@
 namespace emulator {
 namespace {
 
-constexpr char usage[] = "usage: gpu-emulator [--seed N] [--stats FILE] [--driver old|new] GFX [GFX...] -- COMMAND...";
+constexpr char usage[] = "usage: gpu-emulator [OPTION...] GFX [GFX...] -- COMMAND...";
 constexpr char help[] = R"(
 Runs COMMAND with one emulated GPU for each GFX, such as gfx1100 or gfx90a:xnack-, in place of this host's GPUs.
 
-  --seed N          shuffle the order of waves and workgroups, so that a missing barrier shows
+  --check           also report races in LDS, barriers that some threads miss, reads outside an allocation or of
+                    memory that was never written, and atomics that do nothing over PCIe
+  --suppress FILE   do not report the findings that FILE lists, each as a kind and a kernel's name
+  --seed N          shuffle the order of waves and workgroups, so that relying on it gives a wrong result
   --stats FILE      write a line of JSON for each dispatch
   --driver old|new  check a new queue as Linux does before 6.18.4, or from then on (the default)
 
-The exit status is the command's: 123 when the emulator stopped a kernel. It is 125 when the call is wrong or this host
-cannot run the emulator, 126 when COMMAND cannot be started, and 127 when it is not found.
+The exit status is 123 if the emulator stopped a kernel or reported a finding in any process, and otherwise the
+command's. It is 125 when the call is wrong or this host cannot run the emulator, 126 when COMMAND cannot be started,
+and 127 when it is not found.
 )";
 constexpr size_t most_gpus = 16;
 
@@ -31,6 +35,11 @@ void set_option(Options& options, const std::string& name, const std::string& va
   } else if (name == "--stats") {
     if (value.empty()) throw wrong_call("--stats takes a file name");
     options.statistics_file = value;
+  } else if (name == "--suppress") {
+    if (value.empty()) throw wrong_call("--suppress takes a file name");
+    options.suppression_files.push_back(value);
+  } else if (name == "--check") {
+    throw wrong_call("--check takes no value");
   } else if (name == "--driver") {
     if (value != "old" && value != "new") throw wrong_call("--driver takes old or new, not '" + value + "'");
     options.driver = value == "old" ? DriverAge::old_kernel : DriverAge::new_kernel;
@@ -64,6 +73,8 @@ Options parse_options(char** arguments) {
     const std::string& word = words[i];
     if (!word.starts_with('-'))
       add_target(options, word);
+    else if (word == "--check")
+      options.checks = true;
     else if (size_t equals = word.find('='); equals != word.npos)
       set_option(options, word.substr(0, equals), word.substr(equals + 1));
     else

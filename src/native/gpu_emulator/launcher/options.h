@@ -13,6 +13,8 @@ struct Options {
   std::string target_ids;  // as typed, joined by spaces
   std::string seed;        // empty for none
   std::string statistics_file;
+  bool checks = false;
+  std::vector<std::string> suppression_files;
   DriverAge driver = DriverAge::new_kernel;
   char** command = nullptr;
 };

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 #include "common/interface.h"
+#include "common/libraries.h"
 
 // The C library's own `function`.
 #define NEXT(function)                                  \
@@ -38,7 +40,7 @@ const DeviceLibrary* device;
 thread_local int last_render_minor;  // libdrm is always asked about the node that was just opened
 
 const DeviceLibrary* load_device() {
-  void* library = dlopen(device_library_file, RTLD_LAZY);
+  void* library = dlopen(getenv(device_variable) ?: device_library_file, RTLD_LAZY);
   if (!library) {
     fprintf(stderr, "gpu-emulator: this host cannot run the emulator: %s\n", dlerror());
     _Exit(status_cannot_run);
@@ -152,11 +154,39 @@ int amdgpu_bo_import(amdgpu_device_handle, amdgpu_bo_handle_type, uint32_t, amdg
 // HIP spins while it waits for a kernel, on a core that the kernel could use. The runtime may ignore that hint.
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t condition,
                                              hsa_signal_value_t value, uint64_t timeout, hsa_wait_state_t) {
-  static void* next;
-  // RTLD_NEXT misses a runtime that was loaded privately, as under Python.
-  if (!next) next = dlsym(dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD) ?: RTLD_NEXT, __func__);
-  auto wait = reinterpret_cast<decltype(&hsa_signal_wait_scacquire)>(next);
-  return wait(signal, condition, value, timeout, HSA_WAIT_STATE_BLOCKED);
+  return ORIGINAL(hsa_library, hsa_signal_wait_scacquire)(signal, condition, value, timeout, HSA_WAIT_STATE_BLOCKED);
+}
+
+void hsa_signal_store_screlease(hsa_signal_t signal, hsa_signal_value_t value) {
+  ORIGINAL(hsa_library, hsa_signal_store_screlease)(signal, value);
+  if (device) device->stored_signal(signal.handle, value);
+}
+
+hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size, uint32_t flags, void** start) {
+  hsa_status_t error = ORIGINAL(hsa_library, hsa_amd_memory_pool_allocate)(pool, size, flags, start);
+  if (device && !error) device->allocated(*start, size);
+  return error;
+}
+
+hsa_status_t hsa_amd_memory_pool_free(void* start) {
+  hsa_status_t error = ORIGINAL(hsa_library, hsa_amd_memory_pool_free)(start);
+  if (device && !error) device->freed(start);
+  return error;
+}
+
+// Managed memory is fine-grained on a real host. Here HIP takes coarse-grained memory, since pages cannot migrate.
+int hipMallocManaged(void** start, size_t size, unsigned flags) {
+  int error = ORIGINAL(hip_library, hipMallocManaged)(start, size, flags);
+  if (device && !error) device->set_fine_grained(*start, true);
+  return error;
+}
+
+int hipMemAdvise(const void* start, size_t size, int advice, int gpu) {
+  constexpr int set_coarse_grain = 100, unset_coarse_grain = 101;
+  int error = ORIGINAL(hip_library, hipMemAdvise)(start, size, advice, gpu);
+  if (device && !error && (advice == set_coarse_grain || advice == unset_coarse_grain))
+    device->set_fine_grained(start, advice == unset_coarse_grain);
+  return error;
 }
 
 }  // extern "C"

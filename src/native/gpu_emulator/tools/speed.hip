@@ -43,6 +43,19 @@ __global__ void matrix_product(float* x) {
   x[(512 + row) * 256 + column] = sum;
 }
 
+// The worst case for --check: little else than LDS, in single words, with reads next to writes.
+__global__ void scans(float* x) {
+  __shared__ float sums[256];
+  sums[threadIdx.x] = x[global_index()];
+  for (int i = 0; i < 64; i++) {
+    __syncthreads();
+    float other = sums[(threadIdx.x - (1 << i % 8)) % 256];
+    __syncthreads();
+    sums[threadIdx.x] += other;
+  }
+  x[global_index()] = sums[threadIdx.x];
+}
+
 __global__ void packed_halves(float* x) {
   half2v sum = reinterpret_cast<half2v*>(x)[global_index()], factor = sum;
   for (int i = 0; i < 1000; i++) sum = sum * factor + factor;
@@ -85,6 +98,7 @@ int main() {
   measure("multiply_adds", multiply_adds, 64);
   measure("hashes", hashes, 64);
   measure("matrix_product", matrix_product, 256);
+  measure("scans", scans, 256);
   measure("packed_halves", packed_halves, 64);
   measure("dot2", dot2, 64);
   measure("wmma", wmma, 64);
