@@ -40,6 +40,10 @@ set_target_properties(gpu_emulator PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS gpu_emulator DESTINATION ${private_lib})
 install(FILES suppressions.txt DESTINATION ${private_lib})
 
+add_library(kernel_recorder MODULE profile/recorder.cpp)
+target_compile_options(kernel_recorder PRIVATE -fno-exceptions -fno-threadsafe-statics)
+install(TARGETS kernel_recorder DESTINATION ${private_lib})
+
 add_library(portable OBJECT
   check/barriers.cpp check/checker.cpp report/debugger.cpp report/report.cpp report/source_lines.cpp
   driver/aql_queue.cpp driver/driver.cpp driver/events.cpp driver/gpu.cpp driver/memory.cpp driver/poller.cpp

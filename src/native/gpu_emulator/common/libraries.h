@@ -11,6 +11,7 @@ constexpr char hsa_library[] = "libhsa-runtime64", hip_library[] = "libamdhip64"
 
 // RTLD_NEXT alone would miss a library that was loaded privately, as under Python.
 inline void* find_symbol(const char* library, const char* symbol) {
+  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
   auto match = [](dl_phdr_info* loaded, size_t, void* data) -> int {
     const char *&name = *static_cast<const char**>(data), *slash = strrchr(loaded->dlpi_name, '/');
     if (!slash || strncmp(slash + 1, name, strlen(name))) return false;
@@ -18,7 +19,7 @@ inline void* find_symbol(const char* library, const char* symbol) {
     return true;
   };
   void* handle = dl_iterate_phdr(match, &library) ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  return dlsym(handle ? handle : RTLD_NEXT, symbol);
+  return handle ? dlsym(handle, symbol) : nullptr;
 }
 
 }  // namespace emulator
