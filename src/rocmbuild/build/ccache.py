@@ -12,6 +12,12 @@ from rocmbuild.records import digest
 
 # A recipe that installs any of these is a part of the SDK's compiler, with all of its files.
 _COMPILER_PATHS = ("llvm/", "lib/llvm", "bin/hipcc")
+# Only a compile needs Python. Any other command passes through ccache untouched.
+_LAUNCHER = """#!/bin/sh
+export {exports}
+[ -n "${{CCACHE_DISABLE+set}}" ] || case " $* " in *" -c "*) exec {cached} "$@" ;; esac
+CCACHE_DISABLE=1 exec {ccache} "$@"
+"""
 
 
 @cache
@@ -56,7 +62,7 @@ def launcher_script(job: Job) -> str:
     known = [job.tools, *(job.rocm_path / path for path in ("llvm", "lib/llvm", *programs))]
     script = Path(__file__).with_name("cached_compile.py")
     command = [sys.executable, "-IS", script, program, digest(compiler), job.root, *known, "--"]
-    return f'#!/bin/sh\nexport {exports}\nexec {shlex.join(map(str, command))} "$@"\n'
+    return _LAUNCHER.format(exports=exports, cached=shlex.join(map(str, command)), ccache=shlex.quote(program))
 
 
 def _is_of_compiler(path: str) -> bool:
