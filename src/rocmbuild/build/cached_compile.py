@@ -113,8 +113,6 @@ def _identity(path: str, root: str, known: list[str]) -> str:
 
 
 def _settings(command: list[str], compiler_hash: str, root: str, known: list[str]) -> dict[str, str]:
-    if "-c" not in command or "CCACHE_DISABLE" in os.environ:
-        return {"CCACHE_DISABLE": "1"}
     try:
         check = f"string:{compiler_hash} {fingerprint(command, root, known)}"
     except (Uncacheable, OSError):  # the compile itself reports any error
