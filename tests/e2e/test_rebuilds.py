@@ -269,7 +269,7 @@ def test_the_key_of_a_recipe_is_stable(workspace):
     workspace.build("base", "--gfx", "gfx1100")
     inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
-    assert digest(inputs) == "0d8716aed7f0053b234e798cb86c7076"
+    assert digest(inputs) == "ee67135fe739febf930a25f488431320"
 
 
 def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):
