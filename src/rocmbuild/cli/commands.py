@@ -40,6 +40,7 @@ SECTIONS = {
     "Use the SDK": {
         "env": "sdk.env",
         "run": "running.run",
+        "profile": "profiling.profile",
         "venv": "sdk.venv",
         "verify": "sdk.verify",
         "uninstall": "sdk.uninstall",
@@ -141,8 +142,8 @@ def _app_of(name: str) -> typer.Typer | None:
         app.command(cls=_PlainHelp)(_load("bench.compare"))
         app.command(cls=_PlainHelp)(_load("bench.products"))
     elif name in _COMMANDS:
-        # What follows the program that `run` starts is that program's.
-        settings = {"allow_interspersed_args": name != "run"}
+        # What follows the program that `run` or `profile` starts is that program's.
+        settings = {"allow_interspersed_args": name not in ("run", "profile")}
         app.command(name, cls=_PlainHelp, context_settings=settings)(_load(_COMMANDS[name]))
     else:
         return None

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,6 +18,11 @@ from rocmbuild.gpu import emulator
 from rocmbuild.host.process import exec_
 from rocmbuild.sdk.generated import sdk_environment
 
+Command = Annotated[list[str], typer.Argument(help="After `--`: the command.")]
+Emulate = Annotated[
+    list[str] | None, typer.Option(metavar="GFX", help="Run on an emulated GPU; repeat it for several.")
+]
+
 
 def installed_environment(context: Context) -> dict[str, str]:
     installed(context)
@@ -25,17 +31,37 @@ def installed_environment(context: Context) -> dict[str, str]:
     return sdk_environment(context.prefix.root)
 
 
+def environment_for(context: Context, command: list[str]) -> dict[str, str]:
+    """The SDK's environment, in which the command must be found."""
+    environment = installed_environment(context)
+    if not shutil.which(command[0], os.F_OK, environment["PATH"]):
+        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH")
+    return environment
+
+
 def run(
-    command: Annotated[list[str], typer.Argument(help="After `--`: the command.")],
-    emulate: Annotated[
-        list[str] | None, typer.Option(metavar="GFX", help="Run on an emulated GPU; repeat it for several.")
+    command: Command,
+    emulate: Emulate = None,
+    check: Annotated[bool, typer.Option("--check", help="With --emulate: also look for races and bad reads.")] = False,
+    suppress: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --check: the findings that are not to be reported.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="With --emulate: shuffle the order of waves and workgroups.")
+    ] = None,
+    stats: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --emulate: write a line of JSON for each launch.")
     ] = None,
     prefix: PrefixFlag = None,
 ) -> None:
     """Run a command with the SDK's environment."""
+    given = {"--check": check, "--suppress": suppress, "--seed": seed is not None, "--stats": stats}
+    if not emulate and (flag := next(filter(given.get, given), None)):
+        raise UsageError(Reason.WRONG_CALL, f"{flag} needs an emulated GPU", "Add `--emulate GFX`, such as gfx1100.")
     context = open_workspace(prefix=prefix)
-    environment = installed_environment(context)
-    launcher = emulator.command_prefix(context.prefix.root, emulate) if emulate else []
-    if not shutil.which(command[0], os.F_OK, environment["PATH"]):
-        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH")
+    environment = environment_for(context, command)
+    launcher = []
+    if emulate:
+        sdk = context.prefix.root
+        launcher = emulator.command_prefix(sdk, emulate, check=check, suppress=suppress, seed=seed, stats=stats)
     exec_([*launcher, *command], environment)

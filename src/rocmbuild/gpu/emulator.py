@@ -21,7 +21,13 @@ def is_active() -> bool:
 
 
 def command_prefix(
-    sdk: Path, names: Sequence[str], *, check: bool = False, seed: int | None = None, stats: Path | None = None
+    sdk: Path,
+    names: Sequence[str],
+    *,
+    check: bool = False,
+    suppress: Path | None = None,
+    seed: int | None = None,
+    stats: Path | None = None,
 ) -> list[str]:
     """The words that start a command with one emulated GPU for each name, in that order."""
     given = [] if "--" in names else names  # in `--emulate -- COMMAND`, the flag took the dashes
@@ -36,6 +42,8 @@ def command_prefix(
     options = []
     if check:
         options.append("--check")
+    if suppress:
+        options.append(f"--suppress={suppress}")
     if seed is not None:
         options.append(f"--seed={seed}")
     if stats:
