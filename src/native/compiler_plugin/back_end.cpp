@@ -65,8 +65,9 @@ void insert_passes(TargetMachine& target, PassManagerBase&, TargetPassConfig* pa
   // Mesa may share this LLVM in one process. It compiles for another OS, and is left alone.
   if (target.getTargetTriple().getOS() != Triple::AMDHSA) return;
   // From here to instruction selection, only the control flow changes.
-  passes->insertPass(&LowerSwitchID, new IrPass(target, {correct_division_in_isel, correct_multiply_add,
-                                                         correct_carries, correct_sign_bytes, correct_traps}));
+  passes->insertPass(&LowerSwitchID,
+                     new IrPass(target, {correct_division_in_isel, correct_dot_products, correct_multiply_add,
+                                         correct_carries, correct_sign_bytes, correct_traps}));
   if (target.getOptLevel() == CodeGenOptLevel::None) return;
   // The last before AMDGPUCodeGenPrepare.
   passes->insertPass(&ExternalAAWrapperPass::ID, new IrPass(target, {correct_division_in_ir}));

@@ -11,6 +11,7 @@ namespace amdgpu_corrections {
 
 bool correct_division_in_ir(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_division_in_isel(llvm::Function& function, const llvm::TargetMachine& target);
+bool correct_dot_products(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_multiply_add(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_carries(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_sign_bytes(llvm::Function& function, const llvm::TargetMachine& target);

@@ -89,6 +89,14 @@ CASE(masked_product_of_ints_plus_a_long) { return (u64)((u32)a & 0xffffff) * ((u
 CASE(product_of_a_mask_and_a_constant) { return (u64)((u32)a & 0xffffff) * 1000003 + c; }
 CASE(product_of_24_signed_bits_plus_a_long) { return (i64)((i32)a << 8 >> 8) * ((i32)b << 8 >> 8) + c; }
 
+// Sums of products of bytes
+#define PRODUCT(type, shift, mask) ((type)((u32)a >> shift & mask) * ((u32)b >> shift & mask))
+CASE(byte_products_with_another_operation) { return PRODUCT(u32, 0, 0xff) + (PRODUCT(u32, 8, 0xff) ^ (u32)c); }
+CASE(byte_products_less_a_number) { return PRODUCT(u32, 0, 0xff) - (u32)c + PRODUCT(u32, 8, 0xff); }
+CASE(byte_products_added_to_a_long) { return c + PRODUCT(u64, 0, 0xff) + PRODUCT(u64, 8, 0xff); }
+CASE(products_of_ten_bits) { return (u32)c + PRODUCT(u32, 0, 0x3ff) + PRODUCT(u32, 16, 0x3ff); }
+CASE(products_of_two_separate_bytes) { return (u32)c + PRODUCT(u32, 0, 0xff00ff) + PRODUCT(u32, 8, 0xff00ff); }
+
 // Bytes that a shift fills with the sign
 CASE(sign_bytes_under_another_number) { return (u32)((i32)a >> 16) | (u32)b << 16; }
 CASE(three_sign_bytes_under_another_number) { return (u32)((i32)a >> 24) | (u32)b << 8; }

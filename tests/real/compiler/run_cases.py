@@ -33,7 +33,7 @@ def inputs():
     triples = [(-(1 << bits - 1), b, 1) for bits in (8, 16, 22, 23, 24, 25, 31, 32, 33) for b in (-1, 1)]
     triples += [(a, b, 0) for a in (0xFFFFFE, 0x7FFFFE, -11) for b in (3, 7, 251)]
     triples += [(-1, 1, 0), (-1, -1, -1), (0, 0, 0), (0, 1, 1)]
-    near_multiples = [(top // b * b - 1, b, b) for b in range(3, 200) for top in (0xFFFFFF, 0x7FFFFF)]
+    near_multiples = [(top // b * b - 1, b, 0) for b in range(3, 200) for top in (0xFFFFFF, 0x7FFFFF)]
 
     def number():
         edge = (1 << chance.randrange(64)) + chance.randint(-2, 1)
