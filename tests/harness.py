@@ -15,6 +15,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 BABS = [sys.executable, "-Im", "rocmbuild"]
+RELEASES = ["602c455", "411c55f"]
 AS_SOMEONE = ["-c", "user.name=tester", "-c", "user.email=tester@localhost"]
 
 
@@ -28,6 +29,11 @@ def git(folder, *arguments):
     env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", "-C", folder, *AS_SOMEONE, "-c", "protocol.file.allow=always", *arguments]
     return subprocess.run(command, env=env, check=True, capture_output=True, text=True, timeout=60).stdout.strip()
+
+
+def python_in(clone, code):
+    """The command that runs `code` with the package of another copy of babs."""
+    return [sys.executable, "-Ic", f"import sys; sys.path.insert(0, '{clone}/src'); {code}"]
 
 
 def files_in(folder):
@@ -83,6 +89,17 @@ class Workspace:
                 shutil.copytree(self.root / part, other.root / part)
         shutil.copy(self.root / "babs.yaml", other.root)
         return other
+
+    def as_clone(self):
+        """Makes the workspace a clone of babs, whose own copy of the command then runs."""
+        for part in ("src", "recipes", "patches", "tools"):
+            shutil.copytree(ROOT / part, self.root / part, dirs_exist_ok=True)
+        self.command = python_in(self.root, "import rocmbuild.__main__")
+
+    def publish(self):
+        """Makes the clone's recipes count as babs's own, as a maintainer does."""
+        tool = f"import runpy; runpy.run_path('{self.root}/tools/checksums.py', run_name='__main__')"
+        subprocess.run(python_in(self.root, tool), check=True, timeout=60)
 
     def serving_wheel(self, name, code=""):
         """The environment in which pip finds version 1 of this module, and nothing else."""

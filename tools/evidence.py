@@ -10,7 +10,7 @@ from rocmbuild.evidence.runs import add_runs, read_runs, require_records_file
 from rocmbuild.evidence.status import Evidence
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.loader import load_catalog
-from rocmbuild.resolve.resolver import resolve
+from rocmbuild.resolve.selection import select
 from rocmbuild.workspace.load_settings import read_settings_file
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 
@@ -55,13 +55,13 @@ def evidence_in(folder):
     workspace = Workspace(folder)
     settings = read_settings_file(workspace).as_model(Settings)
     catalog = load_catalog(workspace, settings)
-    return catalog, Evidence(None, catalog, resolve(catalog, settings, {}, [], catalog.entries), "release")
+    return catalog, Evidence(None, catalog, select(catalog, settings, {}, [], catalog.entries), settings)
 
 
-def proof_of(name, recipe, standing):
-    origins = ", ".join(origin for origin, level in standing.by_origin.items() if level == "built")
-    targets = " ".join(sorted({target for run in standing.runs if not run.test for target in run.targets}))
-    return [name, standing.level, origins, targets, tests_of(recipe, standing.runs)]
+def proof_of(name, recipe, status):
+    origins = ", ".join(sorted({run.origin for run in status.runs}))
+    targets = " ".join(sorted({target for run in status.runs if not run.test for target in run.targets}))
+    return [name, status.level, origins, targets, tests_of(recipe, status.runs)]
 
 
 def page():
@@ -69,15 +69,15 @@ def page():
     measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
     proof, quick_proof, facts, hosts = [], [], [], set()
     for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
-        recipe, standing = catalog.recipes[name], evidence.status(name)
-        hosts |= {run.host for run in standing.runs}
-        proof.append(proof_of(name, recipe, standing))
+        recipe, status = catalog.recipes[name], evidence.status(name)
+        hosts |= {run.host for run in status.runs}
+        proof.append(proof_of(name, recipe, status))
         if quick.changes(name) and quick.status(name).runs:
             quick_proof.append(proof_of(name, recipe, quick.status(name)))
         costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
-        others = ", ".join(origin for origin in standing.by_origin if origin in ("debian", "pypi", "stand-in"))
-        version = recipe.source.version[:14] if recipe.source else ""
+        others = ", ".join(origin for origin in status.by_origin if origin in ("url", "debian", "pypi", "stand-in"))
+        version = (recipe.version or "")[:14]
         facts.append([name, version, others, " ".join(recipe.unsupported).replace("*", "\\*"), *costs])
     parts = [
         INTRODUCTION,

@@ -3,6 +3,7 @@ license: MIT
 source:
   git: https://github.com/ggml-org/llama.cpp
   ref: &commit f5e6915c28f10330885fcb9243a93ae98d3115ab
+  tree: 10f35bf2cd62b3feafb979e0914ce78c95711ac2
   pypi: {package: llama-cpp-python, version: 0.3.38, ref: *commit, subdir: vendor/llama.cpp,
          sha256: 0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f}
 files: {tools/server/web_origins.h: ../../src/native/web_origins/web_origins.h}

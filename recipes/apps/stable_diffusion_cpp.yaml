@@ -3,6 +3,8 @@ license: MIT AND BSD-3-Clause
 source:
   git: https://github.com/leejet/stable-diffusion.cpp
   ref: &commit 90e87bc846f17059771efb8aaa31e9ef0cab6f78
+  tree: b74aea46764f168c57a3ff8b8532f9fc6dc30b47
+  prefer_archive: true
   submodules: true
   only_submodules: [ggml, thirdparty/libwebm, thirdparty/libwebp]
   pypi: {package: stable-diffusion-cpp-python, version: 0.4.7, ref: *commit, subdir: vendor/stable-diffusion.cpp,

@@ -3,6 +3,8 @@ license: MIT
 source:
   git: https://github.com/ggml-org/whisper.cpp
   ref: &tag v1.8.5
+  tree: a276adc5ab0958b854ce44c16a3e31615f473552
+  prefer_archive: true
   pypi: {package: pywhispercpp, version: 1.5.1, ref: *tag, subdir: whisper.cpp,
          sha256: 5df897e5dd9d9f16804fc937bd85b9f5880a0b29a55f8843585e0e03d76195e5}
 files: {examples/server/web_origins.h: ../../src/native/web_origins/web_origins.h}
@@ -23,7 +25,9 @@ cmake:
   GGML_OPENMP: OFF
   WHISPER_BUILD_TESTS: OFF
 finish: |
-  cd "$INSTALL_DIR" && mkdir bin && ln -sr whisper.cpp/bin/whisper-* bin
+  cd "$INSTALL_DIR"
+  mkdir bin
+  ln -sr whisper.cpp/bin/whisper-* bin
   install -Dm644 -t whisper.cpp/samples "$SOURCE_DIR/samples/jfk.wav"
 checks:
   - env -i "$ROCM_PATH/bin/whisper-cli" --help

@@ -3,6 +3,9 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocm-core
   ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/rocm-core/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: dae6e06739882a3ce7be13ac300c22ab35ce80b4e853a21a1a3237fdc0411eb9
 cmake:
   ROCM_VERSION: ${ROCM_VERSION}
 # Debian has no package of this release. Later projects read only these two files.

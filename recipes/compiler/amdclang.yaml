@@ -5,6 +5,7 @@ summary: clang drivers that know where the SDK is
 license: NOASSERTION
 source: none
 files: {.: amdclang}
+build_type: release
 depends: [compiler_plugin, llvm]
 run_packages: [c++]
 script:

@@ -4,13 +4,17 @@ license: Apache-2.0 WITH LLVM-exception
 source:
   git: https://github.com/llvm/llvm-project
   ref: llvmorg-22.1.8
+  tree: 4c2c839017fbd5c818dd9c46efda9e6decf37742
+  prefer_archive: true
   subdir: llvm
   only: [clang, cmake, compiler-rt, libc, libunwind, lld, llvm, runtimes, third-party]
   # Five files in six. Only Debian's archive has the other projects.
   unused:
     [clang/test, compiler-rt/test, libc/test, lld/test, llvm/test,
      bolt, clang-tools-extra, flang, flang-rt, libclc, libcxx, lldb, mlir, offload, openmp, polly]
-  debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
+  debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8,
+           sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe,
+           url: https://snapshot.debian.org/file/60023b47cd3b13e107e446fae3d7844c1c55e80a}
 host_packages: [python3, zlib, zstd]
 build_type: release  # whatever the setting, since a compiler built for debugging slows every other build
 cmake:

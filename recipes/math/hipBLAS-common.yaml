@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/hipBLAS-common
   ref: rocm-7.1.0
-  debian: {package: hipblas-common, suite: sid, version: 7.1.0, sha256: 87192df5c0a0177c46217d860e3ce555b22141587a810acf0335863058fe69ab}
+  tree: d22cf272815c25e683eadb831dfdfe1abc2fae47
+  url: https://github.com/ROCm/hipBLAS-common/archive/refs/tags/rocm-7.1.0.tar.gz
+  sha256: 6c00bb9335ad2ad3d4730eb41ebc704b0207162d5f98da1cdce3eea1087c3944
+  debian: {package: hipblas-common, suite: sid, version: 7.1.0,
+           sha256: 87192df5c0a0177c46217d860e3ce555b22141587a810acf0335863058fe69ab,
+           url: https://snapshot.debian.org/file/f0f6948669a8c0b2b502669ebf04ead07b489f1d}
 depends: [rocm_cmake]
 cmake: {}
 checks:

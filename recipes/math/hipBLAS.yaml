@@ -2,7 +2,10 @@ summary: cuBLAS's interface over rocBLAS
 license: MIT
 source:
   git: https://github.com/ROCm/hipBLAS
-  ref: rocm-6.4.4
+  ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/hipBLAS/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: 75121df09f9b0b3116c19258c9526e0cff3d8845361031305ba0369f140fd8b8
 depends: [hipBLAS-common, rocBLAS]
 runs: []
 optional:

@@ -3,10 +3,13 @@ license: MIT
 source:
   git: https://github.com/ROCm/hipBLASLt
   ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/hipBLASLt/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: 64252588faf8a9089838e8f427e911617916fd6905a8cc65370e8d25fafdf0e4
 files: {cmake/msgpack/msgpack-config.cmake: hipBLASLt/msgpack-config.cmake}
 depends: [hip, hipBLAS-common, rocm_cmake, rocminfo]
 host_packages: [git, msgpack]
-build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
+build_requires: [joblib==1.4.2, msgpack==1.1.2, PyYAML==6.0.3]
 gpu: true
 unsupported:
   gfx803: &old it has no kernels for a GPU without matrix instructions

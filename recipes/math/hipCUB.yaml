@@ -3,7 +3,12 @@ license: BSD-3-Clause
 source:
   git: https://github.com/ROCm/hipCUB
   ref: rocm-6.4.3
-  debian: {package: hipcub, suite: sid, version: 6.4.3, sha256: 1246f2d23665e4c4ec58a923d96b35cbfa4079adeda8bac47ba8fad3f85437bf}
+  tree: 768820ea31cec6191fd05c0e5d5c0e176e724074
+  url:
+    - https://github.com/ROCm/hipCUB/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/60bc504ee4c755d924381f5785a049aa1d5b58ce
+  sha256: &sha256 1246f2d23665e4c4ec58a923d96b35cbfa4079adeda8bac47ba8fad3f85437bf
+  debian: {package: hipcub, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [rocPRIM]
 runs: []
 compiler: sdk

@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/hipFFT
   ref: rocm-6.4.3
-  debian: {package: hipfft, suite: sid, version: 6.4.3, sha256: 3850864e40005c2a9ea7aa17680235137837b3eea544a32895639a7be160e631}
+  tree: 06016db8c1c15c5f00e8b8eb29667401ead2572f
+  url:
+    - https://github.com/ROCm/hipFFT/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/8397b64ee88313ab8932e3c1124b1a1cb0c23db7
+  sha256: &sha256 3850864e40005c2a9ea7aa17680235137837b3eea544a32895639a7be160e631
+  debian: {package: hipfft, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [rocFFT]
 runs: []
 compiler: sdk

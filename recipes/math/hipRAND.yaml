@@ -3,6 +3,9 @@ license: MIT
 source:
   git: https://github.com/ROCm/hipRAND
   ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/hipRAND/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: 15b67f1b0dcad6319d2fa54d3330a075e74d52a650b682f44afa086cb0f526f0
 depends: [rocRAND]
 runs: []
 compiler: sdk

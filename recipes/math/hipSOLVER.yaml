@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/hipSOLVER
   ref: rocm-6.4.1
-  debian: {package: hipsolver, suite: sid, version: 6.4.1, sha256: 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e}
+  tree: 2f5a2c8fc5c22b34b5613e139cce99410ac9917f
+  url:
+    - https://github.com/ROCm/hipSOLVER/archive/refs/tags/rocm-6.4.1.tar.gz
+    - https://snapshot.debian.org/file/112800552136e9346cc6fb294d231267ef6c658a
+  sha256: &sha256 86ac30d5cf741a254485ed54c7f51e4c9bc9803cda31dab8e86f11b39742b28e
+  debian: {package: hipsolver, suite: sid, version: 6.4.1, sha256: *sha256}
 depends: [hipBLAS-common, rocSOLVER]
 runs: []
 compiler: sdk

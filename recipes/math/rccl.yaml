@@ -3,7 +3,12 @@ license: BSD-3-Clause
 source:
   git: https://github.com/ROCm/rccl
   ref: rocm-5.4.3
-  debian: {package: rccl, suite: trixie, version: 5.4.3, sha256: a2524f602bd7b3b6afeb8ba9aff660216ee807fa836e46442d068b5ed5f51a4d}
+  tree: b797834b03223691ac224c05783e4b420f93a1d9
+  url:
+    - https://github.com/ROCm/rccl/archive/refs/tags/rocm-5.4.3.tar.gz
+    - https://snapshot.debian.org/file/6be6ff8de445321fa09c7ae477e4044dbc83be77
+  sha256: &sha256 a2524f602bd7b3b6afeb8ba9aff660216ee807fa836e46442d068b5ed5f51a4d
+  debian: {package: rccl, suite: trixie, version: 5.4.3, sha256: *sha256}
 depends: [hip, rocm_cmake, rocm_smi_lib]
 runs: []
 gpu: true

@@ -3,13 +3,18 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocBLAS
   ref: rocm-6.4.4
-  debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1}
+  tree: e2a16fd3b0a47c76516fb25d0464b4aa1104ddb3
+  url:
+    - https://github.com/ROCm/rocBLAS/archive/refs/tags/rocm-6.4.4.tar.gz
+    - https://snapshot.debian.org/file/e123a5bc80e3fc1d72d3e445a8fb4ce268b193ff
+  sha256: &sha256 bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1
+  debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: *sha256}
 files: {library/src/blas3/tiled: ../../src/native/kernels}
 depends: [hip, rocm_cmake, roctracer]
 runs: []
 optional:
   Tensile: it has no 8-bit float products, and does not use an Instinct card's matrix cores
-build_requires: [joblib==1.4.2, msgpack==1.1.1, PyYAML==6.0.3]
+build_requires: [joblib==1.4.2, msgpack==1.1.2, PyYAML==6.0.3]
 gpu: true
 kernels: [lib/librocblas.so]
 env:

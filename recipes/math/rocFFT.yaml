@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocFFT
   ref: rocm-6.4.3
-  debian: {package: rocfft, suite: sid, version: 6.4.3, sha256: 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e}
+  tree: b72345f79e395370d2b6e72297ee302ddfca419a
+  url:
+    - https://github.com/ROCm/rocFFT/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/efe5241a0887da8d887eac0083f01d00c9aac101
+  sha256: &sha256 9ccd198ab1ec1b729992d00fbe5f9e3955ed77690974d8bd1b713539b6c21c7e
+  debian: {package: rocfft, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [hip, rocm_cmake]
 runs: []
 host_packages: [python3, sqlite]

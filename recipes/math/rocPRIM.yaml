@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocPRIM
   ref: rocm-6.4.3
-  debian: {package: rocprim, suite: sid, version: 6.4.3, sha256: b66feed30fe53aa8f2f8902604394c72f156b6517f8e5174d5b9d0b3dfcbb3c1}
+  tree: 38bdc190a21ea3e6a231c274527e4f3dad020e21
+  url:
+    - https://github.com/ROCm/rocPRIM/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/9df2fab14a3a415d3f9f22d888d581782ce69aa6
+  sha256: &sha256 b66feed30fe53aa8f2f8902604394c72f156b6517f8e5174d5b9d0b3dfcbb3c1
+  debian: {package: rocprim, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [hip, rocm_cmake]
 runs: []
 compiler: sdk

@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocRAND
   ref: rocm-6.4.3
-  debian: {package: rocrand, suite: sid, version: 6.4.3, sha256: 6d174b679c1829e1740d8cb2a59bb43b7a34bd42e9234026860762ead90cccf9}
+  tree: c0b1a61db8e8c9d1dea4ffb7608727fd0d79d4aa
+  url:
+    - https://github.com/ROCm/rocRAND/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/cbe4e0ec3a9b210fe58de8c32807f6e81f0c270e
+  sha256: &sha256 6d174b679c1829e1740d8cb2a59bb43b7a34bd42e9234026860762ead90cccf9
+  debian: {package: rocrand, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [hip, rocm_cmake]
 runs: []
 gpu: true

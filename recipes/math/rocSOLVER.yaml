@@ -3,7 +3,12 @@ license: BSD-2-Clause
 source:
   git: https://github.com/ROCm/rocSOLVER
   ref: rocm-6.4.3
-  debian: {package: rocsolver, suite: sid, version: 6.4.3, sha256: 6c2c6019eaf49abb30fc54f09b3d755ebcfbbd30d9b71052aa13bb0cbc26d2bb}
+  tree: bc2324701f9477f36f47b6e042c2b64ed436184f
+  url:
+    - https://github.com/ROCm/rocSOLVER/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/3a0c3aad60bb074b48996f51e7bd11c3c9a4cbbc
+  sha256: &sha256 6c2c6019eaf49abb30fc54f09b3d755ebcfbbd30d9b71052aa13bb0cbc26d2bb
+  debian: {package: rocsolver, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [rocBLAS, rocPRIM]
 runs: []
 host_packages: [fmt]

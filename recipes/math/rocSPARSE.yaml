@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/rocSPARSE
   ref: rocm-6.4.3
-  debian: {package: rocsparse, suite: sid, version: 6.4.3, sha256: fca59e70da33a046be36ea2fe83ba18ea8f0a5c9efd255e0427802ba3a134d0a}
+  tree: 373410feb68142b24fc4afc932ec6395e064842d
+  url:
+    - https://github.com/ROCm/rocSPARSE/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/182e135ad503cd27009c0a881c4ed7dffcbc0cdf
+  sha256: &sha256 fca59e70da33a046be36ea2fe83ba18ea8f0a5c9efd255e0427802ba3a134d0a
+  debian: {package: rocsparse, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [rocBLAS, rocPRIM]
 runs: []
 gpu: true

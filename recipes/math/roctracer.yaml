@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/roctracer
   ref: rocm-6.4.1
-  debian: {package: roctracer, suite: sid, version: 6.4.1, sha256: 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca}
+  tree: 65bd829f028ee7e22ec6b8b0ae355dfa7eac4b88
+  url:
+    - https://github.com/ROCm/roctracer/archive/refs/tags/rocm-6.4.1.tar.gz
+    - https://snapshot.debian.org/file/8b28425b2102c1c884bae1300e07b2c48f66edd4
+  sha256: &sha256 57d61441d95b05b12cd05210a80d81cd1d7a21dab7487680897427dfbdafddca
+  debian: {package: roctracer, suite: sid, version: 6.4.1, sha256: *sha256}
 depends: [hip]
 runs: []
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]

@@ -3,6 +3,8 @@ license: Apache-2.0
 source:
   git: https://github.com/deepspeedai/DeepSpeed
   ref: v0.20.3
+  tree: 0906ed9419152c16f634f2a8331f41deb7c49a2e
+  prefer_archive: true
   pypi: {package: deepspeed, version: 0.20.3, sha256: b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130}
 depends: [pytorch]
 host_packages: [python-headers]

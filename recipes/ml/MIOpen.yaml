@@ -3,6 +3,9 @@ license: MIT AND BSD-2-Clause AND Apache-2.0
 source:
   git: https://github.com/ROCm/MIOpen
   ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/MIOpen/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: d78eacc4314da049cc3d39877ee5b6b64b463f900be4a84c0b0b6d7a6f56148d
 depends: [half, rocBLAS, rocRAND]
 runs: []
 optional:
@@ -13,7 +16,8 @@ unsupported:
   gfx101*: &assembly its batch normalisation uses instructions that this GPU lacks
   gfx115*: *assembly
 cmake:
-  CMAKE_CXX_FLAGS: -w -DMIOPEN_TENSILE_${WITH_TENSILE}  # -w, since it asks for every warning that clang has
+  # It asks for every warning that clang has. It also needs the `optional` that Boost had before 1.91, which the macro selects.
+  CMAKE_CXX_FLAGS: -w -DBOOST_NO_CXX11_UNRESTRICTED_UNION -DMIOPEN_TENSILE_${WITH_TENSILE}
   BUILD_TESTING: OFF
   Boost_USE_STATIC_LIBS: OFF
   MIOPEN_BACKEND: HIP

@@ -3,6 +3,8 @@ license: BSD-3-Clause
 source:
   git: https://github.com/pytorch/pytorch
   ref: v2.6.0
+  tree: 818920d89bb634f5c41bf81e5f582669f78dff7b
+  prefer_archive: true
   submodules: true
   only_submodules:
     [third_party/FP16, third_party/cpp-httplib, third_party/eigen, third_party/flatbuffers, third_party/fmt,
@@ -13,31 +15,56 @@ source:
     suite: trixie
     version: 2.6.0+dfsg
     sha256: 099a9601bc40d67656e75735c44abedb0fbe92d08817852ab7472eebb7e6ddff
+    url: https://snapshot.debian.org/file/661663924b39b8d831f02b1382b8a3dfc16cb603
     fill:
       third_party/FP16:
-        {package: fp16, suite: trixie, version: 0.0~git20200514.4dfe081, sha256: 7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e}
+        {package: fp16, suite: trixie, version: 0.0~git20200514.4dfe081,
+         sha256: 7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e,
+         url: https://snapshot.debian.org/file/5d3f9478229ffa7a16beee58efe0af9285e856bf}
       third_party/cpp-httplib:
-        {package: cpp-httplib, suite: trixie, version: 0.18.7, sha256: c88f6495da71e778c82c22995b547a92ceb41cc4016f9028df67106a24b9210d}
+        {package: cpp-httplib, suite: trixie, version: 0.18.7,
+         sha256: c88f6495da71e778c82c22995b547a92ceb41cc4016f9028df67106a24b9210d,
+         url: https://snapshot.debian.org/file/ec7191a91fa918e057e29dc1237ff61f6505809f}
       third_party/eigen:
-        {package: eigen3, suite: trixie, version: 3.4.0, sha256: b4c198460eba6f28d34894e3a5710998818515104d6e74e5cc331ce31e46e626}
+        {package: eigen3, suite: trixie, version: 3.4.0,
+         sha256: b4c198460eba6f28d34894e3a5710998818515104d6e74e5cc331ce31e46e626,
+         url: https://snapshot.debian.org/file/3e8a1aa6ac5c7fafce69688242590fd365c1d3c5}
       third_party/flatbuffers:
-        {package: flatbuffers, suite: trixie, version: 23.5.26+dfsg, sha256: 0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b}
+        {package: flatbuffers, suite: trixie, version: 23.5.26+dfsg,
+         sha256: 0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b,
+         url: https://snapshot.debian.org/file/65378ac5bb48d1ec4c2ea0c3656e94c9d170709a}
       third_party/fmt:
-        {package: fmtlib, suite: trixie, version: 10.1.1+ds1, sha256: 7000f214d2628f04174822f8048c573f1608194408d7931121595a03f1c18a17}
+        {package: fmtlib, suite: trixie, version: 10.1.1+ds1,
+         sha256: 7000f214d2628f04174822f8048c573f1608194408d7931121595a03f1c18a17,
+         url: https://snapshot.debian.org/file/df27a8b59ddf3dc0643a234da46e4cddc15c5365}
       third_party/gloo:
-        {package: gloo, suite: trixie, version: 0.0~git20231202.5354032, sha256: 66d6fadb7b07cfcff08f74ae2acfab504e780d6b7536ee74d2011718cda25030}
+        {package: gloo, suite: trixie, version: 0.0~git20231202.5354032,
+         sha256: 66d6fadb7b07cfcff08f74ae2acfab504e780d6b7536ee74d2011718cda25030,
+         url: https://snapshot.debian.org/file/33f67b930e60c4d2e398de5c2e831d2d3c9b4369}
       third_party/kineto:
-        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: kineto, sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0}
+        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: kineto,
+         sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0,
+         url: https://snapshot.debian.org/file/59c19517353ab9e077e3ec03ae49156125bb4abb}
       third_party/nlohmann:
-        {package: nlohmann-json3, suite: trixie, version: 3.11.3, sha256: 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406}
+        {package: nlohmann-json3, suite: trixie, version: 3.11.3,
+         sha256: 0d8ef5af7f9794e3263480193c491549b2ba6cc74bb018906202ada498a79406,
+         url: https://snapshot.debian.org/file/2074caa675f8097d9b03c0f4976ffc3410170937}
       third_party/onnx:
-        {package: onnx, suite: trixie, version: 1.17.0, sha256: 8d5e983c36037003615e5a02d36b18fc286541bf52de1a78f6cf9f32005a820e}
+        {package: onnx, suite: trixie, version: 1.17.0,
+         sha256: 8d5e983c36037003615e5a02d36b18fc286541bf52de1a78f6cf9f32005a820e,
+         url: https://snapshot.debian.org/file/88ce928e394c0ac7b908e0a210cc5a4c483b7a07}
       third_party/pocketfft:
-        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: pocketfft, sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0}
+        {package: pytorch, suite: trixie, version: 2.6.0+dfsg, subdir: pocketfft,
+         sha256: 3290d4e5168b6e44191882213f61ad41c134a912fe11a44364c2e74f81f68af0,
+         url: https://snapshot.debian.org/file/59c19517353ab9e077e3ec03ae49156125bb4abb}
       third_party/protobuf:
-        {package: protobuf, suite: trixie, version: 3.21.12, sha256: 930c2c3b5ecc6c9c12615cf5ad93f1cd6e12d0aba862b572e076259970ac3a53}
+        {package: protobuf, suite: trixie, version: 3.21.12,
+         sha256: 930c2c3b5ecc6c9c12615cf5ad93f1cd6e12d0aba862b572e076259970ac3a53,
+         url: https://snapshot.debian.org/file/7aec582dff3ab784ca7d2a2c99e59c64e8866fb5}
       third_party/psimd:
-        {package: psimd, suite: trixie, version: 0.0~git20200517.072586a, sha256: 32bbce81289866e3419e36cab6541bbddb6d45d3db10a7dcd2598dc9d0c8c6f4}
+        {package: psimd, suite: trixie, version: 0.0~git20200517.072586a,
+         sha256: 32bbce81289866e3419e36cab6541bbddb6d45d3db10a7dcd2598dc9d0c8c6f4,
+         url: https://snapshot.debian.org/file/5367bef03ec385de059d33937b97c208cd7e6bdf}
 depends: [cpuinfo, hipBLAS, hipCUB, hipFFT, hipRAND, hipSOLVER, hipSPARSE, rccl, rocm_core, rocThrust, roctracer, sleef]
 runs: []
 optional:

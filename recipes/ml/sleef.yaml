@@ -3,6 +3,7 @@ license: BSL-1.0
 source:
   git: https://github.com/shibatch/sleef
   ref: 3.6.1
+  commit: 6ee14bcae5fe92c2ff8b000d5a01102dab08d774
 cmake:
   BUILD_SHARED_LIBS: ON
   SLEEF_BUILD_SHARED_LIBS: ON

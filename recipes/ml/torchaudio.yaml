@@ -3,7 +3,10 @@ license: BSD-2-Clause
 source:
   git: https://github.com/pytorch/audio
   ref: v2.6.0
-  debian: {package: pytorch-audio, suite: trixie, version: 2.6.0, sha256: 3335d8fcf58c26acf3c628d751103b59226e01c91847ce56efb2a4e7ae8351ef}
+  tree: d4897ae40900743722ba633f7ab2169faf0e4816
+  debian: {package: pytorch-audio, suite: trixie, version: 2.6.0,
+           sha256: 3335d8fcf58c26acf3c628d751103b59226e01c91847ce56efb2a4e7ae8351ef,
+           url: https://snapshot.debian.org/file/268671f1f989c149b750946a4765ca4a07562dda}
 depends: [pytorch]
 host_packages: [python-headers]
 gpu: true  # PyTorch's CMake package asks for the targets

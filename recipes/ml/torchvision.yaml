@@ -3,7 +3,12 @@ license: BSD-3-Clause
 source:
   git: https://github.com/pytorch/vision
   ref: v0.21.0
-  debian: {package: pytorch-vision, suite: trixie, version: 0.21.0, sha256: 0a4a967bbb7f9810f792cd0289a07fb98c8fb5d1303fae8b63e3a6b05d720058}
+  tree: 9188eecffeb7a0febd04dea72028a9b59dfece0a
+  url:
+    - https://github.com/pytorch/vision/archive/refs/tags/v0.21.0.tar.gz
+    - https://snapshot.debian.org/file/0db9a7b15632862026d36dc2daea036d285cf451
+  sha256: &sha256 0a4a967bbb7f9810f792cd0289a07fb98c8fb5d1303fae8b63e3a6b05d720058
+  debian: {package: pytorch-vision, suite: trixie, version: 0.21.0, sha256: *sha256}
 depends: [pytorch]
 host_packages: [libjpeg, libpng, python-headers]
 gpu: true

@@ -3,6 +3,9 @@ license: MIT AND Apache-2.0 WITH LLVM-exception
 source:
   git: https://github.com/triton-lang/triton
   ref: v3.2.0
+  prefer_archive: true
+  url: https://github.com/triton-lang/triton/archive/refs/tags/v3.2.0.tar.gz
+  sha256: 04eb07e2ff1b87bf4b26e132d696177248bfb9c71cecd4864e561a9c103de9b3
   subdir: python
 depends: [hip]
 runs: []

@@ -3,7 +3,11 @@ license: MIT AND NCSA
 source:
   git: https://github.com/ROCm/amdsmi
   ref: rocm-6.1.2
-  debian: {package: amdsmi, suite: trixie, version: 6.1.2+ds, sha256: 86595b4c9798df966776bf1b32483888f556fd2acb6adff1c639b1946b9b1f95}
+  tree: d69ec8c257303f7a5f602ce9d88316604e7e7d59
+  prefer_archive: true
+  debian: {package: amdsmi, suite: trixie, version: 6.1.2+ds,
+           sha256: 86595b4c9798df966776bf1b32483888f556fd2acb6adff1c639b1946b9b1f95,
+           url: https://snapshot.debian.org/file/1587cb43569a3fafd2a78cf0958aa10aabc49a35}
 host_packages: [libdrm, pkg-config]
 python:
   requires: [PyYAML==6.0.3]

@@ -2,6 +2,7 @@ summary: Emulated GPUs, on which HIP programs run without the hardware
 license: NOASSERTION
 source: none
 files: {.: ../../src/native/gpu_emulator}
+build_type: release
 depends: [llvm, rocr_runtime]
 runs: []
 host_packages: [libdrm]

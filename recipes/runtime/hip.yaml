@@ -3,7 +3,12 @@ license: MIT
 source:
   git: https://github.com/ROCm/clr
   ref: rocm-6.4.3
-  debian: {package: rocm-hipamd, suite: sid, version: 6.4.3, sha256: aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc}
+  tree: 55d16507c83c78de7ef5c8cb567cdb7a95e6acf2
+  url:
+    - https://github.com/ROCm/clr/archive/refs/tags/rocm-6.4.3.tar.gz
+    - https://snapshot.debian.org/file/640f31481c400def0800e39e558f7d527cef39ff
+  sha256: &sha256 aa7c9d9d7da3b5fc944b17ca7c032e8924a8dc327ec79eb8cb7f0c9df6fa76dc
+  debian: {package: rocm-hipamd, suite: sid, version: 6.4.3, sha256: *sha256}
 depends: [comgr, hip_headers, hipcc, rocm_core, rocr_runtime]
 runs: []
 host_packages: [libgl, libnuma, perl]

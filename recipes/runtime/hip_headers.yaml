@@ -3,6 +3,9 @@ license: MIT
 source:
   git: https://github.com/ROCm/HIP
   ref: rocm-6.4.3
+  prefer_archive: true
+  url: https://github.com/ROCm/HIP/archive/refs/tags/rocm-6.4.3.tar.gz
+  sha256: 3def2459ca9258f04d35d1d3b0173237cea2b963814886bb8af6a0e317718d3d
 script:
   install: |
     common=$INSTALL_DIR/share/hip-common
@@ -23,7 +26,7 @@ stand_in:
     # Debian keeps these files one folder deeper.
     one_folder_up() {
       parent='/\.\./" ABSOLUTE'
-      grep -q "$parent" "$1" || { echo "error: Debian's layout has changed: no $parent in $1" >&2 && exit 1; }
+      grep -q "$parent" "$1" || { echo "error: Debian's layout has changed: no $parent in $1" >&2; exit 1; }
       sed "s|$parent|/\" ABSOLUTE|" "$1"
     }
     one_folder_up "$cmake/hip-lang/hip-lang-config.cmake" >"$common/hip-lang-config.cmake.in"

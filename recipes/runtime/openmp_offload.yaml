@@ -4,11 +4,15 @@ license: Apache-2.0 WITH LLVM-exception
 source:
   git: https://github.com/llvm/llvm-project
   ref: llvmorg-22.1.8
+  tree: ead9a42a52cf3f751c2652539655055eee519e42
+  prefer_archive: true
   only:
     [cmake, offload, openmp, runtimes,
      libc/hdr, libc/include, libc/shared, libc/src/__support, libc/src/stdio/printf_core, libc/src/string/memory_utils]
   unused: offload/test
-  debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8, sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe}
+  debian: {package: llvm-toolchain-22, suite: trixie, version: 22.1.8,
+           sha256: b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe,
+           url: https://snapshot.debian.org/file/60023b47cd3b13e107e446fae3d7844c1c55e80a}
 files: {babs: openmp_offload/files}
 depends: [amdclang, device_libs, rocr_runtime]
 runs: []

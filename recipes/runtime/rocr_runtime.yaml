@@ -3,7 +3,11 @@ license: NCSA
 source:
   git: https://github.com/ROCm/ROCR-Runtime
   ref: rocm-6.4.3
-  debian: {package: rocr-runtime, suite: sid, version: 6.4.3+dfsg, sha256: 1a19936c406071cd3e8868ef5263415568327137c96bcbb9452af331a9dfe46f}
+  tree: 38a6ccac42fbabbf8796b4f5000bed9320c41f27
+  prefer_archive: true
+  debian: {package: rocr-runtime, suite: sid, version: 6.4.3+dfsg,
+           sha256: 1a19936c406071cd3e8868ef5263415568327137c96bcbb9452af331a9dfe46f,
+           url: https://snapshot.debian.org/file/e0fbf61042be8a205dfa0a8249029b118e394dd5}
 depends: [device_libs]
 host_packages: [libdrm, libelf, libnuma, pkg-config, xxd]
 # The image kernels are compiled by a plain clang, which finds the device libraries through ROCM_PATH.

@@ -2,11 +2,10 @@
 
 import json
 import shutil
-import sys
 import time
 
 import pytest
-from harness import ROOT, files_in, git, patch_of, write
+from harness import files_in, git, patch_of, write
 
 from rocmbuild.store.tree import SETTLED_NS
 
@@ -222,26 +221,6 @@ def test_a_patchs_description_survives_an_ascii_locale(workspace, demo):
     write(workspace.root / "patches/demo/second.patch", mail + patch_of("second", "no", "yes"))
     workspace.run("apply-patches", env={"LC_ALL": "C"}, under=["sh", "-c", 'exec "$0" -X utf8=0 "$@"'])
     assert git(demo, "log", "-1", "--format=%an: %s") == "Tëster: Größer"
-
-
-def test_a_patch_of_the_users_in_a_clone_of_babs_is_theirs(workspace):
-    for part in ("src", "recipes", "patches"):
-        shutil.copytree(ROOT / part, workspace.root / part)
-    start = f"import sys; sys.path.insert(0, '{workspace.root}/src'); from rocmbuild.cli.main import main; main()"
-    clone = ["sh", "-c", f'shift 3; exec "{sys.executable}" -Ic "{start}" "$@"', "sh"]
-    llvm = next((workspace.root / "patches/llvm").iterdir())
-    recipe = workspace.root / "recipes/compiler/llvm.yaml"
-    write(recipe, "source: {git: 'https://git.invalid/llvm'}\nscript: {}\n")
-
-    def origins():
-        return {row["name"]: row["origin"] for row in workspace.json("list", under=clone)}
-
-    assert origins()["rocm_core"] == "stand-in" and (as_shipped := origins()["llvm"]) in ("host", None)
-    write(workspace.root / "patches/rocm_core/0001-mine.patch", patch_of("value", "1", "2"))
-    assert origins()["llvm"] == as_shipped
-    assert "you have patches or overrides" in workspace.run("fetch", "rocm_core", under=clone, status=1)
-    llvm.write_text(llvm.read_text().replace("\n+", "\n+ ", 3))
-    assert origins()["llvm"] is None
 
 
 @pytest.mark.parametrize("only", [[], ["."]], ids=["plain", "flattened"])

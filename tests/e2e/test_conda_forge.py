@@ -5,14 +5,13 @@ import hashlib
 import http.server
 import json
 import shutil
-import sys
 import tarfile
 import threading
 import zipfile
 
 import pytest
 import yaml
-from harness import ROOT, git, patch_of, write
+from harness import patch_of, write
 from rattler import Channel
 
 from rocmbuild.store.packing import pack
@@ -132,22 +131,14 @@ def test_auto_takes_it_unless_source_is_asked_for(workspace, channel):
     assert origin_of_llvm(workspace, "--toolchain", "conda-forge") is None
 
 
-def test_in_a_clone_an_edited_recipe_is_compiled_and_a_fetched_source_stays(workspace, channel):
-    for part in ("src/rocmbuild", "recipes/compiler"):
-        shutil.copytree(ROOT / part, workspace.root / part)
-    (workspace.root / "recipes/release.yaml").open("a").write("profiles: {}\n")
-    for other in {*workspace.root.glob("recipes/compiler/*.yaml")} - {workspace.root / "recipes/compiler/llvm.yaml"}:
-        other.unlink()
-    start = f"import sys; sys.path.insert(0, '{workspace.root}/src'); from rocmbuild.cli.main import main; main()"
-    workspace.command = [sys.executable, "-Ic", start]
+def test_a_workspace_that_has_fetched_llvms_source_stays_with_it(workspace, channel):
+    release = (workspace.root / "recipes/release.yaml").read_text()
+    workspace.as_clone()
+    write(workspace.root / "recipes/release.yaml", release)
     workspace.upstream("llvm", {"file": ""})
-    recipe = write(workspace.root / "recipes/compiler/llvm.yaml", "source: {git: ../upstream/llvm}\nscript: {}\n")
-    for command in (["init", "-q"], ["add", "recipes"], ["commit", "-qm", "published"]):
-        git(workspace.root, *command)
+    write(workspace.root / "recipes/compiler/llvm.yaml", "source: {git: ../upstream/llvm}\nscript: {}\n")
+    workspace.publish()
     workspace.settings(toolchain="auto")
     assert origin_of_llvm(workspace) == "conda-forge"
-    write(recipe, recipe.read_text() + "env: {MINE: ON}\n")
-    assert origin_of_llvm(workspace) is None
-    git(workspace.root, "checkout", recipe)
     workspace.run("fetch", "--from-source")
     assert origin_of_llvm(workspace) == "git" and not channel.requests

@@ -11,13 +11,13 @@ import yaml
 from harness import ROOT, patch_of, write
 
 EVIDENCE = runpy.run_path(ROOT / "tools/evidence.py")
+LAUNCHER = "mkdir bin; printf '#!/bin/sh\\nshift 2; exec \"$@\"' >bin/gpu-emulator; chmod +x bin/*"
 GPU_TEST = {"gpu": True, "script": "true"}
 
 
 @pytest.fixture
 def tested(workspace):
-    launcher = "mkdir bin; printf '#!/bin/sh\\nshift 2; exec \"$@\"' >bin/gpu-emulator; chmod +x bin/*"
-    workspace.script("gpu_emulator", launcher)
+    workspace.script("gpu_emulator", LAUNCHER)
     workspace.project("lib")
     workspace.project("app", ["lib"], tests={"a": GPU_TEST, "b": GPU_TEST}, files={"extra": "extra.txt"})
     write(workspace.root / "recipes/extra.txt", "1")
@@ -123,3 +123,33 @@ def test_the_page_and_the_readme_agree_with_the_records(workspace):
     assert EVIDENCE["page"]() == EVIDENCE["PAGE"].read_text(), "run tools/evidence.py"
     is_hardware_unknown = all(row["tested_on"] != "hardware" for row in workspace.json("list"))
     assert is_hardware_unknown == ("Nothing has run on AMD hardware" in (ROOT / "README.md").read_text())
+
+
+@pytest.mark.parametrize("changed", ["src_projects/lib/value.txt", "recipes/extra.txt", "recipes/case.txt"])
+def test_a_record_is_of_the_files_that_ran_although_they_are_put_back_meanwhile(workspace, changed):
+    """The test passes only with the edit, which a `git stash` takes back while it runs."""
+    path = workspace.root / changed
+    stash = f"cp '{workspace.folder}/original' '{path}'"
+    test = {"files": "case.txt", "gpu": True, "script": f'grep -r edited "$SOURCE_DIR" case.txt; {stash}'}
+    workspace.script("gpu_emulator", LAUNCHER)
+    workspace.project("lib", tests={"a": test}, files={"extra": "extra.txt"})
+    workspace.settings(build=["lib"], targets=["gfx1100"])
+    for name in ("extra.txt", "case.txt"):
+        write(workspace.root / "recipes" / name, "1")
+    workspace.run("apply-patches")
+    shutil.copy(path, workspace.folder / "original")
+    write(path, "edited")
+    assert "1 passed" in workspace.run("test")
+    assert standing(workspace, "lib")[1] is None
+
+
+def test_a_shared_record_says_that_a_dependency_was_replaced(workspace):
+    workspace.as_clone()
+    write(workspace.root / "recipes/base/lib.yaml", "source: none\nscript: {}\n")
+    write(workspace.root / "recipes/base/app.yaml", "source: none\nscript: {}\ndepends: lib\ntests: {a: 'true'}\n")
+    workspace.publish()
+    write(workspace.folder / "mine/recipes/lib.yaml", "source: none\nscript: {build: 'true'}\n")
+    workspace.run("-C", workspace.folder / "mine", "test", "app", "--record", "mine.json")
+    assert [run["changes"] for run in json.loads((workspace.root / "mine.json").read_text())["runs"]] == [
+        ["script"]
+    ] * 3

@@ -1,8 +1,10 @@
 """On NFS, Linux turns `flock` into a lock on a range of bytes. A preloaded library does the same here."""
 
+import shutil
 import subprocess
 
-from harness import write
+import pytest
+from harness import ROOT, write
 
 FLOCK_AS_ON_NFS = """
     #define _GNU_SOURCE
@@ -15,10 +17,23 @@ FLOCK_AS_ON_NFS = """
 """
 
 
-def test_every_lock_can_be_taken_on_nfs(workspace):
+@pytest.fixture
+def workspace(workspace):
     source, library = write(workspace.folder / "nfs.c", FLOCK_AS_ON_NFS), workspace.folder / "nfs.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True, timeout=60)
     workspace.env["LD_PRELOAD"] = str(library)
+    return workspace
+
+
+def test_every_lock_can_be_taken_on_nfs(workspace):
     workspace.project("base")
     assert workspace.build("base") == ["base"]
     workspace.run("gc")
+
+
+def test_the_launcher_gets_past_its_lock_on_nfs(workspace):
+    """It then stops at a Python that does not work, so that nothing is installed."""
+    shutil.copy(ROOT / "pyproject.toml", workspace.root)
+    workspace.command = [shutil.copy(ROOT / "babs", workspace.root)]
+    (workspace.root / "python3").symlink_to("/bin/false")
+    assert "babs needs Python" in workspace.run(status=1, env={"PATH": f"{workspace.root}:/usr/bin:/bin"})

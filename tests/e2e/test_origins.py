@@ -1,17 +1,13 @@
 """Downloads over HTTP from a server on this machine: credentials, retries, monorepos and the user's git settings."""
 
-import base64
 import hashlib
 import json
-import os
 import shutil
-import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from harness import git, patch_of, write
 from test_sources import COPY, debian_mirror, needs_apt, tarball
+from web_server import web_server
 
 from rocmbuild.records import digest
 from rocmbuild.sources.transfer import network_trouble
@@ -19,48 +15,11 @@ from rocmbuild.sources.transfer import network_trouble
 TOKEN = "hunter2token"
 
 
-class Handler(BaseHTTPRequestHandler):
-    """Serves the upstream folder: files as they are, and repositories through git's own CGI program."""
-
-    def do_GET(self):
-        server, (path, _, query) = self.server, self.path.partition("?")
-        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if server.login and self.headers["Authorization"] != f"Basic {base64.b64encode(server.login).decode()}":
-            return self.answer(401, b"", ['WWW-Authenticate: Basic realm="test"'])
-        server.requests.append((path, request))
-        if server.failures.get(path):
-            return self.answer(server.failures[path].pop(), b"")
-        if (file := server.root / path[1:]).is_file():
-            return self.answer(200, file.read_bytes())
-        env = {"GIT_PROJECT_ROOT": server.root, "GIT_HTTP_EXPORT_ALL": "1", "PATH": os.environ["PATH"]}
-        env |= {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command}
-        env |= {"CONTENT_TYPE": self.headers["Content-Type"] or "", "GIT_PROTOCOL": self.headers["Git-Protocol"] or ""}
-        output = subprocess.run(["git", "http-backend"], env=env, input=request, capture_output=True, timeout=60).stdout
-        headers, _, body = output.partition(b"\r\n\r\n")
-        self.answer(404 if b"Status: 404" in headers else 200, body, headers.decode().split("\r\n"))
-
-    do_POST = do_GET
-
-    def answer(self, status, body, headers=()):
-        self.send_response(status)
-        for header in (*headers, f"Content-Length: {len(body)}"):
-            self.send_header(*header.split(": ", 1))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server(workspace):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.root, server.login, server.requests, server.failures = workspace.folder / "upstream", b"", [], {}
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        workspace.env["BABS_ORIGINS"] = "git,url"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    workspace.env["BABS_ORIGINS"] = "git,url"
+    with web_server(workspace.folder / "upstream") as server:
         yield server
-        server.shutdown()
 
 
 def with_submodules(workspace, *names):
@@ -127,7 +86,7 @@ def test_a_stored_source_with_a_token_opens_offline_without_it(workspace, server
 def test_submodules_arrive_whole_after_a_retry_and_over_a_stored_tree_that_lacks_them(workspace, server):
     with_submodules(workspace, "one", "two")
     store_as_released(workspace, f"{server.url}/demo", {".gitmodules": '[submodule "one"]\npath = one\n'})
-    server.failures = {"/two/info/refs": [408, 408]}  # git itself tries twice
+    server.failures = {"/two/info/refs": [(408, b"")] * 2}  # git itself tries twice
     assert "fetch again" in workspace.run("build", "demo")
     assert [(workspace.sdk / name / "value.txt").read_text() for name in ("one", "two")] == ["one\n", "two\n"]
 
@@ -211,7 +170,7 @@ def test_a_tag_that_is_not_at_its_expected_commit_is_refused(workspace):
 def test_an_archive_at_a_url_is_checked_and_tried_again(workspace, server):
     archive = write(server.root / "demo-1.tar.gz", tarball({"demo-1/value.txt": "served\n"}))
     sha256, url = hashlib.sha256(archive.read_bytes()).hexdigest(), server.url.replace("//", f"//me:{TOKEN}@")
-    server.login, server.failures = f"me:{TOKEN}".encode(), {"/demo-1.tar.gz": [503]}
+    server.login, server.failures = f"me:{TOKEN}".encode(), {"/demo-1.tar.gz": [(503, b"")]}
     workspace.settings(build="demo")
 
     def build(url, sha256, **options):
@@ -244,7 +203,7 @@ def test_recipes_of_one_repository_share_its_download(workspace, server):
     files = {"amd/left/x": "left\n", "amd/right/x": "right\n", "llvm/huge": "huge\n"}
     git(upstream := workspace.upstream("mono", files), "config", "uploadpack.allowFilter", "true")
     monorepo(workspace, git=f"{server.url}/mono", ref="main")
-    assert sum(b"deepen" in request for _, request in server.requests) == 1
+    assert sum(b"deepen" in request for _, request, _ in server.requests) == 1
     assert git(workspace.source("right", ""), "ls-files") == "amd/right/x"
     workspace.upstream("mono", {"amd/right/x": "newer\n"}, tag="v2")
     workspace.run("fetch")

@@ -1,13 +1,12 @@
 """The SDK's Python, and people's own packages beside it. The torch here is a small package of that name."""
 
-import shutil
 import subprocess
 
 import pytest
 import uv
 from harness import write
+from test_sources import needs_apt
 
-from rocmbuild.host import tools
 from rocmbuild.host.process import output_of
 
 UV_ALONE = {"UV_NO_CONFIG": "1", "UV_NO_INDEX": "1", "UV_OFFLINE": "1", "UV_NO_CACHE": "1"}
@@ -133,23 +132,28 @@ def test_an_sdk_with_no_python_packages_has_no_venv(diamond):
     assert "babs build pytorch" in diamond.run("venv", "env", status=1)
 
 
-@pytest.mark.skipif(not shutil.which("apt-get"), reason="it expects Debian's package names")
-def test_deps_names_a_python_that_serves(workspace):
-    absent = next(version for version in tools.PYTHONS if not output_of(f"python{version}", "--version"))
+@needs_apt
+def test_a_python_is_named_only_if_the_package_manager_offers_it(workspace):
+    """conda-forge's is too new for this recipe, and apt knows only what the test tells it."""
     workspace.upstream("fussy", {})
-    workspace.recipe("fussy", python={"versions": f"=={absent}"}, host_packages="python-headers")
-    assert f"python{absent}-dev" in workspace.run("deps", "fussy", status=None)
-    assert f"python{absent}-dev" in workspace.run("build", "fussy", status=1)
+    workspace.recipe("fussy", python={"versions": "<3.10"}, host_packages="python-headers")
+    status = write(workspace.folder / "status", "")
+    settings = f'Dir::State::status "{status}"; Dir::State::Lists "{workspace.root}"; Dir::Cache "";'
+    workspace.env["APT_CONFIG"] = str(write(workspace.folder / "apt.conf", settings))
+    output = workspace.run("build", "fussy", status=1)
+    assert "no Python that the wanted recipes support" in output and "python3.9-dev" not in output
+    write(
+        status,
+        "Package: python3.9-dev\nStatus: deinstall ok config-files\nVersion: 1\nArchitecture: all\nDescription: x\n",
+    )
+    assert "python3.9-dev" in workspace.run("build", "fussy", status=1)
     assert not (workspace.root / "builddir").exists()
 
 
-def test_where_no_package_has_a_python_that_serves_it_says_how_to_get_one(workspace):
-    if subprocess.run(["unshare", "-Urm", "true"]).returncode:
-        pytest.skip("this user may not make namespaces")
-    absent = next(each for each in tools.PYTHONS if each != "3.14" and not output_of(f"python{each}", "--version"))
-    workspace.upstream("fussy", {})
-    workspace.recipe("fussy", python={"versions": f"=={absent}"}, host_packages="python-headers")
-    release = write(workspace.folder / "os-release", "ID=arch\n")
-    on_arch = ["unshare", "-Urm", "sh", "-c", 'mount --bind "$0" /etc/os-release && exec "$@"', release]
-    output = workspace.run("build", "fussy", status=1, under=on_arch)
-    assert "AUR" in output and "pacman" not in output
+def test_conda_forges_python_serves_only_the_python_packages(workspace):
+    """So that adding PyTorch rebuilds no library."""
+    workspace.script("library", "true", build_requires="tool==1")
+    workspace.recipe("package", python={}, depends="library", host_packages="python-headers")
+    workspace.settings(build="package", python="conda-forge")
+    assert workspace.json("graph") == {"cpython": [], "library": [], "package": ["cpython", "library"]}
+    assert workspace.json("deps")["missing"] == []

@@ -213,3 +213,30 @@ def test_history_needs_a_name_and_git(workspace):
     assert "takes the names of recipes" in workspace.run("fetch", "--history", status=2)
     workspace.script("plain", "true")
     assert "names no git repository" in workspace.run("fetch", "--history", "plain", status=1)
+
+
+def test_one_test_can_be_named(project):
+    project.change("lib", tests={"good": "true", "bad": "false"})
+    assert [test for _, test, _ in results(project, "LIB/good")] == ["good"]
+    assert "lib has no test 'god'" in project.run("test", "lib/god", status=2)
+
+
+def test_a_runner_finds_the_source_although_the_script_does_not_name_it(project):
+    write(
+        project.root / "recipes/runner", 'for case in "$SOURCE_DIR"/*.txt; do ! grep -q notes "$case" || exit 1; done'
+    )
+    project.change("lib", tests={"all": {"files": "runner", "script": "sh runner"}})
+    assert "FAILED lib/all" in project.run("test", "lib", status=1)
+
+
+def test_a_stand_ins_test_that_needs_a_build_is_skipped(project):
+    project.change("lib", stand_in={"install": "true"}, tests={"own": {"env": {"FLAVOUR": "x"}, "script": "false"}})
+    (result,) = results(project, "lib", env={"BABS_STAND_INS": "lib"}).values()
+    assert result["result"] == "skipped" and "taken ready-made" in result["message"]
+
+
+def test_a_tests_own_build_starts_afresh_each_time(workspace):
+    test = {"env": {"FLAVOUR": "x"}, "script": 'mkdir "$TEST_BUILD_DIR/results"'}
+    workspace.project("lib", then="mkdir objects", tests={"own": test})
+    for _ in range(3):
+        assert "1 passed" in workspace.run("test", "lib")

@@ -8,10 +8,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from git_server import git_server
-from harness import files_in, git, write
+from harness import files_in, write
 from keys import new_key
-
-from rocmbuild.cache import public_sources
 
 
 @pytest.fixture
@@ -130,20 +128,25 @@ def test_a_push_keeps_peoples_own_sources_and_wheels_back_unless_asked(workspace
     assert workspace.second_workspace().build(env={"PIP_NO_INDEX": "1", "BABS_ORIGINS": "git"}) == []
 
 
-def test_only_a_source_that_babs_ships_is_public(workspace, monkeypatch):
+def test_only_a_source_that_babs_publishes_is_pushed_unasked(workspace):
     """In a clone, people's recipes lie among the bundled ones."""
-    shipped, private = ({"source": {"git": url}} for url in ("https://git.invalid/public", "https://git.invalid/mine"))
-    origin = workspace.upstream("babs", {"recipes/one.yaml": json.dumps(shipped)})
-    git(workspace.folder, "clone", "-q", origin, clone := workspace.folder / "clone")
-    monkeypatch.setattr("rocmbuild.workspace.shipped.BUNDLED", clone)
-    one, mine = clone / "recipes/one.yaml", clone / "recipes/mine.yaml"
-    assert public_sources.is_public(one, shipped | {"env": {"CHANGED": "1"}})
-    assert not public_sources.is_public(workspace.root / "recipes/one.yaml", shipped)
-    for step in ("edited", "committed"):
-        for file in (one, mine):
-            assert not public_sources.is_public(write(file, json.dumps(private)), private), step
-        git(clone, "add", "-A")
-        git(clone, "commit", "-q", "--allow-empty", "-m", step)
+    workspace.as_clone()
+    workspace.settings(build=["public", "edited", "mine"], cache=str(shared := workspace.folder / "shared"))
+    with git_server(workspace.folder / "upstream") as url:
+
+        def add(name, repository, **keys):
+            workspace.upstream(repository, {"file": repository})
+            recipe = {"source": {"git": f"{url}/{repository}", "ref": "v1"}, "script": {}, **keys}
+            write(workspace.root / f"recipes/base/{name}.yaml", json.dumps(recipe))
+
+        add("public", "one")
+        add("edited", "two")
+        workspace.publish()
+        add("edited", "fork")
+        add("mine", "secret")
+        workspace.settings(overrides={"public": {"env": {"CHANGED": "1"}}})
+        workspace.build("--push", env={"BABS_ORIGINS": "git"})
+    assert [json.loads(path.read_text())["entry"]["recipe"] for path in shared.glob("sources/*")] == ["public"]
 
 
 def test_two_pushes_at_once(team):

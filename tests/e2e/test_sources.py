@@ -88,7 +88,7 @@ def test_an_unreachable_host_falls_back_to_debian_and_patches_apply_alike(worksp
     assert (workspace.sdk / "link").read_text() == "patched\n"
     assert workspace.json("status")["recipes"][0]["origin"] == "debian"
 
-    workspace.settings(overrides={"demo": {"source": {"ref": "release-1.3"}}})
+    workspace.change("demo", source={"git": closed_url, "ref": "release-1.3", "debian": pin})
     assert "it has 1.2, which is not 'release-1.3'" in workspace.run("build", status=1)
 
 
@@ -127,11 +127,12 @@ def test_a_folder_of_an_archive_stands_for_the_repository_so_a_fork_builds_alike
 
 
 @needs_apt
-def test_a_missing_ref_or_a_wrong_hash_is_an_error_not_a_reason_to_fall_back(workspace):
+def test_a_missing_ref_passes_to_the_archive_but_a_wrong_hash_never_ends_in_a_stand_in(workspace):
     pin = debian_mirror(workspace, {"demo/value.txt": "debian\n"})
     workspace.upstream("demo", {})
     workspace.recipe("demo", source={"git": "../upstream/demo", "ref": "v1.2", "debian": pin}, script=COPY)
-    assert "has no tag, branch or commit 'v1.2'" in workspace.run("build", "demo", status=1)
+    assert "has no tag, branch or commit 'v1.2'" in workspace.run("build", "demo")
+    assert (workspace.sdk / "value.txt").read_text() == "debian\n"
     workspace.recipe("demo", source={"debian": pin | {"sha256": "1" * 64}}, script=COPY, stand_in={"install": "true"})
     assert "SHA-256" in workspace.run("build", status=1)
 

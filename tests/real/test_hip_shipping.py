@@ -129,6 +129,6 @@ def test_the_archive_and_then_the_pod_work_in_a_fresh_root(real, built, debian):
         and user == pod["spec"]["securityContext"]["runAsUser"] != 0
     )
     output = inside(debian, container["command"], env, user, status=1)
-    assert output.index("[rocminfo-no-device]") < output.index(NO_GPU) and "library-does-not-load" not in output
+    assert output.index("[no-amd-gpu]") < output.index(NO_GPU) and "library-does-not-load" not in output
     emulated = ["gpu-emulator", built_target(built / "sdk"), "--", *container["command"]]
     assert "gave the right result" in inside(debian, emulated, env, user).splitlines()[-1]

@@ -118,7 +118,7 @@ def test_torchrun_adds_up_across_two_processes(sdk, run, tmp_path):
     write(tmp_path / "add.py", ALL_REDUCE)
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = ["--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
-    assert "total 3" in run(sdk / "bin/torchrun", "--nproc-per-node=2", *address, "add.py", GLOO_SOCKET_IFNAME="lo")
+    assert "total 3" in run(sdk / "bin/torchrun", "--nproc-per-node=2", *address, "add.py")
 
 
 def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, workspace):

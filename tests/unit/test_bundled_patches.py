@@ -1,11 +1,13 @@
 """The rules for the patches and recipes that ship with babs."""
 
 import re
+import runpy
 
 import pytest
-from harness import ROOT
+import yaml
+from harness import RELEASES, ROOT, git
 
-from rocmbuild.resolve.patch_files import SHIPPED, fingerprint
+from rocmbuild.migrate import RENAMED_PATCHES
 
 PATCHES = sorted(ROOT.glob("patches/*/*.patch"))
 DESCRIPTION = re.compile(r"(.+\n)*Subject: (.+\n)+\n(?s:\S.+)\n\nUpstream: (.+\n)+\n*")
@@ -17,10 +19,29 @@ def test_a_patch_says_why_it_exists_and_whether_upstream_has_it(patch):
     assert DESCRIPTION.fullmatch(description), "It needs three paragraphs: `Subject: ...`, the reason, `Upstream: ...`."
 
 
-def test_every_patch_is_listed_as_shipped():
-    """One that is not counts as the user's, and its recipe loses its stand-in."""
-    listed = SHIPPED.read_text().splitlines()
-    assert listed == list(map(fingerprint, PATCHES)), "Run `.venv/bin/python -m rocmbuild.resolve.patch_files`."
+def test_the_checksums_are_current():
+    """A part that differs from its checksum counts as the user's change."""
+    tool = runpy.run_path(ROOT / "tools/checksums.py")
+    assert tool["text"]() == tool["CHECKSUMS"].read_text(), "Run `.venv/bin/python tools/checksums.py`."
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_patch_keeps_its_name(release):
+    """A user's file of that name replaces it, and would stop doing so."""
+    for path in git(ROOT, "ls-tree", "-r", "--name-only", release, "patches/").split():
+        folder, _, name = path.rpartition("/")
+        name = RENAMED_PATCHES.get(path.removeprefix("patches/"), name)
+        assert folder == "patches" or (ROOT / folder / name).exists(), "List it in migrate.RENAMED_PATCHES."
+
+
+def test_every_source_is_pinned_by_its_content():
+    """TensorFlow follows a branch, and no hash is known for half."""
+    sources = {path.stem: yaml.safe_load(path.read_text())["source"] for path in ROOT.glob("recipes/*/*.yaml")}
+    fetched = {name: source for name, source in sources.items() if source != "none"}
+    assert all("tree" in source for source in fetched.values() if source.keys() & {"debian", "pypi"})
+    assert all("url" in source or "url" in source["debian"] for source in fetched.values() if "debian" in source)
+    is_pinned = {name: s.keys() & {"tree", "sha256", "commit"} or len(s["ref"]) == 40 for name, s in fetched.items()}
+    assert sorted(name for name in fetched if not is_pinned[name]) == ["half", "tensorflow"]
 
 
 def test_no_recipe_edits_a_file_with_sed():

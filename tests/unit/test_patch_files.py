@@ -1,15 +1,15 @@
 """Patches as people's tools write them: each is applied as meant, or refused by name."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
 from harness import ROOT, git, patch_of, write
 
-from rocmbuild.checkout.patches import Patch, apply_patch
+from rocmbuild.checkout.patches import apply_patch
 from rocmbuild.errors import BabsError
 from rocmbuild.host.git import Git
-from rocmbuild.resolve.patch_files import SHIPPED, Patches, fingerprint
+from rocmbuild.model.patch import Patch
+from rocmbuild.resolve.patch_files import Patches
 from rocmbuild.workspace.paths import Workspace
 
 LIST = "one\ntwo\nthree\nfour\nfive\nsix\nSEVEN\n"
@@ -122,7 +122,7 @@ def names_found(tmp_path, files):
     for path, text in files.items():
         write(tmp_path / "patches" / path, text)
     recipes = ["top", *(path.stem for path in (ROOT / "recipes").rglob("*.yaml"))]
-    return [path.name for path in Patches(Workspace(tmp_path), recipes).of("top")]
+    return [patch.path.name for patch in Patches(Workspace(tmp_path), recipes).of("top")]
 
 
 def test_the_usual_suffixes_are_found_and_backups_are_not(tmp_path):
@@ -139,9 +139,3 @@ def test_a_patch_that_would_be_left_out_is_refused(tmp_path, path):
     with pytest.raises(BabsError) as refusal:
         names_found(tmp_path, {path: VALUE})
     assert Path(refusal.value.message.split()[0]) in (file := tmp_path / "patches" / path, file.parent)
-
-
-def test_the_list_of_shipped_patches_is_current():
-    tracked = subprocess.check_output(["git", "ls-files", "patches/*/*"], cwd=ROOT, text=True, timeout=60).split()
-    unlisted = {fingerprint(ROOT / path) for path in tracked} - set(SHIPPED.read_text().splitlines())
-    assert not unlisted, "run `.venv/bin/python -m rocmbuild.resolve.patch_files`"

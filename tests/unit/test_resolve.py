@@ -17,9 +17,11 @@ from rocmbuild.model.node import Spec
 from rocmbuild.model.recipe import Recipe
 from rocmbuild.model.release import Release
 from rocmbuild.model.settings import Settings
+from rocmbuild.model.source import Packages
 from rocmbuild.resolve.alternatives import stand_in_for
 from rocmbuild.resolve.catalog import Catalog, Entry
 from rocmbuild.resolve.resolver import resolve
+from rocmbuild.resolve.selection import select
 
 TOOLCHAIN = Toolchain(Compiler(Path("cc"), Path("c++"), "gcc", "12", "gcc 12"), python=None)
 
@@ -31,11 +33,11 @@ def catalog_of(release=None, **recipes):
 
 def graph_of(catalog, stand_ins=(), names=None, **settings):
     settings = Settings(**settings)
-    alternatives = {name: stand_in_for(catalog.recipes[name]) for name in stand_ins}
+    alternatives = {name: stand_in_for(catalog.recipes[name], Packages()) for name in stand_ins}
     with pytest.MonkeyPatch.context() as disk:
         for module, name in ((builtins, "open"), (io, "open"), (os, "stat"), (os, "scandir"), (os, "listdir")):
             disk.setattr(module, name, None)
-        return resolve(catalog, settings, alternatives, names)
+        return resolve(catalog, settings, select(catalog, settings, alternatives, names))
 
 
 @pytest.fixture(autouse=True)
@@ -56,7 +58,7 @@ def test_the_graph_is_frozen():
     with pytest.raises(nx.NetworkXError):
         graph._dag.add_edge("app", "other")
     with pytest.raises(dataclasses.FrozenInstanceError):
-        graph["app"].origin = "git"
+        graph["app"].pin = None
 
 
 def test_a_cycle_is_named():

@@ -4,7 +4,6 @@ import contextlib
 import os
 import shlex
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.tree import Tree, copy_entry, remove, scan
+from rocmbuild.workspace.backups import new_backup_folder
 
 
 class BuildFolder:
@@ -94,7 +94,7 @@ class BuildFolder:
         emit(self.saved_notice(folder))
 
     def new_folder_in(self, saved: Path) -> Path:
-        return saved / f"{self.root.name}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        return new_backup_folder(saved, f"{self.root.name}-")
 
     def saved_notice(self, folder: Path) -> Notice:
         return Notice(f"{self.root}/source is only a copy. Its changed files are not built, and are kept in {folder}.")

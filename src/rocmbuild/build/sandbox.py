@@ -46,8 +46,8 @@ def lay_out_build(job: Job, keep: bool) -> None:
         wheels.provide_venv(job, job.spec.wheels)
 
 
-def lay_out_checks(job: Job, artifact: Artifact, with_source: bool = True) -> None:
-    """Every check and test gets a copy of the source, whatever `with_source` says."""
+def lay_out_checks(job: Job, artifact: Artifact) -> None:
+    """Every check and test gets a copy of the source."""
     remove(job.root)
     for path in (job.build_dir, job.root / "home"):
         path.mkdir(parents=True)

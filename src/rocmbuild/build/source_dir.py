@@ -22,13 +22,13 @@ class BuildSource:
     def __init__(self, tree: SourceTree, added: dict[str, Path], outputs: Iterable[Path] = ()) -> None:
         self.tree = tree
         self._tree_id = tree.id
-        self._entries: Tree = {}
+        self.entries: Tree = {}  # of the `files` alone
         self.added: dict[str, Path] = {}  # where each of the `files` is
         for place, path in added.items():
             if not path.exists():
                 raise UsageError(Reason.NO_FILE, f"{path}, named under `files`, does not exist")
             for name, entry, original in _files_at(path.resolve(), tree.stat_cache, [cache_folder(), *outputs]):
-                self._entries[target := str(Path(place, name))] = entry
+                self.entries[target := str(Path(place, name))] = entry
                 self.added[target] = original
 
     @property
@@ -37,11 +37,11 @@ class BuildSource:
 
     def id_over(self, tree_id: str) -> str:
         """The id that it would have over another tree."""
-        return digest([tree_id, self._entries])
+        return digest([tree_id, self.entries])
 
     @cached_property
     def files(self) -> Tree:
-        return self.tree.files | self._entries
+        return self.tree.files | self.entries
 
     def is_current(self) -> bool:
         """False if a file was edited between taking the id and listing `files`."""

@@ -22,7 +22,7 @@ def provide_venv(job: Job, pins: list[str]) -> None:
     if link_to_sdk.exists():
         return
     remove(job.venv)
-    subprocess.run([python.path, "-Im", "venv", "--without-pip", job.venv], check=True)
+    subprocess.run([job.rocm_path / python.path, "-Im", "venv", "--without-pip", job.venv], check=True)
     _install(_wheels(job, pins), job.venv, python)
     link_to_sdk.write_text(f"{job.rocm_path / python.site_packages}\n")
 

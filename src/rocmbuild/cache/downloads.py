@@ -1,51 +1,27 @@
-"""Sources and wheels in a mirror or the shared cache."""
-
-from pathlib import Path
+"""Fetched sources in a mirror or the shared cache."""
 
 from rocmbuild.cache.binary_cache import BinaryCache, field
-from rocmbuild.records import digest
+from rocmbuild.records import Record, digest
 from rocmbuild.store.artifacts import Store
+from rocmbuild.store.repositories import write_config
 from rocmbuild.store.tree import walk
 
 
-def bare_config(commit: str) -> str:
-    """All the settings of a stored repository. The length of its commit's id gives its object format."""
-    sha256 = "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
-    return "[core]\nbare = true\n" + (sha256 if len(commit) == 64 else "")
-
-
-def pull_source(cache: BinaryCache, store: Store, name: str, origin: str, pin: str) -> str | None:
-    """The commit that the cache has for a pin, now in the store."""
+def pull_source(cache: BinaryCache, store: Store, name: str, key: list[str]) -> Record:
+    """The cache's entry for a source, whose commit is then in the store. Empty if it has none."""
     with cache.tolerating(f"The source of {name} is not taken from"):
-        if entry := cache.read("sources", digest([origin, pin])):
+        if entry := cache.read("sources", digest(key)):
             commit = field(entry, "commit", "[0-9a-f]{40,64}")
             if not store.repository(commit).exists():
                 with store.temp_for(store.repository(commit)) as temp:
                     cache.download(entry.get("parcel", {}), temp)
-                    (temp / "config").write_text(bare_config(commit))  # git runs what a repository's settings name
-            return commit
-    return None
+                    write_config(temp, commit)  # git runs what a repository's settings name
+            return entry
+    return {}
 
 
-def push_source(cache: BinaryCache, store: Store, origin: str, pin: str, commit: str) -> None:
-    if cache.sound_entry("sources", name := digest([origin, pin])).get("commit") != commit:
-        repository = store.repository(commit)
+def push_source(cache: BinaryCache, store: Store, key: list[str], entry: Record) -> None:
+    if cache.sound_entry("sources", digest(key)).get("commit") != entry["commit"]:
+        repository = store.repository(entry["commit"])
         needed = [path for path in walk(repository) if path.split("/")[0] in ("HEAD", "objects", "refs", "shallow")]
-        cache.write(
-            "sources",
-            name,
-            {"pin": pin, "commit": commit, "parcel": cache.upload(repository, needed)},
-        )
-
-
-def pull_wheel(cache: BinaryCache, store: Store, requirement: str, folder: Path) -> bool:
-    with cache.tolerating(f"{requirement} is not taken from"):
-        if entry := cache.read("wheels", folder.name):
-            with store.temp_for(folder) as temp:
-                cache.download(entry.get("parcel", {}), temp)
-    return folder.exists()
-
-
-def push_wheel(cache: BinaryCache, requirement: str, folder: Path) -> None:
-    if not cache.sound_entry("wheels", folder.name):
-        cache.write("wheels", folder.name, {"pin": requirement, "parcel": cache.upload(folder)})
+        cache.write("sources", digest(key), entry | {"parcel": cache.upload(repository, needed)})

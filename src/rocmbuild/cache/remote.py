@@ -1,6 +1,5 @@
 """Cache backends at a URL: HTTP through urllib, SSH through OpenSSH's sftp, and S3 and the rest through fsspec."""
 
-import base64
 import contextlib
 import re
 import shutil
@@ -14,14 +13,13 @@ from http.client import HTTPException, HTTPResponse
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from urllib.error import HTTPError
-from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
-from urllib.request import Request, urlopen
+from urllib.parse import quote, unquote, urlsplit
 
 from rocmbuild.cache.backends import Backend, Forbidden, Unreachable
 from rocmbuild.errors import BabsError, Reason, UsageError, without_credentials
 from rocmbuild.extras import extra_module, lacking_extra
+from rocmbuild.host import http
 
-IDLE_SECONDS = 60  # a transfer may take any time while bytes move
 _ssh_connections = threading.Semaphore(4)  # sshd starts to drop logins when ten are under way
 
 
@@ -72,23 +70,16 @@ class Http(_Remote):
 
     def put(self, local: Path, name: str) -> None:
         headers = {"Content-Length": str(local.stat().st_size), "Content-Type": "application/octet-stream"}
-        with local.open("rb") as file, self._request("PUT", name, file, headers):
+        with local.open("rb") as file, self._request("PUT", name, file, **headers):
             pass
 
     @contextlib.contextmanager
-    def _request(
-        self, method: str, name: str, body: IO[bytes] | None = None, headers: dict[str, str] | None = None
-    ) -> Iterator[HTTPResponse]:
-        login, _, host = self._parts.netloc.rpartition("@")
+    def _request(self, method: str, name: str, body: IO[bytes] | None = None, **headers: str) -> Iterator[HTTPResponse]:
         path = quote(f"{self._parts.path.rstrip('/')}/{name}", safe="/%:@+,=")
-        request = Request(self._parts._replace(netloc=host, path=path).geturl(), body, headers or {}, method=method)
-        if login:
-            pair = base64.b64encode(unquote_to_bytes(login if ":" in login else f"{login}:"))
-            request.add_unredirected_header("Authorization", f"Basic {pair.decode()}")
         try:
-            with urlopen(request, timeout=IDLE_SECONDS) as response:
+            with http.open_url(self._parts._replace(path=path).geturl(), method, body, **headers) as response:
                 yield response
-        except (OSError, HTTPException, ValueError) as error:
+        except (OSError, HTTPException) as error:
             if body:  # a server that refuses uploads may still be read
                 raise OSError(self._describe(error)) from None
             if isinstance(error, HTTPError) and error.code in (HTTPStatus.NOT_FOUND, HTTPStatus.FORBIDDEN):
@@ -118,7 +109,7 @@ class Ssh(_Remote):
 
     def _sftp(self, *commands: tuple[object, ...]) -> str:
         batch = "".join(" ".join([str(verb), *map(_sftp_word, paths)]) + "\n" for verb, *paths in commands)
-        options = {"ConnectTimeout": IDLE_SECONDS, "ServerAliveInterval": IDLE_SECONDS // 3}
+        options = {"ConnectTimeout": http.IDLE_SECONDS, "ServerAliveInterval": http.IDLE_SECONDS // 3}
         login = self._parts.netloc if self._port is None else self._parts.netloc.rpartition(":")[0]
         command = ["sftp", "-b", "-", *(f"-o{name}={value}" for name, value in options.items())]
         command += [*(["-P", str(self._port)] if self._port else []), "--", unquote(login)]

@@ -14,11 +14,12 @@ from pathlib import Path
 from rocmbuild.checkout import worktree
 from rocmbuild.checkout.listing import source_files
 from rocmbuild.checkout.overlay import PINNED, Overlay, overlay_of
-from rocmbuild.checkout.patches import Patch, apply_patch, refusal, replay, replay_commits
+from rocmbuild.checkout.patches import apply_patch, refusal, replay, replay_commits
 from rocmbuild.checkout.state import Series, State
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice, Started
 from rocmbuild.host.git import BRANCH, Git, GitError, hash_of
+from rocmbuild.model.patch import Patch
 from rocmbuild.store.source_tree import is_within
 from rocmbuild.store.tree import remove
 
@@ -246,7 +247,9 @@ class Checkout:
         return self.git("for-each-ref", "--format=%(objectname)", _OWN_REF)
 
     def _describe(self, overlay: Overlay) -> None:
-        notes = [f"HEAD ({overlay.unpinned[:12]}) is built, which is not the pinned source"] * bool(overlay.unpinned)
+        notes = []
+        if overlay.unpinned:
+            notes.append(f"HEAD ({overlay.unpinned[:12]}) is built, which is not the pinned source")
         if overlay.paths:
             notes.append(f"HEAD stays as it is, and in the build's copy {truncate_list(overlay.changes)}")
         if overlay.amended:

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from rocmbuild.checkout import worktree
-from rocmbuild.checkout.patches import Patch, apply_patch, replay
+from rocmbuild.checkout.patches import apply_patch, replay
 from rocmbuild.checkout.state import Series, State
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.host.git import BRANCH, Git, GitError, nul_separated
+from rocmbuild.model.patch import Patch
 from rocmbuild.records import digest, read_record, write_disposable
 from rocmbuild.store.artifacts import publish
 from rocmbuild.store.tree import remove, scan
@@ -94,7 +95,9 @@ def _complete(
     commit, changes, amended = git.commit(files, [], "As checked out"), [], []
     count = _count_in(start, wanted) if start else 0
     if start and start.tip != wanted.commits[count]:
-        changes = ["the pin changed"] * (start.base != wanted.base) + start.changes_to(patches[:count])
+        changes = start.changes_to(patches[:count])
+        if start.base != wanted.base:
+            changes.insert(0, "the pin changed")
         try:
             commit = git.commit(replay(git, start.tip, wanted.commits[count], commit), [], "Brought up to date")
         except GitError as error:

@@ -1,43 +1,14 @@
 """Patch files and people's commits, applied as new commits without touching a checkout's files."""
 
-import codecs
-import hashlib
 import os
 import re
 import shlex
-from dataclasses import dataclass
-from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.git import Git, GitError
+from rocmbuild.model.patch import Patch
 
 _APPLY = ("apply", "--cached", "--whitespace=nowarn")
-
-
-@dataclass(frozen=True)
-class Patch:
-    path: Path
-    content: bytes
-
-    @classmethod
-    def read(cls, path: Path) -> "Patch":
-        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell's `>` writes it
-            content = content.decode("utf-16", "replace").encode()
-        # git ends its own lines with LF even in a patch for CRLF files, so a CR there came from an editor.
-        header = re.search(rb"^(\+\+\+ |diff --git |Subject: ).*", content, re.MULTILINE)
-        if header and header[0].endswith(b"\r"):
-            content = content.replace(b"\r\n", b"\n")
-        return cls(path, content if content.endswith(b"\n") else content + b"\n")
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
-
-    @property
-    def description(self) -> bytes:
-        """What stands before the diff."""
-        return re.split(rb"^(?:---|diff )", self.content, maxsplit=1, flags=re.MULTILINE)[0]
 
 
 def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:

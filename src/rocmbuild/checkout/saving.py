@@ -9,11 +9,13 @@ from rocmbuild.checkout import worktree
 from rocmbuild.checkout.checkout import Checkout
 from rocmbuild.checkout.listing import source_files
 from rocmbuild.checkout.overlay import PINNED
-from rocmbuild.checkout.patches import Patch, apply_patch
+from rocmbuild.checkout.patches import apply_patch
 from rocmbuild.checkout.state import Series
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.host.git import Git
+from rocmbuild.model.patch import Patch
 from rocmbuild.records import write_whole
+from rocmbuild.workspace.backups import move_aside
 
 
 def save_patches(checkout: Checkout, patches: list[Patch], folder: Path) -> list[Path]:
@@ -82,8 +84,7 @@ def _write(
     _require_faithful(checkout, series.tip, contents, folder)
     for name, (content, commit) in contents.items():
         if (path := folder / name).exists() and path.stat().st_size:
-            copies = (path.with_name(f"{name}{f'.{number}' * (number > 1)}.replaced") for number in itertools.count(1))
-            path.replace(next(copy for copy in copies if not copy.exists()))
+            move_aside(path)
         write_whole(path, content)
         series = series.plus(Patch.read(path), commit)
     checkout.record_saved(series, head)

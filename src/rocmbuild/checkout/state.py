@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from rocmbuild.checkout.patches import Patch
+from rocmbuild.model.patch import Patch
 from rocmbuild.records import Record, read_record, write_record
 
 

@@ -88,7 +88,7 @@ def build(
         context = with_targets(context, named or None, installed)
         save_flags(context, targets=gfx, prefix=prefix)
         context = with_wanted(context, named)
-        options = BuildOptions(keep_going, from_source, force, push_to=context.cache if push else None)
+        options = BuildOptions(keep_going, force, push_to=context.cache if push else None)
         _run(context, pipeline.Request(named or None, installed, options, install_deps, cluster, stand_in_prompt(yes)))
         if options.push_to:
             options.push_to.require_pushed()
@@ -97,11 +97,11 @@ def build(
 def _dry_run(context: Context, named: list[str], force: bool, json: bool) -> None:
     installed = _installed(context) if named else []
     context = with_targets(with_wanted(context, named, save=False), named or None, installed, save=False)
-    graph = context.resolve(named or None, installed)
-    require_served(graph)
+    selection = context.locker.lock(named or None, installed)
+    require_served(selection, context.settings.targets)
     context.installer.require_own(force, dry_run=True)
-    show_plan(context, graph, removes=not named, json=json)
-    if not json and (missing := missing_packages(graph, context.settings)):
+    show_plan(context, selection, removes=not named, json=json)
+    if not json and (missing := missing_packages(selection, context.settings)):
         say(f"The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
 
 
@@ -123,7 +123,7 @@ def rebuild(
         recipes = [*clean, *_installed(context)]
         context = with_targets(context, [], recipes)
         save_flags(context, targets=gfx, prefix=prefix)
-        context = with_wanted(context, sorted(clean - context.resolve().keys()))
+        context = with_wanted(context, sorted(clean - context.locker.lock().recipes.keys()))
         options = BuildOptions(keep_going, force=force, clean=frozenset(clean))
         _run(context, pipeline.Request([], recipes, options, confirm_stand_ins=stand_in_prompt(yes)))
 

@@ -131,8 +131,8 @@ def projects(context: Context, names: list[str] | None) -> list[str]:
     chosen: set[str] = set()
     for name in parse_names(context, names):
         is_profile = catalog.profile(name) and not catalog.has(name)
-        chosen.update(context.resolve([name]) if is_profile else [catalog.name(name)])
-    return [name for name in catalog.order if name in chosen] if names else list(context.resolve())
+        chosen.update(context.locker.lock([name]).recipes if is_profile else [catalog.name(name)])
+    return [name for name in catalog.order if name in chosen] if names else list(context.locker.lock().recipes)
 
 
 def project(context: Context, name: str) -> str:

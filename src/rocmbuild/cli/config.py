@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from rocmbuild import pipeline
+from rocmbuild.checkout.checkout import Checkout
 from rocmbuild.cli.common import (
     Gfx,
     Jobs,
@@ -22,7 +24,6 @@ from rocmbuild.cli.common import (
     parse_names,
 )
 from rocmbuild.cli.dry_run import show_plan
-from rocmbuild.cli.fetch import check_out
 from rocmbuild.cli.selection import ask_for_targets, save_flags, with_wanted
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, say
@@ -30,10 +31,8 @@ from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.execute import host_packages
 from rocmbuild.host import packages
 from rocmbuild.host.process import output_of
-from rocmbuild.model.node import LLVM
 from rocmbuild.resolve.alternatives import builds_llvm, choose_llvm, host_llvm
-from rocmbuild.resolve.resolver import resolve
-from rocmbuild.sources.origins import repository as upstream
+from rocmbuild.sources.origins.repository import is_local
 from rocmbuild.workspace.paths import BUNDLED
 from rocmbuild.workspace.save_setting import save_setting
 
@@ -43,7 +42,7 @@ def init(
 ) -> None:
     """Write babs.yaml: the GPU targets, and what to build. What it already holds is kept."""
     context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
-    context.resolve(parse_names(context, names) or None)  # a wrong name saves nothing
+    context.catalog.expand(parse_names(context, names) or context.settings.build)  # a wrong name saves nothing
     _write_settings(
         context, context.settings.targets or ask_for_targets(context), prefix=prefix, jobs=jobs, toolchain=toolchain
     )
@@ -79,20 +78,16 @@ def deps(
     context = with_wanted(context, parse_names(context, names), save=False)
     catalog, settings, chosen = context.catalog, context.settings, parse_names(context, names) or None
     if install and not (distribution or json):
-        host_packages.install_packages(context.resolve(chosen), settings, context.emit)
-        host_packages.require_packages(context.resolve(chosen), settings)
+        host_packages.install_packages(context.locker.lock(chosen), settings, context.emit)
+        host_packages.require_packages(context.locker.lock(chosen), settings)
     if distribution:
-        packaged_llvm = {} if builds_llvm(catalog, settings) else {LLVM: host_llvm(None)}
-        graph = resolve(catalog, settings, context.alternatives() | packaged_llvm, chosen)
-        missing = sorted(host_packages.needed_packages(graph, settings) + host_packages.RECOMMENDED)
+        selection = context.locker.lock(chosen, llvm=None if builds_llvm(catalog, settings) else host_llvm(None))
+        missing = sorted(host_packages.needed_packages(selection, settings).union(host_packages.RECOMMENDED))
         command: str | None = packages.command_for(distribution, missing)
     else:
-        missing = host_packages.missing_packages(graph := context.resolve(chosen), settings, recommended=True)
+        missing = host_packages.missing_packages(context.locker.lock(chosen), settings, recommended=True)
         command = packages.install_command(missing) if missing else None
-    if set(missing) <= set(host_packages.RECOMMENDED):
-        context.toolchain(graph)  # no package brings a compiler or Python that the settings name
-    elif settings.host_compiler:
-        context.compiler()
+    pipeline.find_compiler(context)  # no package brings a compiler that the settings name
     if json:
         as_json({"missing": missing, "command": command})
     elif install and not distribution:
@@ -112,10 +107,13 @@ def update(
     if not sources_only and _update_babs(context, branch):
         os.execv(BUNDLED / "babs", ["babs", "-C", str(context.workspace.root), "update", "--sources-only"])
     with lock_workspace() as context:
-        check_out(
-            context, [name for name in context.resolve() if context.sources.checkout(name).applied()], refresh=True
-        )
-        show_plan(context, context.resolve())
+        names = [
+            name
+            for name in context.locker.lock().recipes
+            if Checkout(context.workspace.checkout(name), context.emit).applied()
+        ]
+        pipeline.check_out(context, names, refresh=True)
+        show_plan(context, context.locker.lock())
 
 
 def _update_babs(context: Context, branch: str | None) -> bool:
@@ -134,7 +132,7 @@ def _update_babs(context: Context, branch: str | None) -> bool:
         raise UsageError(Reason.NO_REF, f"'{branch}' is not a branch")
     git = ["git", "-C", str(BUNDLED)]
     url = output_of(*git, "ls-remote", "--get-url")
-    may_ask = url and (upstream.is_local(url) or "git" in context.settings.origins)
+    may_ask = url and (is_local(url) or "git" in context.settings.origins)
     if not may_ask or not (branch or output_of(*git, "rev-parse", "@{upstream}")):
         say(f"babs itself stays as it is: {BUNDLED} follows no branch that can be reached.")
         return False

@@ -20,6 +20,7 @@ from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
+from rocmbuild.resolve.resolver import resolve
 from rocmbuild.store.tree import size_of
 from rocmbuild.workspace.mutex import exclusive
 
@@ -37,9 +38,9 @@ def shell(
         name = project(context, name)
         context = with_targets(context, [], [name])
         request = pipeline.Request([], [name], confirm_stand_ins=stand_in_prompt(assume_yes=False))
-        builder = pipeline.execute(context, request, only_below=name)
-        context.sources.make_ready(builder.graph[name], builder.toolchain.python)
-        job = builder.job_for(builder.graph[name])
+        _, builder = pipeline.execute(context, request, only_below=name)
+        builder.fetch(name)
+        job = builder.job_for(builder.graph[name], context.checkouts.tree(builder.graph[name]))
         folder = BuildFolder(job.root)
         lay_out_build(job, keep=folder.state().get("setup") == job.configure_key)
         folder.update(unfinished="shell", running=True)  # no build may trust what is done here by hand
@@ -66,9 +67,10 @@ def save_patches(name: Name) -> None:
     """Turn your commits and edits in src_projects/NAME into files in patches/NAME."""
     with lock_workspace() as context:
         name = project(context, name)
-        if not context.sources.checkout(name).applied():
+        node = resolve(context.catalog, context.settings, context.locker.lock([], [name]))[name]
+        if not context.checkouts.of(node).applied():
             raise BabsError(Reason.NO_CHECKOUT, f"{name} is not checked out", f"`babs apply-patches {name}` does that.")
-        written = context.sources.save_patches(context.resolve([], [name])[name])
+        written = context.checkouts.save_patches(node)
     for path in written:
         say(f"Wrote {path}" + ("" if path.stat().st_size else ", empty, which switches that patch off"))
     if not written:

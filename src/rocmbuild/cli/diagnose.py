@@ -20,6 +20,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import Inventory, take_inventory
 from rocmbuild.host import machine, tools
+from rocmbuild.resolve.resolver import resolve
 
 
 def kernels(
@@ -108,10 +109,10 @@ def report(prefix: PrefixFlag = None) -> None:
     gpus = [f"{card.address} 1002:{card.device_id} {card.target or ''} driver {card.driver}" for card in detect.cards()]
     gpus += [f"KFD node {gpu.node}: {gpu.target}, {size(gpu.memory)}" for gpu in detect.topology().gpus]
     sources = [
-        f"{name}: {source.git or ''} {source.version}, origin {context.sources.origin(node) or 'not fetched'}, "
-        f"{len(context.catalog.entries[name].patches)} patches"
-        for name, node in context.resolve().items()
-        if (source := context.catalog.recipes[name].source)
+        f"{name}: {source.git or ''} {source.version}, origin {context.checkouts.origin(node) or 'not fetched'}, "
+        f"{len(node.patches)} patches"
+        for name, node in resolve(context.catalog, context.settings, context.locker.lock()).items()
+        if (source := context.catalog.entries[name].recipe.source)
     ]
     settings = context.settings.model_dump(exclude_none=True)
     sections = {
@@ -121,5 +122,5 @@ def report(prefix: PrefixFlag = None) -> None:
         "Pins and origins": "\n".join(sources),
         "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*subject_of(context))),
     }
-    own = own_recipes(context.workspace, context.catalog)
+    own = own_recipes(context.catalog)
     say(markdown(sections | failure_sections(context.workspace), settings, own))

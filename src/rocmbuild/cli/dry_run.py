@@ -1,19 +1,18 @@
 """A plan as people read it: what is due, what that costs, and what to know beforehand."""
 
-import contextlib
 from dataclasses import asdict
 
+from rocmbuild import pipeline
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, duration, say, size
-from rocmbuild.errors import BabsError, truncate_list
+from rocmbuild.errors import truncate_list
 from rocmbuild.execute.costs import cost_of, seconds_for
-from rocmbuild.execute.planner import Planned, Planner
 from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import LLVM
 from rocmbuild.model.recipe import Cost
-from rocmbuild.resolve.warnings import omission_warnings
+from rocmbuild.resolve.selection import Selection
 
 STATES = {
     "none": "up to date",
@@ -24,22 +23,14 @@ STATES = {
 }
 
 
-def plan(context: Context, graph: Graph, removes: bool = False) -> list[Planned]:
-    toolchain = None
-    if context.compiler():
-        with contextlib.suppress(BabsError):  # --install-deps may yet bring a Python
-            toolchain = context.toolchain(graph)
-    return Planner(toolchain, context.sources, context.lookup, context.prefix).plan(graph, removes)
-
-
 def notes_on(context: Context, graph: Graph) -> list[str]:
     root = graph[LLVM].spec.variables.get("LLVM_ROOT") if LLVM in graph else None
     notes = [f"The SDK uses the host's LLVM in {root}, and needs it to run."] if root else []
-    return notes + omission_warnings(graph, context.catalog, context.settings)
+    return notes + pipeline.warnings(context, graph)
 
 
-def show_plan(context: Context, graph: Graph, removes: bool = True, json: bool = False) -> None:
-    steps = plan(context, graph, removes)
+def show_plan(context: Context, selection: Selection, removes: bool = True, json: bool = False) -> None:
+    graph, steps = pipeline.plan(context, selection, removes)
     if json:
         as_json([asdict(step) for step in steps])
         return
@@ -51,9 +42,8 @@ def show_plan(context: Context, graph: Graph, removes: bool = True, json: bool =
     to_build = [step.name for step in due if step.action in ("build", "maybe")]
     _show_estimate(context, graph, to_build)
     never_built = [name for name in to_build if not context.lookup.last_build(name)]
-    for note in notes_on(context, graph) + cautions(
-        context.catalog, context.evidence(graph), never_built, context.jobs
-    ):
+    evidence = pipeline.evidence_for(context, selection)
+    for note in notes_on(context, graph) + cautions(context.catalog, graph, evidence, never_built, context.jobs):
         say(note)
 
 
@@ -63,8 +53,9 @@ def _show_estimate(context: Context, graph: Graph, names: list[str]) -> None:
         return
     disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
     cores = min(context.jobs, machine.cores())
-    say(f"From scratch that is about {duration(seconds)} on {cores} core{'s' * (cores > 1)}, and {disk} of disk.")
-    if unmeasured := [name for name in names if costs[name] == Cost() and graph[name].recipe.source]:
+    on_cores = f"{cores} cores" if cores > 1 else "1 core"
+    say(f"From scratch that is about {duration(seconds)} on {on_cores}, and {disk} of disk.")
+    if unmeasured := [name for name in names if costs[name] == Cost() and graph[name].source]:
         say(f"Not counted, because they have never been measured: {', '.join(unmeasured)}.")
     if unsized := [name for name in names if costs[name].cpu_minutes >= 1 and not costs[name].disk_mb]:
         say(f"Counted in the time, but not in the disk: {', '.join(unsized)}.")

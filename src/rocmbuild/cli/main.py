@@ -15,10 +15,9 @@ from rocmbuild.cli.common import invocation
 from rocmbuild.display import streams
 from rocmbuild.display.screen import complain, say
 from rocmbuild.errors import BabsError, Reason, from_os_error
+from rocmbuild.host.git import leave_outer_repository
 from rocmbuild.host.process import stopping
 
-# Inside a git hook these point at another repository, and every git that babs runs would follow them.
-_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _FIRST_STEPS = """\
 babs builds AMD's ROCm stack from source, for the GPU you own.
 
@@ -100,8 +99,7 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, _interrupt)
-    for name in _GIT_LOCATIONS:
-        os.environ.pop(name, None)
+    leave_outer_repository()
     streams.reopen()
     try:
         try:

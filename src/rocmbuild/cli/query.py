@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from rocmbuild import pipeline
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
-from rocmbuild.cli.dry_run import STATES, notes_on, plan
+from rocmbuild.cli.dry_run import STATES, notes_on
 from rocmbuild.cli.selection import with_wanted
 from rocmbuild.display import drawing
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
+from rocmbuild.resolve.resolver import resolve
 
 _VERSION_WIDTH = 16  # a commit's hash is longer
 _TESTED = {"emulator": "emulated", "hardware": "hardware"}
@@ -21,8 +23,8 @@ def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -
     """Show each recipe's state and origin."""
     context = open_workspace(prefix=prefix)
     context = with_wanted(context, parse_names(context, names), save=False)
-    graph = context.resolve(parse_names(context, names) or None)
-    steps, notes = plan(context, graph, removes=not names), notes_on(context, graph)
+    graph, steps = pipeline.plan(context, context.locker.lock(parse_names(context, names) or None), removes=not names)
+    notes = notes_on(context, graph)
     if json:
         recipes = [{**asdict(step), "state": STATES[step.action]} for step in steps]
         as_json(
@@ -47,7 +49,7 @@ def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -
 def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Name the inputs of a recipe that changed since it was last built."""
     context = open_workspace(gfx, prefix)
-    *dependencies, step = plan(context, context.resolve([], [project(context, name)]))
+    _, (*dependencies, step) = pipeline.plan(context, context.locker.lock([], [project(context, name)]))
     due = [other for other in dependencies if other.action == "build"]
     if json:
         as_json({**asdict(step), "dependencies": [asdict(other) for other in due]})
@@ -61,27 +63,27 @@ def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = Fal
 def list_recipes(names: Names = None, json: Json = False) -> None:
     """List every recipe, with how far it has been proved."""
     context = open_workspace()
-    catalog, wanted, installed = context.catalog, context.resolve(), context.prefix.manifest().recipes
-    graph = context.resolve(parse_names(context, names), () if names else catalog.entries)
-    evidence = context.evidence(graph)
+    catalog, wanted, installed = context.catalog, context.locker.lock().recipes, context.prefix.manifest().recipes
+    selection = context.locker.lock(parse_names(context, names), () if names else catalog.entries)
+    graph, evidence = resolve(catalog, context.settings, selection), pipeline.evidence_for(context, selection)
     rows = [
         {
             "name": name,
-            "version": recipe.source.version if recipe.source else context.catalog.release.rocm_version,
+            "version": graph[name].description["version"],
             "summary": recipe.summary,
             "license": recipe.license,
             "depends": graph.direct_dependencies(name),
             "gpu": recipe.gpu,
-            "evidence": standing.level,
-            "evidence_by_origin": standing.by_origin,
-            "tested_on": standing.tested_on,
-            "origin": context.sources.origin(graph[name]),
+            "evidence": proof.level,
+            "evidence_by_origin": proof.by_origin,
+            "tested_on": proof.tested_on,
+            "origin": context.checkouts.origin(graph[name]),
             "wanted": name in wanted,
             "installed": name in installed,
             "file": catalog.entries[name].file,
         }
         for name in sorted(graph, key=str.lower)
-        for recipe, standing in [(catalog.recipes[name], evidence.status(name))]
+        for recipe, proof in [(catalog.entries[name].recipe, evidence.status(name))]
     ]
     if json:
         as_json(rows)
@@ -113,10 +115,9 @@ def graph(
 ) -> None:
     """Show what depends on what."""
     context = open_workspace()
-    resolved = with_wanted(context, parse_names(context, names), save=False).resolve(
-        parse_names(context, names) or None
-    )
-    needs = {name: resolved.direct_dependencies(name) for name in resolved}
+    named = parse_names(context, names)
+    selection = with_wanted(context, named, save=False).locker.lock(named or None)
+    needs = {name: sorted(selection.dag[name]) for name in selection.recipes}
     if json:
         as_json(needs)
         return

@@ -8,6 +8,7 @@ from rocmbuild.display.screen import is_terminal
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Notice
 from rocmbuild.gpu.detect import detected_targets
+from rocmbuild.model.graph import reachable
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.workspace.load_settings import read_settings_file
@@ -29,7 +30,7 @@ def ask_for_targets(context: Context) -> list[str]:
 
 def with_targets(context: Context, names: list[str] | None, recipes: Iterable[str] = (), save: bool = True) -> Context:
     """Asks for targets if there are none, and a recipe needs them."""
-    if context.settings.targets or not any(node.recipe.gpu for node in context.resolve(names, recipes).values()):
+    if context.settings.targets or not context.locker.lock(names, recipes).needs_targets:
         return context
     targets = ask_for_targets(context)
     if save:
@@ -69,15 +70,15 @@ def remove_from_wanted(context: Context, names: list[str]) -> None:
     """Takes recipes out of what is wanted, and keeps wanted what stays installed."""
     catalog, saved = context.catalog, _saved(context)
     gone = set(map(normalize_name, names))
-    wanted = context.resolve()
-    blocked = set(wanted.with_dependents(name for name in wanted if normalize_name(name) in gone))
+    wanted = context.locker.lock()
+    blocked = reachable(wanted.dag.reverse(), (name for name in wanted.recipes if normalize_name(name) in gone))
     gone |= set(map(normalize_name, blocked))
     build = [name for name in saved.build if catalog.profile(name) or normalize_name(name) not in gone]
     companions = [each for name, listed in catalog.release.companions.items() if name not in blocked for each in listed]
     implied = [*catalog.expand(build), *companions]
     exclude = list(dict.fromkeys([*saved.exclude, *(name for name in implied if name in blocked)]))
-    covered = context.with_settings(build=build, exclude=exclude).resolve()
-    staying = (wanted.keys() & context.prefix.manifest().recipes.keys()) - blocked
+    covered = context.with_settings(build=build, exclude=exclude).locker.lock().recipes
+    staying = (wanted.recipes.keys() & context.prefix.manifest().recipes.keys()) - blocked
     _save(context, saved, build + sorted(staying - covered.keys()), exclude)
 
 

@@ -10,30 +10,39 @@ from typing import Annotated
 import typer
 
 from rocmbuild import pipeline
-from rocmbuild.cache.public_sources import is_public
 from rocmbuild.cli.build import InstallDeps, Yes
-from rocmbuild.cli.common import Gfx, Jobs, Json, Names, lock_workspace, parse_names
+from rocmbuild.cli.common import Jobs, Json, lock_workspace, parse_names, project
+from rocmbuild.cli.completing import complete_recipe_or_profile, complete_target
 from rocmbuild.cli.selection import ask_for_targets, stand_in_prompt
 from rocmbuild.context import Context
 from rocmbuild.display.junit import require_junit_file, write_junit
 from rocmbuild.display.screen import as_json, say
-from rocmbuild.errors import Reason, UsageError
+from rocmbuild.errors import Reason, UsageError, nearest
 from rocmbuild.events import Notice
 from rocmbuild.evidence.runs import Run, add_runs, require_records_file
-from rocmbuild.execute.local import LocalExecutor
-from rocmbuild.execute.tester import CaseResult, Tester, cases_of
+from rocmbuild.execute.tester import CaseResult
 from rocmbuild.gpu import emulator
 from rocmbuild.gpu.detect import topology
-from rocmbuild.model.node import EMULATOR
-from rocmbuild.workspace.shipped import as_shipped
 
 
 def test(
-    names: Names = None,
-    gfx: Gfx = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Recipes, profiles, or single tests as RECIPE/TEST; by default, the wanted recipes.",
+            autocompletion=complete_recipe_or_profile,
+        ),
+    ] = None,
+    gfx: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GPU", help="Other targets, for this run only.", autocompletion=complete_target),
+    ] = None,
     jobs: Jobs = None,
     emulate: Annotated[
         bool, typer.Option("--emulate", help="Use the emulator even where this host has the GPU.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Have the emulator check the kernels of your own tests too.")
     ] = False,
     junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the results as JUnit XML.")] = None,
     record: Annotated[
@@ -52,7 +61,15 @@ def test(
         require_junit_file(junit)
         junit.resolve().unlink(missing_ok=True)  # or it would speak for a run whose build fails
     with lock_workspace(gfx, jobs=jobs) as context, contextlib.redirect_stdout(sys.stderr if json else sys.stdout):
-        outcomes, runs = _run(context, parse_names(context, names), emulate, install_deps, yes)
+        named, tests = _chosen_tests(context, names)
+        needs_gpu = any(
+            context.catalog.entries[name].recipe.tests[title].gpu for name in tests for title in tests[name]
+        )
+        if not context.settings.targets and (needs_gpu or context.locker.lock(named).needs_targets):
+            context = context.with_settings(targets=ask_for_targets(context))
+        request = pipeline.Request(named, install_deps=install_deps, confirm_stand_ins=stand_in_prompt(yes))
+        gpus = [] if emulate or emulator.is_active() else topology().gpus
+        outcomes, runs = pipeline.test(context, request, tests, gpus, check)
     if junit:
         write_junit(junit, outcomes)
     if record:
@@ -67,34 +84,26 @@ def test(
         raise typer.Exit(1)
 
 
-def _run(
-    context: Context, names: list[str], emulate: bool, install_deps: bool, yes: bool
-) -> tuple[list[CaseResult], list[Run]]:
-    catalog, graph = context.catalog, context.resolve(names or None)
-    chosen = set(context.resolve([name for name in names if catalog.profile(name)]) if names else graph)
-    chosen |= {catalog.name(name) for name in names if not catalog.profile(name)}
-    needs_gpu = any(each.gpus for name in chosen for each in graph[name].tests.values())
-    if not context.settings.targets and (needs_gpu or any(node.recipe.gpu for node in graph.values())):
-        context = context.with_settings(targets=ask_for_targets(context))
-        graph = context.resolve(names or None)
-
-    targets, gpus = context.settings.targets, [] if emulate or emulator.is_active() else topology().gpus
-    is_emulated = "emulator" in {case.gpu for case in cases_of(graph, chosen, targets, gpus)}
-    request = pipeline.Request(
-        names or None, [EMULATOR] * is_emulated, install_deps=install_deps, confirm_stand_ins=stand_in_prompt(yes)
-    )
-    builder = pipeline.execute(context, request)
-    graph = builder.graph  # a fetch may have ended in a stand-in
-    tester = Tester(builder, LocalExecutor(context.workspace, context.store, context.jobs, context.emit))
-    outcomes = tester.run(list(cases_of(graph, [name for name in graph if name in chosen], targets, gpus)))
-    # A build records only what it did, and the file is to be whole.
-    return outcomes, [*map(builder.record_run, graph), *tester.runs]
+def _chosen_tests(context: Context, arguments: list[str] | None) -> tuple[list[str] | None, dict[str, list[str]]]:
+    """Returns the profiles and recipes to build, and the titles of each recipe's tests to run."""
+    catalog = context.catalog
+    single = [each.split("/", 1) for each in arguments or [] if "/" in each and not each.endswith((".binfo", ".blist"))]
+    names = parse_names(context, [each for each in arguments or [] if each.split("/", 1) not in single])
+    whole = {catalog.name(name) for name in names if not catalog.profile(name)}
+    whole.update(context.locker.lock(list(filter(catalog.profile, names)) if arguments else None).recipes)
+    tests = {name: list(catalog.entries[name].recipe.tests) for name in whole}
+    for typed, title in single:
+        names.append(name := project(context, typed))
+        if title not in (known := catalog.entries[name].recipe.tests):
+            raise UsageError(Reason.UNKNOWN_NAME, f"{name} has no test '{title}'", nearest(title, known))
+        tests[name] = list(dict.fromkeys([*tests.get(name, []), title]))
+    return names or None, tests
 
 
 def _is_public(context: Context, run: Run) -> bool:
     """Whether babs itself has the recipe, its source and the test, so that no name of the user's is given away."""
     entry = context.catalog.entries[run.recipe]
-    return is_public(entry.file, entry.document.data) and run.test in ("", *as_shipped(entry.file).get("tests", ()))
+    return entry.is_public and (not run.test or entry.has_published(f"tests.{run.test}"))
 
 
 def _summarise(outcomes: list[CaseResult], failed: list[CaseResult]) -> None:
@@ -102,7 +111,7 @@ def _summarise(outcomes: list[CaseResult], failed: list[CaseResult]) -> None:
         say("The checks passed, and there are no tests to run.")
         return
     for each in failed:
-        where = f" on {'an emulated ' * (each.gpu == 'emulator')}{each.target}" if each.gpu else ""
+        where = f" on {'an emulated ' if each.gpu == 'emulator' else ''}{each.target}" if each.gpu else ""
         say(f"FAILED {each.recipe}/{each.test}{where}" + (f": {each.log}" if each.log else ""))
     counts = Counter(outcome.result for outcome in outcomes)
     say(", ".join(f"{count} {result}" for result, count in sorted(counts.items())) + ".")

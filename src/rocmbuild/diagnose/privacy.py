@@ -67,7 +67,8 @@ def _shown_override(changes: Data | None) -> dict[str, Any]:
         key: value if key in ("source", "depends") else _only_keys(value) for key, value in (changes or {}).items()
     }
     if isinstance(source := shown.get("source"), Mapping) and source.get("url"):
-        shown["source"] = {**source, "url": _only_host(source["url"])}
+        urls = source["url"]
+        shown["source"] = {**source, "url": _only_host(urls) if isinstance(urls, str) else list(map(_only_host, urls))}
     return shown
 
 

@@ -12,7 +12,6 @@ from rocmbuild.diagnose.privacy import hide, secrets_in, shown_settings
 from rocmbuild.records import read_record
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import Workspace
-from rocmbuild.workspace.shipped import as_shipped, is_edited
 
 _LONGEST_LINE = 400
 _OUTDATED = (
@@ -33,14 +32,9 @@ def failure_sections(workspace: Workspace) -> dict[str, str]:
     return {f"Failure of {record.stem}": _failure_text(record, last_change) for record in records}
 
 
-def own_recipes(workspace: Workspace, catalog: Catalog) -> list[Mapping[str, Any]]:
-    """The workspace's own recipes, and any failed one that the user has added or edited among the bundled ones."""
-    return [
-        entry.document.data
-        for name, entry in catalog.entries.items()
-        if not entry.is_bundled
-        or (workspace.record("failed", name).exists() and (not as_shipped(entry.file) or is_edited(entry.file)))
-    ]
+def own_recipes(catalog: Catalog) -> list[Mapping[str, Any]]:
+    """The recipes that the user has written or changed."""
+    return [entry.document.data for entry in catalog.entries.values() if entry.changed_parts or not entry.published]
 
 
 def markdown(sections: Mapping[str, str], settings: Mapping[str, Any], recipes: Iterable[Mapping[str, Any]]) -> str:

@@ -1,94 +1,105 @@
 """How far each recipe has got, by the runs of it as it is now."""
 
-from collections.abc import Iterable
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.evidence.runs import GpuKind, Run, read_runs
-from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import RECIPE, STAND_IN
-from rocmbuild.model.recipe import BuildType
+from rocmbuild.model.settings import ORIGINS, Settings
 from rocmbuild.records import digest
-from rocmbuild.resolve.catalog import Catalog
-from rocmbuild.resolve.patch_files import fingerprint as patch_fingerprint
-from rocmbuild.store.tree import scan
+from rocmbuild.resolve.catalog import NOT_BUILT, Catalog
+from rocmbuild.resolve.checksums import FILE_CONTENTS, checksum
+from rocmbuild.resolve.selection import Selection
+from rocmbuild.store.source_tree import SourceTree
+from rocmbuild.store.tree import Tree
 from rocmbuild.workspace.paths import BUNDLED_RECORDS, Workspace
 
 _LEVELS = ("untested", "configured", "built")
-_SOURCES = ("git", "url", "debian", "pypi")
-_NOT_BUILT = {"summary", "license", "aliases", "advised_for", "evidence", "cost", "tests", "build_type"}
 
 
 @dataclass(frozen=True)
 class Status:
     runs: list[Run]  # those that have not lapsed
     by_origin: dict[str, str]
+    level: str  # of the recipe's own build, about which a ready-made package proves nothing
     tested_on: GpuKind | None
-
-    @property
-    def level(self) -> str:
-        """A ready-made package proves nothing about the recipe's own build."""
-        own = (level for origin, level in self.by_origin.items() if origin in (*_SOURCES, RECIPE))
-        return max(own, key=_LEVELS.index, default="untested")
 
 
 class Evidence:
-    def __init__(self, workspace: Workspace | None, catalog: Catalog, graph: Graph, build_type: BuildType) -> None:
+    def __init__(self, workspace: Workspace | None, catalog: Catalog, selection: Selection, settings: Settings) -> None:
         """With no workspace, only the bundled records count."""
         self._workspace = workspace
         self._catalog = catalog
-        self.graph = graph
-        self._build_type = build_type
+        self._selection = selection
+        self._build_type = settings.build_type
+        self._outputs = workspace.outputs(settings) if workspace else []
         self._bundled = cache(lambda: read_runs(BUNDLED_RECORDS))
-        self._recipe_digest = cache(self._digest_recipe)
+        self.built_files: dict[str, Tree] = {}  # each recipe's `files` as its build read them, since they may change
 
-    def changes(self, name: str) -> list[str]:
+    def changes(self, name: str) -> set[str]:
         """The kinds of the user's changes to the recipe and its dependencies."""
-        return sorted({kind for each in (name, *self.graph[name].dependencies) for kind in self._own_changes(each)})
+        return {kind for each in (name, *self._selection.dependencies[name]) for kind in self._own_changes(each)}
 
     def fingerprint(self, name: str, test: str = "") -> str:
         """A changed dependency counts too, so that a run over it never speaks for the default."""
-        changed = [each for each in self.graph[name].dependencies if self._own_changes(each)]
+        changed = [each for each in self._selection.dependencies[name] if self._own_changes(each)]
         built = digest([self._recipe_digest(each) for each in (name, *changed)])
         if not test:
             return built
-        entry = self._catalog.entries[name]
-        declared = entry.recipe.tests[test]
-        return digest([built, declared.model_dump(exclude_defaults=True), _contents(entry.file, declared.files)])
+        declared = self._catalog.entries[name].recipe.tests[test]
+        files = self._contents(name, {Path(path).name: path for path in declared.files})
+        return digest([built, declared.model_dump(exclude={"files"}, exclude_defaults=True), files])
 
     def status(self, name: str) -> Status:
-        recipe = self._catalog.recipes[name]
+        recipe = self._catalog.entries[name].recipe
         own = read_runs(self._workspace.record("runs", name)) if self._workspace else []
         known = [run for run in (*self._bundled(), *own) if run.recipe == name]
         now = {test: self.fingerprint(name, test) for test in ("", *recipe.tests)} if known else {}
         runs = list({run.setting: run for run in known if run.fingerprint == now.get(run.test)}.values())
-
-        offered = [origin for origin in _SOURCES if getattr(recipe.source, origin, None)] or [RECIPE]
-        by_origin: dict[str, str] = dict.fromkeys([*offered, *[STAND_IN] * bool(recipe.stand_in)], "untested")
+        offered = [origin for origin in ORIGINS if origin in recipe.source.origins] if recipe.source else [RECIPE]
+        by_origin = dict.fromkeys([*offered, STAND_IN] if recipe.stand_in else offered, "untested")
         by_origin |= recipe.evidence.items()
         by_origin |= {run.origin: "built" for run in runs if run.outcome == "built"}
-        from_source = [run for run in runs if run.origin in offered]
-        return Status(runs, by_origin, _tested_on(from_source, {key for key, t in recipe.tests.items() if t.gpu}))
+        level = max(
+            (by_origin[origin] for origin in by_origin.keys() & {*ORIGINS, RECIPE} - {STAND_IN}), key=_LEVELS.index
+        )
+        if recipe.source:
+            by_origin |= dict.fromkeys(recipe.source.checked_origins, level)
+        gpu_tests = {title for title, test in recipe.tests.items() if test.gpu}
+        return Status(runs, by_origin, level, _tested_on([run for run in runs if run.origin in offered], gpu_tests))
+
+    def file_contents(self, name: str) -> list[Tree]:
+        """Of what `files` names, in the recipe and in its stand-in."""
+        recipe, built = self._catalog.entries[name].recipe, self._selection.recipes[name].files
+        listed = [recipe.files, recipe.stand_in.files if recipe.stand_in else {}]
+        return [self._contents(name, files, self.built_files.get(name) if files == built else None) for files in listed]
 
     def _own_changes(self, name: str) -> set[str]:
-        is_release = self._catalog.build_type(name, self._build_type) == "release"
-        return set(self._catalog.entries[name].changes) - _NOT_BUILT | (set() if is_release else {"build_type"})
-
-    def _digest_recipe(self, name: str) -> str:
         entry = self._catalog.entries[name]
-        recipe, stand_in = entry.recipe, entry.recipe.stand_in
-        files = _contents(entry.file, [*recipe.files.values(), *(stand_in.files.values() if stand_in else ())])
-        keys = recipe.model_dump(exclude=_NOT_BUILT, exclude_defaults=True)
-        patches = list(map(patch_fingerprint, entry.patches))
-        return digest([keys, files, patches, self._catalog.build_type(name, self._build_type)])
+        changes = entry.changes - {"build_type"}
+        if entry.published and entry.published.get(FILE_CONTENTS) != checksum(self.file_contents(name)):
+            changes.add("files")
+        if self._catalog.build_type(name, self._build_type) != "release":
+            changes.add("build_type")
+        return changes
 
+    def _recipe_digest(self, name: str) -> str:
+        entry = self._catalog.entries[name]
+        keys = entry.recipe.model_dump(exclude={*NOT_BUILT, "build_type", "files"}, exclude_defaults=True)
+        if (source := entry.recipe.source) and source.tree:  # then it does not matter where the files come from
+            keys["source"] = source.model_dump(include={"tree", "subdir", "only", "unused"})
+        patches = [patch.diff_digest for patch in entry.patches]
+        return digest([keys, self.file_contents(name), patches, self._catalog.build_type(name, self._build_type)])
 
-def _contents(recipe_file: Path, paths: Iterable[str]) -> list[dict[str, str]]:
-    found = [(recipe_file.parent / path).resolve() for path in paths]
-    trees = [scan(path) if path.is_dir() else scan(path.parent, [path.name]) for path in found]
-    # A wheel or an archive may not keep a file's mode.
-    return [{name: entry.rpartition(":")[2] for name, entry in tree.items()} for tree in trees]
+    def _contents(self, name: str, files: dict[str, str], tree: Tree | None = None) -> Tree:
+        if tree is None:
+            paths = {place: self._catalog.entries[name].file.parent / path for place, path in files.items()}
+            existing = {place: path for place, path in paths.items() if path.exists()}
+            tree = BuildSource(SourceTree(None, Path(os.devnull, "none")), existing, self._outputs).entries
+        return {path: entry.rpartition(":")[2] for path, entry in tree.items()}  # a wheel may not keep a file's mode
 
 
 def _tested_on(runs: list[Run], gpu_tests: set[str]) -> GpuKind | None:

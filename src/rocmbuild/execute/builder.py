@@ -19,14 +19,17 @@ from rocmbuild.execute import costs
 from rocmbuild.execute.local import LocalExecutor
 from rocmbuild.execute.lookup import Found, Lookup
 from rocmbuild.execute.scheduler import Failures, Pool, Task, run_all
-from rocmbuild.host.tools import Toolchain
+from rocmbuild.host.tools import Compiler, Toolchain
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import RECIPE, Node
+from rocmbuild.model.node import PYTHON, Node
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import digest, write_record
-from rocmbuild.sources.manager import PARALLEL_FETCHES, SourceManager
+from rocmbuild.sources.checkouts import Checkouts, Snapshot
+from rocmbuild.sources.fetcher import PARALLEL_FETCHES
+from rocmbuild.sources.wheels import Wheels
 from rocmbuild.store.artifacts import Artifact
 from rocmbuild.store.results import Result
+from rocmbuild.store.source_tree import SourceTree
 from rocmbuild.store.tree import remove
 from rocmbuild.workspace.mutex import locked
 
@@ -36,7 +39,6 @@ _TRIES_WHILE_EDITED = 3
 @dataclass(frozen=True)
 class BuildOptions:
     keep_going: bool = False
-    from_source: bool = False
     force: bool = False
     clean: frozenset[str] = frozenset()  # the recipes to build from an empty folder, whatever is stored
     push_to: BinaryCache | None = None
@@ -46,6 +48,7 @@ class BuildOptions:
 class Output:
     key: str
     job: Job
+    snapshot: Snapshot
     result: Result
     artifact: Artifact
     outcome: str
@@ -54,8 +57,8 @@ class Output:
 @dataclass
 class Builder:
     graph: Graph
-    toolchain: Toolchain
-    sources: SourceManager
+    compiler: Compiler
+    checkouts: Checkouts
     lookup: Lookup
     executor: LocalExecutor
     recorder: Recorder
@@ -74,12 +77,14 @@ class Builder:
         for name in names:
             if not self.lookup.last_build(name):
                 self._expect(self.graph[name])
-        fetching = Pool(self._fetch, PARALLEL_FETCHES)
+        fetching = Pool(self.fetch, PARALLEL_FETCHES)
         building = Pool(self._provide, self.executor.width)
         checking = Pool(self._check, self.executor.jobs)
-        fetches = {name: Task(name, fetching) for name in names}
+        fetches: dict[str, Task] = {}
         builds: dict[str, Task] = {}
         for name in names:
+            # Its wheels are fetched with its Python.
+            fetches[name] = Task(name, fetching, [builds[PYTHON]] if PYTHON in self.graph[name].dependencies else [])
             dependencies = [builds[other] for other in self.graph.direct_dependencies(name)]
             builds[name] = Task(name, building, [fetches[name], *dependencies])
         tasks = [*fetches.values(), *builds.values(), *(Task(name, checking, [builds[name]]) for name in names)]
@@ -87,20 +92,26 @@ class Builder:
         with contextlib.closing(self.executor):
             return run_all(tasks, self.options.keep_going, self._emit)
 
-    def job_for(self, node: Node) -> Job:
-        """Its source must be checked out, and its dependencies provided."""
-        workspace, python = self.executor.workspace, self.toolchain.python
-        source = BuildSource(self.sources.tree(node), node.files)
+    def fetch(self, name: str) -> None:
+        node = self.graph[name]
+        self.checkouts.check_out(node)
+        python = self.outputs[PYTHON].artifact.root if PYTHON in node.dependencies else None
+        Wheels(self.checkouts.fetcher, name, node.spec.wheels, node.python).fetch(python)
+
+    def job_for(self, node: Node, tree: SourceTree) -> Job:
+        """Its source must be fetched, and its dependencies provided."""
+        workspace, toolchain = self.executor.workspace, Toolchain(self.compiler, node.python)
+        source = BuildSource(tree, node.files, self.checkouts.outputs)
         root = workspace.builddir(node.name)
         BuildFolder(root).protect_edits(source.locate, workspace.saved, self.options.force, self._emit)
         return Job(
             name=node.name,
             spec=node.spec,
-            toolchain=self.toolchain,
+            toolchain=toolchain,
             source=source,
             dependencies={name: self.outputs[name].artifact for name in node.dependencies},
-            wheels=self.sources.wheel_folders(node.spec.wheels, python),
-            configure_key=digest(inputs_of(node, self.toolchain, self._results)),
+            wheels=Wheels(self.checkouts.fetcher, node.name, node.spec.wheels, node.python).folders,
+            configure_key=digest(inputs_of(node, toolchain, self._results)),
             root=root,
             jobs=self.executor.jobs,
         )
@@ -108,11 +119,8 @@ class Builder:
     def record_run(self, name: str) -> Run:
         """Of a recipe that has passed its checks."""
         node = self.graph[name]
-        cost = self._measured.get(name) if node.origin in (None, RECIPE) else None
-        return self.recorder.record(node, outcome="built", targets=node.spec.targets, cost=cost)
-
-    def _fetch(self, name: str) -> None:
-        self.sources.make_ready(self.graph[name], self.toolchain.python, self.options.from_source)
+        cost = None if node.ready_made else self._measured.get(name)
+        return self.recorder.end(self.recorder.begin(node), outcome="built", targets=node.spec.targets, cost=cost)
 
     def _provide(self, name: str) -> None:
         for _ in range(_TRIES_WHILE_EDITED):
@@ -125,7 +133,9 @@ class Builder:
         raise BabsError(Reason.SOURCE_CHANGING, "its source keeps changing while it builds", "Run `babs build` again.")
 
     def _output_of(self, node: Node) -> Output:
-        name, job = node.name, self.job_for(node)
+        name, snapshot = node.name, self.checkouts.snapshot(node)
+        job = self.job_for(node, snapshot.tree)
+        self.recorder.note_inputs(name, snapshot, job.source.entries)
         key = key_of(job.configure_key, job.source.id)
         found, outcome = self._find(name, key)
         if not found.artifact:
@@ -135,12 +145,12 @@ class Builder:
                     found, outcome = self._build(node, job, key, found.loss), "built"
                 assert found.result
                 self._record(node, job, key, found.result)
-            if BuildSource(self.sources.tree(node), node.files).id != job.source.id:
+            if BuildSource(self.checkouts.tree(node), node.files, self.checkouts.outputs).id != job.source.id:
                 raise SourceChanged
         elif found.result and not self._record(node, job, key, found.result):
             outcome = ""
         assert found.result and found.artifact
-        return Output(key, job, found.result, found.artifact, outcome)
+        return Output(key, job, snapshot, found.result, found.artifact, outcome)
 
     def _find(self, name: str, key: str) -> tuple[Found, str]:
         if name in self.options.clean - self.compiled:
@@ -165,14 +175,16 @@ class Builder:
         self._emit(Started(name, "wait"))
         rebuilt = self.lookup.next_rebuild(name, key) if is_rebuild else 0
         result = Result(built.artifact.id, built.artifact.interface, built.host_needs, rebuilt)
-        remove(self.lookup.checks_record(node, key, self._results | {name: result}))
+        remove(passed := self.lookup.checks_record(node, key, self._results | {name: result}))
+        if is_rebuild and node.checks:  # its result replaces one that other workspaces use, so it must pass first
+            self.executor.check(job, node.checks, built.artifact)
+            write_record(passed, {"artifact": built.artifact.id})
         return Found(result, built.artifact)
 
     def _record(self, node: Node, job: Job, key: str, result: Result) -> bool:
         if self.lookup.last_build(node.name).get("key") != key:
-            inputs = inputs_of(node, self.toolchain, self._results)
+            inputs = inputs_of(node, job.toolchain, self._results)
             self.lookup.record_inputs(node.name, with_files(inputs, job.source.files))
-            self.sources.record_tree(node, job.source.tree)
         return self.lookup.record(node.name, key, result)
 
     def _check(self, name: str) -> None:
@@ -189,7 +201,7 @@ class Builder:
             with cache.pushing(name):
                 push_result(cache, name, output.key, output.result, output.artifact, passed, self._emit)
                 # A key needs the source, so with it a newcomer asks nobody else.
-                self.sources.push(cache, node, self.toolchain.python)
+                self.checkouts.push(cache, node)
         self._emit(Finished(name, outcome))
 
     def _expect(self, node: Node) -> None:

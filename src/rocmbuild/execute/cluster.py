@@ -20,15 +20,16 @@ from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
 from rocmbuild.events import Emit, Notice
 from rocmbuild.execute import worker
 from rocmbuild.execute.encryption import require_private, require_private_scheduler
+from rocmbuild.execute.host_packages import needed_packages
 from rocmbuild.execute.local import PHASES, Built, LocalExecutor
 from rocmbuild.execute.worker_pool import Worker, WorkerPool
 from rocmbuild.host.process import stopping
-from rocmbuild.host.tools import Toolchain
-from rocmbuild.model.graph import Graph
+from rocmbuild.host.tools import Compiler
 from rocmbuild.model.node import LLVM
 from rocmbuild.model.recipe import Cost
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, write_whole
+from rocmbuild.resolve.selection import Selection
 from rocmbuild.store.artifacts import Artifact, Store
 from rocmbuild.store.tree import copy_entry, remove
 from rocmbuild.workspace.paths import Workspace
@@ -146,14 +147,14 @@ class ClusterExecutor(LocalExecutor):
             self.emit(worker.FORWARDED[kind](*fields))
 
 
-def needs_of(graph: Graph, toolchain: Toolchain, settings: Settings, llvm_major: str) -> worker.Needs:
-    llvm = graph[LLVM].spec.variables.get("LLVM_ROOT") if LLVM in graph else None
+def needs_of(selection: Selection, compiler: Compiler, settings: Settings, llvm_major: str) -> worker.Needs:
+    llvm = selection.recipes[LLVM].env.get("LLVM_ROOT") if LLVM in selection.recipes else None
     return worker.Needs(
-        compiler=str(toolchain.compiler.cc) if settings.host_compiler else None,
-        python=str(toolchain.python.path) if toolchain.python else None,
+        compiler=str(compiler.cc) if settings.host_compiler else None,
+        python=str(selection.host_python.path) if selection.host_python else None,
         llvm=Path(llvm) if llvm else None,
         llvm_major=llvm_major,
-        packages=sorted({package for node in graph.values() for package in node.recipe.host_packages}),
+        packages=sorted(needed_packages(selection, settings) - {"git"}),
     )
 
 

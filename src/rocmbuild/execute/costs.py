@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import RECIPE, Node
+from rocmbuild.model.node import Node
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import read_record, write_record
 from rocmbuild.store.artifacts import Store
@@ -12,7 +12,7 @@ from rocmbuild.store.artifacts import Store
 
 def cost_of(store: Store, node: Node) -> Cost:
     measured = read_record(_record(store, node))
-    return _scaled(Cost(**measured) if measured else node.recipe.cost, _passes(node))
+    return _scaled(Cost(**measured) if measured else node.cost, _passes(node))
 
 
 def for_one_target(node: Node, cost: Cost) -> Cost:
@@ -36,7 +36,7 @@ def _scaled(cost: Cost, factor: float) -> Cost:
 
 def _record(store: Store, node: Node) -> Path:
     # A stand-in or the host's LLVM says nothing about a build from source.
-    return store.root / "costs" / f"{node.name}{'' if node.origin in (None, RECIPE) else '.ready-made'}.json"
+    return store.root / "costs" / f"{node.name}{'.ready-made' if node.ready_made else ''}.json"
 
 
 def jobs_that_fit(cost: Cost, jobs: int) -> int:

@@ -95,7 +95,7 @@ class Jobserver:
 
     @contextlib.contextmanager
     def _settling(self) -> Iterator[None]:
-        """After a change, seats who can be seated, and gives the tools what is left."""
+        """Hands free job slots to the waiting builds, and the rest to the running tools."""
         with self._changed:
             yield
             while (lease := self._next()) and self._held > self._to_hold(lease):

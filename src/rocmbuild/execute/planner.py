@@ -6,12 +6,12 @@ from typing import Literal
 from rocmbuild.build.key import differences, inputs_of, key_of, with_files
 from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.execute.lookup import Lookup
-from rocmbuild.host.tools import Toolchain
+from rocmbuild.host.tools import Compiler, Toolchain
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import Node
 from rocmbuild.records import digest
 from rocmbuild.sdk.prefix import Prefix
-from rocmbuild.sources.manager import SourceManager
+from rocmbuild.sources.checkouts import Checkouts
 from rocmbuild.store.artifacts import Artifact
 from rocmbuild.store.results import Result
 
@@ -30,28 +30,28 @@ class Planned:
 
 
 class Planner:
-    def __init__(self, toolchain: Toolchain | None, sources: SourceManager, lookup: Lookup, prefix: Prefix) -> None:
-        """With no toolchain, which a new host may still lack, no key is known."""
-        self._toolchain = toolchain
-        self._sources = sources
+    def __init__(self, compiler: Compiler | None, checkouts: Checkouts, lookup: Lookup, prefix: Prefix) -> None:
+        """With no compiler, which a new host may still lack, no key is known."""
+        self._compiler = compiler
+        self._checkouts = checkouts
         self._lookup = lookup
         self._manifest = prefix.manifest()
         self._damaged = prefix.differences(self._manifest)
         self._results: dict[str, Result] = {}
 
     def plan(self, graph: Graph, removes: bool = False) -> list[Planned]:
-        steps = [Planned(name, *self._decide(node), self._sources.origin(node)) for name, node in graph.items()]
+        steps = [Planned(name, *self._decide(node), self._checkouts.origin(node)) for name, node in graph.items()]
         unwanted = [(name, part) for name, part in self._manifest.recipes.items() if removes and name not in graph]
         return steps + [Planned(name, "remove", ["it is no longer wanted"], part["origin"]) for name, part in unwanted]
 
     def _decide(self, node: Node) -> tuple[Action, list[str]]:
         last = self._lookup.last_build(node.name)
-        pending = self._sources.pending(node)
-        tree_id = self._sources.expected_tree_id(node) if pending else None
-        if not self._toolchain or (pending and not tree_id):
+        pending = self._checkouts.pending(node)
+        tree_id = self._checkouts.expected_tree_id(node) if pending else None
+        if not self._compiler or (node.spec.uses_python and not node.python) or (pending and not tree_id):
             return "build", (pending or ["the host lacks its compiler or Python"]) if last else _NEVER_BUILT
-        inputs = inputs_of(node, self._toolchain, self._results)
-        source = BuildSource(self._sources.tree(node), node.files)
+        inputs = inputs_of(node, Toolchain(self._compiler, node.python), self._results)
+        source = BuildSource(self._checkouts.tree(node, bool(pending)), node.files, self._checkouts.outputs)
 
         if unknown := [name for name in node.dependencies if name not in self._results]:
             if not last:
@@ -81,6 +81,6 @@ class Planner:
             return ["it is built, but has not passed its checks"]
         if not installed or installed["artifact"] != artifact.id:
             return ["it is in the store, but not in the SDK"]
-        if installed["files"] != ({} if node.recipe.build_only else artifact.files):
+        if installed["files"] != ({} if node.build_only else artifact.files):
             return ["`build_only` changed"]
         return [f"{path} is {self._damaged[path]} in the SDK" for path in installed["files"] if path in self._damaged]

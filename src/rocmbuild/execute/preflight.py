@@ -11,8 +11,9 @@ from rocmbuild.gpu.targets import version_of
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import CONDA_FORGE, LLVM
+from rocmbuild.model.node import CONDA_FORGE, LLVM, PYTHON
 from rocmbuild.resolve.catalog import Catalog
+from rocmbuild.resolve.selection import Selection
 from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.paths import Workspace
 
@@ -20,16 +21,16 @@ from rocmbuild.workspace.paths import Workspace
 _COMPILERS = {"gcc": (9, 16), "clang": (10, 22)}
 
 
-def require_served(graph: Graph) -> None:
-    for name, node in graph.items():
-        if node.recipe.gpu and not node.spec.targets:
-            reasons = [f"{name} cannot serve {target}: {why}" for target, why in node.skipped_targets.items()]
+def require_served(selection: Selection, targets: list[str]) -> None:
+    for name, recipe in selection.recipes.items():
+        unserved = selection.unserved(name, targets) if recipe.gpu else {}
+        served = [target for target in targets if target not in unserved]
+        if recipe.gpu and not served:
+            reasons = [f"{name} cannot serve {target}: {why}" for target, why in unserved.items()]
             advice = f"Choose another target, or leave it out with `exclude: [{name}]` in babs.yaml."
             raise BabsError(Reason.GFX_UNSUPPORTED, "\n".join(reasons), advice)
-        if node.recipe.one_wavefront_size and len({version_of(target)[0] >= 10 for target in node.spec.targets}) > 1:
-            message = (
-                f"{name} is compiled for one wavefront size, and {', '.join(node.spec.targets)} need both 64 and 32"
-            )
+        if recipe.one_wavefront_size and len({version_of(target)[0] >= 10 for target in served}) > 1:
+            message = f"{name} is compiled for one wavefront size, and {', '.join(served)} need both 64 and 32"
             advice = f"Give the RDNA cards a workspace of their own, or add `exclude: [{name}]` to babs.yaml."
             raise BabsError(Reason.GFX_UNSUPPORTED, message, advice)
 
@@ -64,35 +65,36 @@ def require_room(workspace: Workspace, graph: Graph, due: list[str]) -> None:
     """Holds the recipes' costs against this host's disk and memory."""
     # What is already in a build folder is being resumed, and has taken its share.
     unstarted = [name for name in due if not workspace.builddir(name).exists()]
-    needed = sum(graph[name].recipe.cost.disk_mb for name in unstarted) * 10**6
+    needed = sum(graph[name].cost.disk_mb for name in unstarted) * 10**6
     disk = folder if (folder := workspace.builddir("")).is_dir() else workspace.root
     if needed > (free := shutil.disk_usage(disk).free):
         raise disk_full(f"the build needs about {needed // 10**6:,} MB in {disk}, and {free // 10**6:,} MB are free")
 
     memory_mb = machine.memory() // 10**6
     for name in due:
-        if (job_mb := graph[name].recipe.cost.memory_mb) > memory_mb + machine.swap() // 10**6:
+        if (job_mb := graph[name].cost.memory_mb) > memory_mb + machine.swap() // 10**6:
             message = f"one job of {name} needs about {job_mb} MB of memory, and {memory_mb} MB can be used"
             raise BabsError(Reason.OUT_OF_MEMORY, message, "Add memory or swap, or raise this container's limit.")
 
 
-def cautions(catalog: Catalog, evidence: Evidence, due: list[str], jobs: int) -> list[str]:
-    graph = evidence.graph
-    compiled = [name for name in due if catalog.entries[name].is_bundled and graph[name].recipe.source]
+def cautions(catalog: Catalog, graph: Graph, evidence: Evidence, due: list[str], jobs: int) -> list[str]:
+    compiled = [name for name in due if catalog.entries[name].is_bundled and graph[name].source]
     notes = []
     if unproved := [name for name in compiled if evidence.status(name).level != "built"]:
         notes.append(f"No record shows these recipes built as they are now, so they may fail: {', '.join(unproved)}.")
     if LLVM in compiled:
-        cost = graph[LLVM].recipe.cost
+        cost = graph[LLVM].cost
         notes.append(
             f"LLVM {catalog.release.llvm} will be built from source: about {seconds_for(cost, jobs) / 3600:.1f} hours "
             f"with {jobs} jobs, and {cost.disk_mb / 1000:.0f} GB of disk. "
             "A ready-made one saves that, unless you have changed the recipe: set `toolchain: conda-forge`."
         )
-    if LLVM in due and graph[LLVM].origin == CONDA_FORGE:
+    if LLVM in due and graph[LLVM].ready_made == CONDA_FORGE:
         megabytes = sum(package.mb for package in catalog.release.conda_forge_llvm)
         notes.append(
             f"LLVM {catalog.release.llvm} is taken ready-made from conda-forge: {megabytes:.0f} MB to download, once. "
             "`toolchain: source` compiles it instead, in hours."
         )
+    if PYTHON in due:
+        notes.append("Python is taken ready-made from conda-forge, and goes into the SDK. `python:` can name another.")
     return notes

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from rocmbuild.errors import BabsError, Reason, Stopped, from_os_error
 from rocmbuild.events import Emit, Failed, Finished
 from rocmbuild.host.process import stopping
-from rocmbuild.model.node import Node
 
 Failures = dict[str, BabsError]
 # Seconds before the next task starts. Look-ups end sooner, and side by side they would only fight over the GIL.
@@ -21,7 +20,7 @@ _HEAD_START = 0.01
 class Pool:
     """One kind of work on recipes, and how many of them it takes at once."""
 
-    work: Callable[[str], None]
+    work: Callable[[str], object]
     width: int
 
 
@@ -35,8 +34,8 @@ class Task:
 def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
     """`tasks` has the most urgent first. Without `keep_going`, the first failure stops the rest."""
     ready = ReadyQueue(tasks)
-    ended: queue.SimpleQueue[Future[None]] = queue.SimpleQueue()
-    running: dict[Future[None], Task] = {}
+    ended: queue.SimpleQueue[Future[object]] = queue.SimpleQueue()
+    running: dict[Future[object], Task] = {}
     failures: Failures = {}
     with ThreadPoolExecutor(sum(ready.room.values()) or 1) as threads:
         try:
@@ -67,11 +66,10 @@ def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
     return failures
 
 
-def for_each(nodes: Iterable[Node], work: Callable[[Node], None], width: int, emit: Emit) -> Failures:
-    """Independent work, all of which is tried."""
-    by_name = {node.name: node for node in nodes}
-    pool = Pool(lambda name: work(by_name[name]), width)
-    return run_all([Task(name, pool) for name in by_name], keep_going=True, emit=emit)
+def for_each(names: Iterable[str], work: Callable[[str], object], width: int, emit: Emit) -> Failures:
+    """Does independent work on each recipe, and goes on after a failure."""
+    pool = Pool(work, width)
+    return run_all([Task(name, pool) for name in names], keep_going=True, emit=emit)
 
 
 class ReadyQueue:

@@ -54,7 +54,7 @@ class Needs:
             "babs": f"{metadata.version()} {REVISION}",
             "distribution": f"{machine.distribution()} {platform.machine()}",
             "compiler": compiler.identity if compiler else "none",
-            "Python": tools.find_python(self.python).abi if self.python else "none",
+            "Python": python.abi if self.python and (python := tools.find_python(self.python)) else "none",
             "LLVM": found_llvm.series if found_llvm and not found_llvm.missing else "none",
             "list of missing packages": " ".join(packages.missing(self.packages)) or "empty",
         }
@@ -129,7 +129,9 @@ def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) 
         ]:
             cache.download(archive, folder)
         compiler = tools.find_compiler(request.needs.compiler)
-        python = tools.find_python(request.needs.python) if request.needs.python else None
+        python = job.toolchain.python
+        if python and python.path.is_absolute():  # else it is among the dependencies
+            python = tools.find_python(request.needs.python)
         assert compiler
         here = replace(
             job,

@@ -7,8 +7,12 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rocmbuild.errors import BabsError, Reason, disk_full
+
+if TYPE_CHECKING:
+    from git import Repo
 
 BRANCH = "work"  # the one branch that babs moves
 # These hold even where the user's settings are read, as they must be for a download.
@@ -40,11 +44,6 @@ _NO_USER_SETTINGS = {
     "GIT_CONFIG_PARAMETERS": "",
     "GIT_ALLOW_PROTOCOL": "file",
 }
-# git sets these for its hooks and for `rebase --exec`, from which babs may be run.
-_OF_ANOTHER_REPOSITORY = {
-    f"GIT_{name}"
-    for name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "NAMESPACE", "PREFIX", "DIFF_OPTS")
-}
 EDITOR_FILES = ["*~", ".*.sw?", ".#*", "\\#*#", ".cache/", ".idea/", ".vscode/", "__pycache__/", "*.rej", "*.orig"]
 EDITOR_FILES += ["compile_commands.json", ".clangd", ".ccls-cache/"]
 
@@ -55,8 +54,23 @@ class GitError(BabsError):
         self.complaint = complaint
 
 
+def leave_outer_repository() -> None:
+    """git sets these for its hooks and for `rebase --exec`, and every git that babs runs would follow them."""
+    for name in (
+        "DIR",
+        "WORK_TREE",
+        "INDEX_FILE",
+        "COMMON_DIR",
+        "OBJECT_DIRECTORY",
+        "NAMESPACE",
+        "PREFIX",
+        "DIFF_OPTS",
+    ):
+        os.environ.pop(f"GIT_{name}", None)
+
+
 def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY} | _ENV
+    return os.environ | _ENV
 
 
 def hash_of(commit: str) -> str:
@@ -75,8 +89,8 @@ class Git:
         (folder / ".git/info").mkdir(parents=True, exist_ok=True)
         git = cls(folder)
         git("init", "--quiet", "--template=", f"--initial-branch={BRANCH}", f"--object-format={object_format}")
-        with (folder / ".git/config").open("a") as config:  # so that the user's own git agrees
-            config.write("[core]\n\tautocrlf = false\n\tsymlinks = true\n")
+        with git.repo() as repo, repo.config_writer() as config:  # so that the user's own git agrees
+            config.set_value("core", "autocrlf", "false").set_value("core", "symlinks", "true")
         (folder / ".git/info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
         (folder / ".git/info/exclude").write_text("\n".join([*EDITOR_FILES, ""]))
         return git
@@ -97,6 +111,12 @@ class Git:
         if "No space left" in complaint or "Out of diskspace" in complaint:
             raise disk_full(f"git could not write in {self.folder}")
         raise GitError(self.folder, str(arguments[0]), complaint)
+
+    def repo(self) -> "Repo":
+        """GitPython's view, for settings, remotes and branches. It cannot read the objects of a SHA-256 repository."""
+        from git import Repo
+
+        return Repo(self.folder)
 
     def succeeds(self, *arguments: str | Path, stdin: bytes = b"") -> bool:
         try:

@@ -41,17 +41,33 @@ def _present(name: str) -> bool:
         return any(Path("/usr").glob(proof)) if "/" in proof else bool(shutil.which(proof, path=SYSTEM_PATH))
     if not (tool := manager()):
         return True  # there is nobody to ask; the build will tell
-    answer = output_of(*_facts()["managers"][tool]["installed"].split(), known.get(tool, name))
+    answer = output_of(*_facts()["managers"][tool]["installed"].split(), _own_name(tool, name))
     return answer not in ("", "not-installed", "config-files")
 
 
-def is_packaged(name: str) -> bool:
-    return manager() in _facts()["packages"].get(name, {})
+@cache
+def is_offered(package: str) -> bool:
+    """Asks the package manager about a package, by the distribution's own name for it."""
+    return bool((tool := manager()) and output_of(*_facts()["managers"][tool]["offered"].split(), package))
+
+
+def python_on_offer(versions: list[str]) -> str | None:
+    """The first of these Pythons that the distribution has a package of."""
+    names = [
+        f"python{version}" for version in versions if manager() in _facts()["packages"].get(f"python{version}", {})
+    ]
+    return next((name for name, own in zip(names, own_names(names), strict=True) if is_offered(own)), None)
 
 
 def own_names(names: Iterable[str]) -> list[str]:
     """What this distribution calls them."""
-    return [_facts()["packages"].get(name, {}).get(manager(), name) for name in names]
+    return [_own_name(manager(), name) for name in names]
+
+
+def _own_name(tool: str | None, name: str) -> str:
+    """Where releases of a distribution differ, the list has several names, and the package manager decides."""
+    choices: list[str] = _facts()["packages"].get(name, {}).get(tool, name).split()
+    return next(filter(is_offered, choices), choices[0]) if choices[1:] and tool == manager() else choices[0]
 
 
 def owner_of(file: Path) -> str | None:
@@ -76,8 +92,7 @@ def command_for(distribution: str, names: list[str]) -> str:
 
 
 def _command(tool: str, names: list[str], llvm: list[str], sudo: str) -> str:
-    known = _facts()["packages"]
-    spelled = [own for name in names for own in (llvm if name == LLVM else [known.get(name, {}).get(tool, name)])]
+    spelled = [own for name in names for own in (llvm if name == LLVM else [_own_name(tool, name)])]
     install = " && ".join(sudo + step for step in _facts()["managers"][tool]["install"].split(" && "))
     return f"{install} {shlex.join(spelled)}"
 

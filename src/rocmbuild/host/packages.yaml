@@ -1,5 +1,5 @@
 # What recipes may name under `host_packages`. `has` is a program, or a file under /usr, that proves it is there;
-# without one, the package manager is asked.
+# without one, the package manager is asked. Of several names, the first that it offers is taken.
 packages:
   c++: {has: c++, apt: g++, dnf: gcc-c++, pacman: gcc}
   gfortran: {has: gfortran, apt: gfortran, dnf: gcc-gfortran, pacman: gcc-fortran}
@@ -21,12 +21,13 @@ packages:
   python3.12: {has: include/python3.12/Python.h, apt: python3.12-dev, dnf: python3.12-devel}
   python3.13: {has: include/python3.13/Python.h, apt: python3.13-dev, dnf: python3.13-devel}
   python3.14: {has: include/python3.14/Python.h, apt: python3.14-dev, dnf: python3.14-devel, pacman: python314}
+  python3.15: {has: include/python3.15/Python.h, apt: python3.15-dev, dnf: python3.15-devel}
   boost-filesystem: {apt: libboost-filesystem-dev, dnf: boost-devel, pacman: boost}
   bzip2: {has: bzip2, apt: bzip2, dnf: bzip2, pacman: bzip2}
   libbz2: {has: include/bzlib.h, apt: libbz2-dev, dnf: bzip2-devel, pacman: bzip2}
   nlohmann-json: {has: include/nlohmann/json.hpp, apt: nlohmann-json3-dev, dnf: json-devel, pacman: nlohmann-json}
   fmt: {has: include/fmt/core.h, apt: libfmt-dev, dnf: fmt-devel, pacman: fmt}
-  msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
+  msgpack: {has: include/msgpack.hpp, apt: libmsgpack-cxx-dev libmsgpack-dev, dnf: msgpack-devel, pacman: msgpack-cxx}
   openblas: {apt: libopenblas-dev, dnf: openblas-devel, pacman: openblas}
   openssl: {has: include/openssl/ssl.h, apt: libssl-dev, dnf: openssl-devel, pacman: openssl}
   sqlite: {has: include/sqlite3.h, apt: libsqlite3-dev, dnf: sqlite-devel, pacman: sqlite}
@@ -46,6 +47,7 @@ managers:
     distributions: [debian, ubuntu]
     install: apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends
     installed: dpkg-query --show --showformat=${db:Status-Status}
+    offered: apt-cache show --no-all-versions
     owner: dpkg-query --search
     in_image: >-
       apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends {}
@@ -59,6 +61,7 @@ managers:
     distributions: [fedora, rhel]
     install: dnf install --assumeyes
     installed: rpm --query --whatprovides
+    offered: dnf --quiet repoquery
     owner: rpm --query --queryformat=%{NAME} --file
     in_image: dnf install --assumeyes {} && dnf clean all
     llvm:
@@ -74,6 +77,7 @@ managers:
     distributions: [arch]
     install: pacman --sync --needed --noconfirm
     installed: pacman --query
+    offered: pacman --sync --info
     owner: pacman --query --quiet --owns
     in_image: pacman --sync --refresh --sysupgrade --needed --noconfirm {}
     llvm:

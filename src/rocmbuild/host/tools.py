@@ -8,11 +8,11 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from rocmbuild.errors import BabsError, Reason, UsageError
+from rocmbuild.errors import Reason, UsageError
 from rocmbuild.host.process import SYSTEM_PATH, output_of
 from rocmbuild.records import digest
 
-PYTHONS = [f"3.{minor}" for minor in range(14, 8, -1)]
+PYTHONS = [f"3.{minor}" for minor in range(15, 8, -1)]
 _CXX_OF = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
 
 
@@ -27,7 +27,7 @@ class Compiler:
 
 @dataclass(frozen=True)
 class Python:
-    path: Path
+    path: Path  # relative to the SDK, if the SDK holds it
     version: str
     abi: str
 
@@ -73,7 +73,12 @@ def _wrapper(program: Path) -> str:
         return digest(file.read().hex())[:8] if file.read(2) == b"#!" else ""
 
 
-def find_python(setting: str | None, versions: str = "") -> Python:
+def supported_pythons(versions: str) -> list[str]:
+    """The newest first."""
+    return list(SpecifierSet(versions).filter(PYTHONS))
+
+
+def find_python(setting: str | None, versions: str = "") -> Python | None:
     supported = SpecifierSet(versions)
     names = [setting] if setting else ["/usr/bin/python3", *(f"python{version}" for version in PYTHONS)]
     question = (
@@ -84,9 +89,4 @@ def find_python(setting: str | None, versions: str = "") -> Python:
             major, minor, abi, path = answer.split(" ", 3)
             if supported.contains(f"{major}.{minor}"):
                 return Python(Path(path), f"{major}.{minor}", abi)
-    raise BabsError(
-        Reason.NO_PYTHON,
-        f"{f'{setting} is not a' if setting else 'the host has no'} Python that the wanted recipes support "
-        f"({supported})",
-        "Install one with its headers, as with `uv python install` or from Arch's AUR, and set `python:` in babs.yaml.",
-    )
+    return None

@@ -15,10 +15,9 @@ def reachable(dag: "nx.DiGraph[str]", names: Iterable[str]) -> set[str]:
 class Graph(Mapping[str, Node]):
     """Nodes by name, dependencies first."""
 
-    def __init__(self, nodes: Iterable[Node], dag: "nx.DiGraph[str]", python_versions: str) -> None:
+    def __init__(self, nodes: Iterable[Node], dag: "nx.DiGraph[str]") -> None:
         self._nodes = {node.name: node for node in nodes}
         self._dag = nx.freeze(dag)
-        self.python_versions = python_versions  # a specifier that the SDK's one Python must meet
 
     def __getitem__(self, name: str) -> Node:
         return self._nodes[name]
@@ -41,4 +40,4 @@ class Graph(Mapping[str, Node]):
         if not (gone := set(self.with_dependents(names))):
             return self
         kept = [node for node in self.values() if node.name not in gone]
-        return Graph(kept, self._dag.subgraph(node.name for node in kept), self.python_versions)
+        return Graph(kept, self._dag.subgraph(node.name for node in kept))

@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from rocmbuild.model.recipe import Recipe
+from rocmbuild.host.tools import Python
+from rocmbuild.model.patch import Patch
+from rocmbuild.model.recipe import Cost
+from rocmbuild.model.source import Pin, Source
+from rocmbuild.records import Record
 
 LLVM = "llvm"  # the recipe that the host's LLVM can replace
 COMPILER = "amdclang"  # the recipe that holds the SDK's compiler drivers
 EMULATOR = "gpu_emulator"
+PYTHON = "cpython"  # the recipe that brings a Python, where the host has none that suits
 
 # The origins of a node that is not built from a fetched source.
 STAND_IN, HOST, CONDA_FORGE, RECIPE = "stand-in", "host", "conda-forge", "recipe"
@@ -61,6 +66,7 @@ class RenderedTest:
     files: list[Path]  # copied to the folder that it runs in
     wheels: list[str]  # pinned requirements of its own venv
     gpus: int
+    is_published: bool  # babs's own test, unchanged
     network: bool
     seconds: float
     variant: Spec | None  # a build of its own, where it needs other options
@@ -69,8 +75,11 @@ class RenderedTest:
 @dataclass(frozen=True)
 class Node:
     name: str
-    recipe: Recipe  # the chosen alternative
-    origin: str | None  # one of those above; None where a fetch decides between git and the archives
+    pin: Pin | None  # what is fetched for it
+    patches: list[Patch]
+    ready_made: str  # STAND_IN, HOST or CONDA_FORGE; empty where babs builds it
+    is_public: bool  # whether its source is one that babs's own recipes name
+    python: Python | None  # only where the graph needs one
     spec: Spec
     checks: Checks
     tests: dict[str, RenderedTest]
@@ -79,3 +88,10 @@ class Node:
     linked: frozenset[str]  # the dependencies whose shared libraries count only by their interface
     skipped_targets: dict[str, str]  # the chosen targets that it cannot serve, and why
     skipped_optional: dict[str, str]  # the optional dependencies that it goes without, and what that costs
+    build_only: bool
+    cost: Cost
+    description: Record  # for the SDK's manifest
+
+    @property
+    def source(self) -> Source | None:
+        return self.pin if isinstance(self.pin, Source) else None

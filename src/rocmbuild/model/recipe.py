@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, PositiveFloat, PositiveInt
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
-from rocmbuild.model.source import CondaPackage, DebianBinary, Inside, Source, Word, matching
+from rocmbuild.model.source import CondaPackage, DebianBinary, Inside, Packages, Pin, Source, Word, matching
 from rocmbuild.yamlfile import Model, Place, WrongAt
 
 VARIABLES = ["SOURCE_DIR", "BUILD_DIR", "ROCM_PATH", "INSTALL_DIR", "GPU_TARGETS", "JOBS", "ROCM_VERSION"]
@@ -230,6 +230,14 @@ class Recipe(Model):
     @property
     def build_system(self) -> Literal["cmake", "python", "script"]:
         return "script" if self.script else "python" if self.python else "cmake"
+
+    @property
+    def pin(self) -> Pin | None:
+        return Packages(conda=self.conda_forge) if self.conda_forge else self.source
+
+    @property
+    def version(self) -> str | None:
+        return self.source.version if self.source else next((each.version for each in self.conda_forge), None)
 
     def serves_none_of(self, targets: list[str]) -> bool:
         return bool(targets) and all(map(self.cannot_serve, targets))

@@ -1,11 +1,14 @@
 """A recipe's `source` key. docs/recipes.md describes it."""
 
 import re
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, model_validator
 
+from rocmbuild.records import digest
 from rocmbuild.yamlfile import Model, WrongAt
 
 
@@ -41,7 +44,8 @@ def public_url(url: str) -> str:
 
 Word = Annotated[str, matching(r"[A-Za-z0-9][\w.+:~-]*", "a plain name or version")]
 Sha256 = Annotated[str, AfterValidator(str.lower), matching(r"[0-9a-f]{64}", "a SHA-256")]
-Commit = Annotated[str, AfterValidator(str.lower), matching(r"[0-9a-f]{40}|[0-9a-f]{64}", "a whole commit id")]
+ObjectId = Annotated[str, AfterValidator(str.lower), matching(r"[0-9a-f]{40}|[0-9a-f]{64}", "a whole id of git's")]
+Url = Annotated[str, AfterValidator(_url_or_path)]
 Inside = Annotated[str, AfterValidator(_inside)]
 
 
@@ -53,6 +57,7 @@ class Archive(Model):
     sha256: Sha256
     ref: str | None = None
     subdir: Inside = "."  # its folder that holds the repository's files
+    url: Url = ""  # the same file on a web server, for hosts that lack the package's own client
 
     def equals(self, ref: str | None) -> bool:
         if self.ref or not ref:
@@ -85,9 +90,11 @@ class DebianSource(DebianArchive):
 class Source(Model):
     git: Annotated[str, matching(r"[^-].*", "a URL or path")] | None = None
     ref: Annotated[str, matching(r"[^-\s:+][^\s:]*", "a tag, branch or commit")] | None = None
-    commit: Commit | None = None
-    url: Annotated[str, AfterValidator(_url_or_path)] | None = None
+    commit: ObjectId | None = None
+    tree: ObjectId | None = None
+    url: list[Url] = []
     sha256: Sha256 | None = None
+    prefer_archive: bool = False
     subdir: Inside = "."
     only: list[Inside] = []
     unused: list[Inside] = []
@@ -103,9 +110,6 @@ class Source(Model):
         for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git"), ("only_submodules", "submodules")):
             if getattr(self, key) and not getattr(self, needed):
                 raise WrongAt((key,), f"needs `{needed}`")
-        for key in ("git", "debian", "pypi"):
-            if self.url and getattr(self, key):
-                raise WrongAt((key,), "does not go with `url`")
         return self
 
     @property
@@ -116,18 +120,44 @@ class Source(Model):
     @property
     def address(self) -> str:
         """Its repository or URL, fit to be shown and stored."""
-        return public_url(self.git or self.url or "")
+        return public_url(self.git or next(iter(self.url), ""))
+
+    @property
+    def origins(self) -> set[str]:
+        has_url = self.url or any(archive and archive.url for archive in (self.debian, self.pypi))
+        offers = {"git": self.git, "url": has_url, "debian": self.debian, "pypi": self.pypi}
+        return {origin for origin, offer in offers.items() if offer}
+
+    @property
+    def checked_origins(self) -> set[str]:
+        """Those that must give exactly `tree`."""
+        return (self.origins - {"git"} if self.prefer_archive else self.origins) if self.tree else set()
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of all that decides which files are fetched."""
+        archives = [self.sha256, *(archive and archive.identity for archive in (self.debian, self.pypi))]
+        keys = self.model_dump(
+            include={"ref", "commit", "tree", "prefer_archive", "only", "submodules", "only_submodules"}
+        )
+        return digest([public_url(self.git or ""), archives, keys])
+
+    @property
+    def content_id(self) -> str:
+        return self.id
 
 
-def left_by_override(source: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
-    """The keys of a recipe's `source` that still hold under an override."""
-    outdated = {
-        "git": ("commit", "url", "sha256", "debian", "pypi"),  # Debian and PyPI have upstream's code, not a fork's
-        "url": ("git", "ref", "commit", "submodules", "only_submodules", "sha256", "debian", "pypi"),
-        "ref": ("commit",),
-    }
-    changed = [key for key in outdated if change.get(key, source.get(key)) != source.get(key)]
-    return {key: value for key, value in source.items() if not any(key in outdated[each] for each in changed)}
+def outdated_keys(changed: set[str], has_git: bool) -> set[str]:
+    """The keys of a `source` that describe other files, once the user has changed the keys `changed`."""
+    archives = {"url", "sha256", "debian", "pypi", "prefer_archive"}
+    outdated = {"tree"} if changed else set()
+    if changed & {"git", "ref"}:
+        outdated.add("commit")
+    if has_git and changed & {"git", "ref", "commit", "submodules", "only_submodules"}:
+        outdated |= archives  # they hold upstream's code at the old ref
+    elif "sha256" in changed:
+        outdated |= {"git", "ref", "commit", "submodules", "only_submodules", *archives} - {"url"}
+    return outdated - changed
 
 
 class CondaPackage(Model):
@@ -149,3 +179,27 @@ class DebianBinary(Model):
     package: Word
     suite: Word
     version: Word
+
+
+@dataclass(frozen=True)
+class Packages:
+    """Ready-made packages: a stand-in's, or conda-forge's."""
+
+    debian: list[DebianBinary] = field(default_factory=list)
+    wheels: list[str] = field(default_factory=list)
+    conda: list[CondaPackage] = field(default_factory=list)
+    instead_of: Source | None = None
+    is_named: bool = False  # a stand-in that the settings ask for, so that its source was never tried
+
+    @property
+    def content_id(self) -> str:
+        debian, conda = [f"{p.package}={p.version}" for p in self.debian], [f"{p.file}={p.sha256}" for p in self.conda]
+        return " ".join([*debian, *self.wheels, *conda])
+
+    @cached_property
+    def id(self) -> str:
+        """A new source is tried again before its stand-in is."""
+        return digest([self.content_id, self.is_named or (self.instead_of and self.instead_of.id)])
+
+
+Pin = Source | Packages  # what is fetched for a recipe

@@ -11,9 +11,9 @@ from rocmbuild.host import llvm, packages
 from rocmbuild.model.node import CONDA_FORGE, HOST, LLVM, STAND_IN
 from rocmbuild.model.recipe import ReadyWheel, Recipe, Steps, normalize_name
 from rocmbuild.model.settings import Settings
+from rocmbuild.model.source import Packages
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.workspace.paths import Workspace
-from rocmbuild.workspace.shipped import is_edited
 from rocmbuild.yamlfile import read_document
 
 
@@ -21,6 +21,7 @@ from rocmbuild.yamlfile import read_document
 class Alternative:
     origin: str
     recipe: Recipe
+    stand_in: Packages | None = None
     needs: frozenset[str] = frozenset()  # the optional dependencies that it cannot go without, normalised
 
     @property
@@ -28,7 +29,7 @@ class Alternative:
         return self.recipe.script == Steps()
 
 
-def stand_in_for(recipe: Recipe) -> Alternative:
+def stand_in_for(recipe: Recipe, pin: Packages) -> Alternative:
     """It keeps the dependencies and the checks. It was built with every optional one, and as a rule needs them."""
     stand_in = recipe.stand_in
     assert stand_in
@@ -44,7 +45,7 @@ def stand_in_for(recipe: Recipe) -> Alternative:
         kept["script"] = Steps(install=stand_in.install)
     own = Recipe(source=None, runs=[], files=stand_in.files, host_packages=stand_in.host_packages, **kept)
     needs = set(map(normalize_name, recipe.optional)) - set(map(normalize_name, stand_in.can_lack))
-    return Alternative(STAND_IN, own, frozenset(needs))
+    return Alternative(STAND_IN, own, pin, frozenset(needs))
 
 
 def _package(pin: str) -> str:
@@ -53,7 +54,7 @@ def _package(pin: str) -> str:
 
 def builds_llvm(catalog: Catalog, settings: Settings) -> bool:
     """Whether the settings, or changes to the recipe, ask for LLVM from source."""
-    is_changed = not catalog.entries[LLVM].is_bundled or catalog.entries[LLVM].is_customised
+    is_changed = bool(catalog.entries[LLVM].changes)
     return settings.toolchain == "source" or (settings.toolchain in ("auto", CONDA_FORGE) and is_changed)
 
 
@@ -91,9 +92,7 @@ def choose_llvm(
     return host_llvm(found)
 
 
-def _conda_forge_llvm(catalog: Catalog) -> Alternative | None:
-    if is_edited(catalog.entries[LLVM].file):
-        return None
+def _conda_forge_llvm(catalog: Catalog) -> Alternative:
     document = read_document(Path(__file__).with_name("conda_forge_llvm.yaml"))
     document.data["env"] = {"LLVM_MAJOR": catalog.release.llvm}
     added = {"conda_forge": catalog.release.conda_forge_llvm, "checks": catalog.recipes[LLVM].checks}

@@ -27,7 +27,8 @@ def with_build_type(spec: Spec, build_type: BuildType, checkout: Path) -> Spec:
     flags += f" {mapping if shlex.quote(str(checkout)) == str(checkout) else shlex.quote(mapping)}"
     link_flags = {}
     if build_type == "asan":
-        flags += f" {_ASAN_WITH_SDK_COMPILER}" * spec.sdk_compiler
+        if spec.sdk_compiler:
+            flags += f" {_ASAN_WITH_SDK_COMPILER}"
         link_flags = {"LDFLAGS": "-lasan" if spec.sdk_compiler else "-fsanitize=address"}
     variables = _appended(spec.variables, dict.fromkeys(["CFLAGS", "CXXFLAGS", "HIPFLAGS"], flags) | link_flags)
     variables["CCACHE_BASEDIR"] = ""  # or ccache makes the paths relative, and the map misses them

@@ -8,9 +8,14 @@ from pathlib import Path
 import networkx as nx
 
 from rocmbuild.errors import Reason, UsageError, nearest
+from rocmbuild.model.patch import Patch
 from rocmbuild.model.recipe import BuildType, Recipe, normalize_name
 from rocmbuild.model.release import Release
+from rocmbuild.resolve.checksums import Checksums
+from rocmbuild.workspace.paths import BUNDLED
 from rocmbuild.yamlfile import Document
+
+NOT_BUILT = {"summary", "license", "aliases", "advised_for", "evidence", "cost", "tests"}
 
 
 @dataclass(frozen=True)
@@ -20,14 +25,27 @@ class Entry:
     recipe: Recipe
     file: Path = Path()
     document: Document = field(default_factory=Document)
-    patches: tuple[Path, ...] = ()
-    is_bundled: bool = False
-    changes: tuple[str, ...] = ()  # the keys that the user overrides, and "patches" if any is theirs
+    patches: list[Patch] = field(default_factory=list)
+    published: Checksums = field(default_factory=dict)  # of the bundled recipe of this name, if there is one
+    changed_parts: frozenset[str] = frozenset()  # against that, or else against the user's own file
     checkout: Path = Path()
 
+    @cached_property
+    def changes(self) -> set[str]:
+        """The keys that the user has changed and that matter to a build, and "patches" if any is theirs."""
+        return {part.partition(".")[0] for part in self.changed_parts} - NOT_BUILT
+
     @property
-    def is_customised(self) -> bool:
-        return bool(self.changes)
+    def is_bundled(self) -> bool:
+        return self.file.is_relative_to(BUNDLED / "recipes")
+
+    @property
+    def is_public(self) -> bool:
+        """Whether it fetches only what babs's own recipe of this name does."""
+        return bool(self.published) and not self.changes & {"source", "stand_in", "conda_forge"}
+
+    def has_published(self, part: str) -> bool:
+        return part in self.published and part not in self.changed_parts
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,8 @@ class Catalog:
     release: Release
     entries: Mapping[str, Entry]
     release_document: Document = field(default_factory=Document)
+    hidden_profiles: frozenset[str] = frozenset()
+    notes: list[str] = field(default_factory=list)  # about files of the user's that may not do what they meant
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
@@ -46,11 +66,12 @@ class Catalog:
 
     @cached_property
     def _profile_spelling(self) -> dict[str, str]:
-        return {normalize_name(name): name for name in self.release.profiles}
+        """A recipe of the user's own hides a bundled profile of its name, which a later release may have added."""
+        return {normalize_name(name): name for name in self.release.profiles if name not in self.hidden_profiles}
 
     def build_type(self, name: str, default: BuildType) -> BuildType:
         recipe = self.recipes[name]
-        return recipe.build_type or (default if recipe.source else "release")
+        return recipe.build_type or (default if recipe.source or recipe.files else "release")
 
     def has(self, typed: str) -> bool:
         return normalize_name(typed) in self._spelling
@@ -83,7 +104,7 @@ class Catalog:
         opened: set[str] = set()
         unread = [(typed, where, "") for typed in names]
         for typed, place, parent in unread:
-            profile = self.profile(typed)
+            profile = typed if parent and typed in self.hidden_profiles else self.profile(typed)
             if not profile or profile == parent:
                 found.append(self.name(typed, place))
             elif profile not in opened:

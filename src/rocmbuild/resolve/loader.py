@@ -1,7 +1,7 @@
 """Reads the bundled recipes and the workspace's own, and applies the overrides in the settings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ from rocmbuild.errors import Reason, UsageError
 from rocmbuild.model.recipe import NAME, Recipe, normalize_name
 from rocmbuild.model.release import Release
 from rocmbuild.model.settings import Settings
-from rocmbuild.model.source import left_by_override
+from rocmbuild.model.source import outdated_keys
 from rocmbuild.records import read_record
 from rocmbuild.resolve.catalog import Catalog, Entry
+from rocmbuild.resolve.checksums import CHECKSUMS, changed_parts, checksums_of
 from rocmbuild.resolve.patch_files import Patches
 from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 from rocmbuild.yamlfile import Document, read_document
@@ -23,35 +24,50 @@ _BUNDLED_RELEASE = BUNDLED / "recipes/release.yaml"
 
 def load_catalog(workspace: Workspace, settings: Settings) -> Catalog:
     files = dict(file for layer in workspace.layers("recipes") for file in _recipe_files(layer))
-    release_document = _release_document(files.pop("release"))
+    release_document = _release_document(release_file := files.pop("release"))
     release = release_document.as_model(Release)
     if settings.release not in (None, release.release):
         message = f"{settings.where('release')}: release {settings.release} is not known"
         raise UsageError(Reason.UNKNOWN_RELEASE, message, f"These recipes are release {release.release}.")
 
     patches = Patches(workspace, [file.stem for file in files.values()])
-    costs = _recorded_costs()
-    entries = {}
+    costs, checksums = _recorded_costs(), read_record(CHECKSUMS)
+    published = {normalize_name(name): parts for name, parts in checksums.items()}
+    entries, notes = {}, []
     for spelling, file in files.items():
-        document = read_document(file)
-        if file.stem in costs:
-            document.data.setdefault("cost", costs[file.stem])
+        document, own_patches, bundled = read_document(file), patches.of(file.stem), published.get(spelling, {})
+        original = bundled or checksums_of(document.data)
         overrides = [key for key in settings.overrides if normalize_name(key) == spelling]
-        for key in overrides:
-            _override(document, settings, key, workspace)
-        changes = {key for override in overrides for key in settings.overrides[override] or {}}
-        entries[file.stem] = Entry(
-            recipe=document.as_model(Recipe),
-            file=file,
-            document=document,
-            patches=tuple(patches.of(file.stem)),
-            is_bundled=file.is_relative_to(BUNDLED / "recipes"),
-            changes=(*sorted(changes), *["patches"] * patches.are_customised(file.stem)),
-            checkout=workspace.checkout(file.stem),
-        )
-    catalog = Catalog(release, entries, release_document)
+        overridden = {part for key in overrides for part in _override(document, settings, key, workspace)}
+        changed = changed_parts(original, checksums_of(document.data, own_patches))
+        _drop_outdated(document.data, changed, overridden)
+        if file.stem in costs:
+            document.data["cost"] = _merged(costs[file.stem], document.data.get("cost", {}))
+        recipe, checkout = document.as_model(Recipe), workspace.checkout(file.stem)
+        entries[file.stem] = Entry(recipe, file, document, own_patches, bundled, changed, checkout)
+        idle = [each.path for each in own_patches if bundled and not each.content.strip()]
+        notes += [f"{path} is empty, but no bundled patch has its name." for path in idle if not patches.replaces(path)]
+    own = files.keys() - published.keys() if release_file == _BUNDLED_RELEASE else set()
+    hidden = frozenset(profile for profile in release.profiles if normalize_name(profile) in own)
+    notes += [f"`{profile}` means your recipe {files[normalize_name(profile)]}, not the profile." for profile in hidden]
+    catalog = Catalog(release, entries, release_document, hidden, notes)
     _check_names(catalog, settings)
     return catalog
+
+
+def _drop_outdated(recipe: dict[str, Any], changed: frozenset[str], overridden: set[str]) -> None:
+    """Takes out what the recipe's author knew about it, and the user's changes have made untrue."""
+
+    def under_source(parts: Iterable[str]) -> set[str]:
+        return {part.removeprefix("source.") for part in parts if part.startswith("source.")}
+
+    if isinstance(source := recipe.get("source"), dict):
+        for key in outdated_keys(under_source(changed), "git" in source) - under_source(overridden):
+            source.pop(key, None)
+    if any(part.startswith("source") for part in changed & overridden) and "evidence" not in overridden:
+        recipe.pop("evidence", None)
+    if overridden and "runs" not in overridden:
+        recipe.pop("runs", None)
 
 
 def _recorded_costs() -> dict[str, Any]:
@@ -83,17 +99,11 @@ def _release_document(file: Path) -> Document:
     return document
 
 
-def _override(recipe: Document, settings: Settings, key: str, workspace: Workspace) -> None:
+def _override(recipe: Document, settings: Settings, key: str, workspace: Workspace) -> set[str]:
+    """Applies one override, and returns the parts that it names."""
     change = settings.overrides[key] or {}
     if not isinstance(change, dict):
         raise UsageError(Reason.INVALID_FILE, f"{settings.where('overrides', key)}: should be `key: value` pairs")
-    source, new_source = recipe.data.get("source"), change.get("source")
-    if isinstance(source, dict) and isinstance(new_source, dict):
-        recipe.data["source"] = left_by_override(source, new_source)
-    if "source" in change and _merged(source, new_source) != source:
-        recipe.data.pop("evidence", None)  # it is of another source
-    if change:
-        recipe.data.pop("runs", None)  # the changed build may run more than the recipe's author knew
     if isinstance(change.get("files"), dict):
         files = {place: str(workspace.resolve(str(path))) for place, path in change["files"].items()}
         change = change | {"files": files}
@@ -105,6 +115,7 @@ def _override(recipe: Document, settings: Settings, key: str, workspace: Workspa
     recipe.data = _merged(recipe.data, change)
     lines = settings.document.lines
     recipe.lines |= {place[2:]: line for place, line in lines.items() if place[:2] == ("overrides", key) and place[2:]}
+    return set(checksums_of(change))
 
 
 def _merged(old: Any, new: Any) -> Any:

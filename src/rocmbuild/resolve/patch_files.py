@@ -1,16 +1,16 @@
 """Finds each recipe's patch files. A patch that would be left out is an error."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from rocmbuild.errors import Reason, UsageError, nearest
+from rocmbuild.migrate import RENAMED_PATCHES
+from rocmbuild.model.patch import Patch
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.workspace.paths import BUNDLED, Workspace
 
-SHIPPED = BUNDLED / "patches/shipped.txt"  # `python -m rocmbuild.resolve.patch_files` writes it
 _PATCH = re.compile(r"\.(patch|diff)(\.txt)?$", re.IGNORECASE)  # browsers add .txt
 _SET_ASIDE = re.compile(r"^[.#]|~$|\.(replaced|orig|rej|bak|old|off|disabled|md)$|:Zone\.Identifier$", re.IGNORECASE)
 _BABS_SH_FOLDER = re.compile(r"rocm-\d+(\.\d+)+")  # its patches are for its own pins
@@ -22,19 +22,21 @@ class Patches:
         self._layers = workspace.layers("patches")
         self._recipes = {normalize_name(name): name for name in recipe_names}
 
-    def of(self, name: str) -> list[Path]:
+    def of(self, name: str) -> list[Patch]:
         """In the order of applying. A workspace's file replaces the bundled one of its name."""
         folders = self._folders.get(normalize_name(name), [])
-        by_name = {path.name: path for folder in folders for path in _patches_in(folder)}
-        return [by_name[file] for file in sorted(by_name)]
+        by_name = {self._current_name(path): path for folder in folders for path in _patches_in(folder)}
+        return [Patch.read(by_name[file]) for file in sorted(by_name)]
 
-    def are_customised(self, name: str) -> bool:
-        """Whether any is the user's. That goes by content, since in a clone theirs lie among the bundled ones."""
-        return any(fingerprint(path) not in self._shipped for path in self.of(name))
+    def replaces(self, path: Path) -> bool:
+        """Whether a bundled patch has this one's name."""
+        return (BUNDLED / "patches" / self._recipe_of(path) / self._current_name(path)).exists()
 
-    @cached_property
-    def _shipped(self) -> list[str]:
-        return SHIPPED.read_text().splitlines() if SHIPPED.exists() else []
+    def _current_name(self, path: Path) -> str:
+        return RENAMED_PATCHES.get(f"{self._recipe_of(path)}/{path.name}", path.name)
+
+    def _recipe_of(self, path: Path) -> str:
+        return self._recipes[normalize_name(path.parent.name)]
 
     @cached_property
     def _folders(self) -> dict[str, list[Path]]:
@@ -46,12 +48,6 @@ class Patches:
                 hint = nearest(path.name, self._recipes.values()) if path.is_dir() else "Move it into patches/NAME/."
                 raise _left_out(path, "is not the folder of a recipe", hint)
         return folders
-
-
-def fingerprint(path: Path) -> str:
-    """A patch's line in the list of shipped ones. Its description does not count."""
-    diff = re.sub(rb"(?sm)\A.*?^(?=diff --git |--- )", b"", path.read_bytes())
-    return f"{hashlib.sha256(diff).hexdigest()[:16]} {path.parent.name}/{path.name}"
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -86,7 +82,3 @@ def _holds_patch(path: Path) -> bool:
 
 def _left_out(path: Path, why: str, advice: str) -> UsageError:
     return UsageError(Reason.INVALID_FILE, f"{path} {why}", f"{advice} {_TO_KEEP_OUT}")
-
-
-if __name__ == "__main__":
-    SHIPPED.write_text("".join(f"{fingerprint(path)}\n" for path in sorted(SHIPPED.parent.glob("*/*.patch"))))

@@ -76,17 +76,24 @@ def render_checks(recipe: Recipe) -> Checks:
     return Checks([(check.title, _check_script(check)) for check in recipe.checks], recipe.kernels)
 
 
-def render_test(test: Test, spec: Spec, folder: Path, preamble: str) -> RenderedTest:
+def render_test(
+    test: Test, spec: Spec, folder: Path, preamble: str, is_published: bool, can_build: bool
+) -> RenderedTest:
     """`spec` is the recipe's own, and `folder` holds its file."""
-    variant = replace(spec, options=spec.options | test.cmake, variables=spec.variables | test.env)
+    script, variant = preamble + _check_script(test), None
+    if (test.cmake or test.env) and can_build:
+        variant = replace(spec, options=spec.options | test.cmake, variables=spec.variables | test.env)
+    elif test.cmake or test.env:
+        script = "echo 'it needs a build from source, and the recipe is taken ready-made'; exit 77"
     return RenderedTest(
-        script=preamble + _check_script(test),
+        script=script,
+        is_published=is_published,
         files=[folder / path for path in test.files],
         wheels=test.requires,
         gpus=test.gpus if test.gpu else 0,
         network=test.network,
         seconds=test.minutes * 60,
-        variant=variant if test.cmake or test.env else None,
+        variant=variant,
     )
 
 

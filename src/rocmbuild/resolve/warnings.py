@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rocmbuild.errors import nearest, truncate_list
 from rocmbuild.gpu.targets import processor
 from rocmbuild.model.graph import Graph
-from rocmbuild.model.node import STAND_IN, Node
+from rocmbuild.model.node import Node
 from rocmbuild.model.recipe import Recipe
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.catalog import Catalog
@@ -13,7 +13,12 @@ from rocmbuild.resolve.catalog import Catalog
 
 def omission_warnings(graph: Graph, catalog: Catalog, settings: Settings) -> list[str]:
     omitted = [warning for node in graph.values() for warning in _omitted_by(node, graph, catalog, settings)]
-    return [*omitted, *_dropped_from_profiles(catalog, settings), *_ineffective_exclusions(graph, catalog, settings)]
+    return [
+        *catalog.notes,
+        *omitted,
+        *_dropped_from_profiles(catalog, settings),
+        *_ineffective_exclusions(graph, catalog, settings),
+    ]
 
 
 def _dropped_from_profiles(catalog: Catalog, settings: Settings) -> Iterator[str]:
@@ -62,7 +67,7 @@ def _ineffective_exclusions(graph: Graph, catalog: Catalog, settings: Settings) 
 
 def workarounds(failed: str, graph: Graph, catalog: Catalog) -> list[str]:
     """The settings that get a build past a recipe's failure."""
-    if graph[failed].origin == STAND_IN:
+    if graph[failed].ready_made:
         return []
     ways = [
         f"To build {name} without {other} ({edge['optional']}), add `exclude: [{other}]` to babs.yaml."

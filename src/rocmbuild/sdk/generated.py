@@ -43,12 +43,13 @@ def write_targets(root: Path, targets: list[str]) -> None:
 
 
 def write_python(root: Path, python: Python) -> None:
+    program = shlex.quote(str(python.path)) if python.path.is_absolute() else f'"${{self%/bin/*}}/{python.path}"'
     for name in ("python", "python3"):
         _write_program(
             root / "bin" / name,
             '#!/bin/sh\nself=$(readlink -f -- "$0")\n'
             f'export PYTHONPATH="${{self%/bin/*}}/{python.site_packages}${{PYTHONPATH:+:$PYTHONPATH}}"\n'
-            f'exec {shlex.quote(str(python.path))} "$@"\n',
+            f'exec {program} "$@"\n',
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.host.git import Git, nul_separated
 from rocmbuild.model.source import Archive
-from rocmbuild.store.tree import remove, scan, walk
+from rocmbuild.store.tree import remove, scan, sha256_of, walk
 
 # git compares each new object with all that the pack holds so far, and LLVM has 170,000 files.
 FILES_PER_PACK = 10_000
@@ -17,11 +17,19 @@ def find_by_hash(folder: Path, sha256: str) -> Path | None:
     return next((folder / path for path, entry in scan(folder).items() if entry.endswith(f":{sha256}")), None)
 
 
-def hash_mismatch(archive: Archive) -> BabsError:
-    message = f"the archive of {archive.package} {archive.version} does not have the recipe's SHA-256, {archive.sha256}"
-    return BabsError(
-        Reason.DOWNLOAD_HASH_MISMATCH, message, "Check the recipe's `sha256`, then run `babs fetch` again."
-    )
+def require_sha256(file: Path, expected: str, shown_as: str) -> Path:
+    if (found := sha256_of(file)) != expected:
+        raise hash_mismatch(f"{shown_as} has the SHA-256 {found}, not the pinned {expected}")
+    return file
+
+
+def hash_mismatch(message: str) -> BabsError:
+    advice = "If the recipe's `sha256` is right, then the file was changed on the server or by a proxy."
+    return BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, advice)
+
+
+def wrong_archive(archive: Archive) -> BabsError:
+    return hash_mismatch(f"its {archive.package} {archive.version} does not have the pinned SHA-256, {archive.sha256}")
 
 
 def unpacked_root(archive: Path, subdir: str = ".") -> Path:
@@ -60,7 +68,9 @@ def fill(root: Path, folder: str, archive: Path, subdir: str) -> None:
     content.rename(place)
 
 
-def commit_folder(root: Path, git: Git, message: str) -> str:
+def commit_folder(root: Path, repository: Path, message: str) -> str:
+    """Makes `repository` with one commit of the files under `root`."""
+    git = Git.init(repository)
     paths = [path for path in walk(root) if ".git" not in path.split("/") and not _is_folder(root / path)]
     inside = Git(root, {"GIT_DIR": str(git.folder / ".git"), "GIT_WORK_TREE": str(root)})
     packed = ("-c", "core.bigFileThreshold=0", "-c", "pack.compression=1")  # a pack instead of a file per object

@@ -1,287 +1,222 @@
-"""Gets each source from the first origin that serves it, into the store, as a git commit."""
+"""Gets each source into the store, as a git commit, from the first origin that has the right files."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+import contextlib
+import time
+from dataclasses import asdict, dataclass, field
 
+from rocmbuild import migrate
 from rocmbuild.cache.binary_cache import BinaryCache
-from rocmbuild.cache.downloads import pull_source, pull_wheel
+from rocmbuild.cache.downloads import pull_source
+from rocmbuild.checkout.checkout import Checkout
 from rocmbuild.errors import BabsError, Reason
-from rocmbuild.events import Emit, Notice, Started
-from rocmbuild.host.git import Git
-from rocmbuild.host.tools import Python
-from rocmbuild.model.node import CONDA_FORGE, LLVM, STAND_IN
-from rocmbuild.model.recipe import Recipe, StandIn
-from rocmbuild.model.source import CondaPackage, Source
+from rocmbuild.events import Emit, Finished, Notice, Started
+from rocmbuild.host.process import stopping
+from rocmbuild.model.settings import Settings
+from rocmbuild.model.source import Pin, Source
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.sources import archives, stored
-from rocmbuild.sources.origins import conda, pypi
-from rocmbuild.sources.origins import repository as upstream
-from rocmbuild.sources.origins import url as download
-from rocmbuild.sources.origins.debian import Debian
+from rocmbuild.sources.origins import origins_of
+from rocmbuild.sources.origins.base import Download, Origin
 from rocmbuild.sources.transfer import Transfer, Unavailable
+from rocmbuild.store import repositories
 from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
+
+PARALLEL_FETCHES = 4
+_LONGEST_WAIT = 300  # seconds, for a host that is limiting downloads
+_ROUNDS = 3
+
+Refusals = dict[Origin, BabsError]
 
 
 @dataclass(frozen=True)
 class Fetched:
     """What a workspace got for a pin. It stands until the pin changes."""
 
-    pin: str
     origin: str
     commit: str
-    by_choice: bool  # a stand-in that the settings named, so its source was never tried
+    provenance: Record
     can_move: bool = False
-    upstream: str = ""  # upstream's own commit; a record without it is from before submodules were checked
+    is_untested: bool = False  # git served as the last resort, and its files are not known to be the tested ones
 
 
-def pin_of(source: Source) -> str:
-    if source.sha256:
-        return source.sha256
-    archives = [] if source.git else [archive.identity for archive in (source.debian, source.pypi) if archive]
-    extras = ["with submodules"] * source.submodules + [f"only {folder}" for folder in source.only]
-    extras += [f"submodule {folder}" for folder in source.only_submodules]
-    extras += [f"at {source.commit}"] if source.commit else []
-    return " ".join([source.address, source.version, *archives, *extras]).strip()
-
-
-def stand_in_pin(stand_in: StandIn) -> str:
-    return " ".join([*(f"{pin.package}={pin.version}" for pin in stand_in.packages), *stand_in.wheels])
-
-
-def _offer(recipe: Recipe, origin: str) -> Any:
-    """The part of the recipe that names what `origin` has; None if it has nothing."""
-    return recipe.stand_in if origin == STAND_IN else getattr(recipe.source, origin)
-
-
-def _pin(recipe: Recipe, origin: str) -> str:
-    assert recipe.source
-    pin = pin_of(recipe.source)
-    if origin == STAND_IN:
-        return f"{pin} as {stand_in_pin(recipe.stand_in)}" if recipe.stand_in else ""
-    archive = getattr(recipe.source, origin) if origin in ("debian", "pypi") else None
-    return f"{pin} as {archive.identity}" if archive else pin
-
-
-def _spellings(recipe: Recipe, origin: str) -> list[str]:
-    """The pin, and how earlier records and mirrors have it: with the credentials in its URL."""
-    assert recipe.source
-    pin, source = _pin(recipe, origin), recipe.source
-    return list(dict.fromkeys([pin, pin.replace(source.address, source.git, 1) if source.git else pin]))
-
-
+@dataclass
 class Fetcher:
-    def __init__(
-        self,
-        workspace: Workspace,
-        store: Store,
-        origins: list[str],
-        mirror: BinaryCache | None,
-        cache: BinaryCache | None,
-        emit: Emit,
-        debian_mirror: str | None = None,
-    ) -> None:
-        self._workspace = workspace
-        self._store = store
-        self._origins = origins
-        self._mirror = mirror
-        self._cache = cache
-        self._emit = emit
-        self._records: dict[str, Record] = {}
-        self._this_run: dict[str, tuple[str, bool]] = {}  # so that recipes that share a branch ask for it once
-        self._debian = Debian(store.root / "apt", debian_mirror)
+    workspace: Workspace
+    store: Store
+    settings: Settings
+    mirror: BinaryCache | None
+    cache: BinaryCache | None
+    emit: Emit
+    _records: dict[tuple[str, str], Fetched | None] = field(default_factory=dict)
+    _this_run: dict[str, Download] = field(default_factory=dict)  # so that recipes that share a branch ask once
 
-    def fetched(self, name: str, recipe: Recipe) -> Fetched | None:
-        if not (found := self._recorded(name)) or not recipe.source or found.pin != _pin(recipe, found.origin):
-            return None
-        return None if found.origin == "git" and recipe.source.submodules and not found.upstream else found
+    def fetched(self, name: str, pin: Pin | None) -> Fetched | None:
+        if pin and (name, pin.id) not in self._records:
+            record = read_record(self.workspace.record("sources", name))
+            found = Fetched(**record) if record.pop("pin", None) == pin.id else None
+            if not found and (found := self._adopt(pin, migrate.fetched_source(self.workspace, self.store, name, pin))):
+                self._record(name, pin, found)
+            self._records.setdefault((name, pin.id), found)
+        return self._records.get((name, pin.id)) if pin else None
 
-    def _recorded(self, name: str) -> Fetched | None:
-        if name not in self._records:
-            self._records.setdefault(name, read_record(self._workspace.record("fetched", name)))
-        return Fetched(**self._records[name]) if self._records[name] else None
+    def has(self, name: str, pin: Pin | None) -> bool:
+        """Whether its files are at hand, in the store or in the checkout."""
+        if not (found := self.fetched(name, pin)):
+            return False
+        if self.store.repository(found.commit).exists():
+            return True
+        applied = Checkout(self.workspace.checkout(name), self.emit).applied()
+        return bool(applied and applied.base == found.commit)
 
-    def _record(self, name: str, found: Fetched) -> Fetched:
-        write_record(self._workspace.record("fetched", name), asdict(found))
-        self._records[name] = asdict(found)
-        return found
-
-    def fetch(self, name: str, recipe: Recipe, origins: list[str], by_choice: bool) -> Fetched:
-        """Tries each of `origins`. A ref that can move is always asked for again."""
-        source = recipe.source
-        assert source
-        own = "url" if source.url else "git"
-        url = upstream.locate(source.git, self._workspace) if source.git else source.url or ""
-        if url and upstream.is_local(url) and own not in origins and not by_choice:
-            origins = [own, *origins]
-        transfer = self._transfer(name)
+    def fetch(self, name: str, pins: list[Pin], refresh: bool = False) -> None:
+        """Fetches the first of `pins` that can be had. With `refresh`, it asks again for a branch or a better one."""
+        held = next((pin for pin in pins if self.has(name, pin)), None)
+        old = self.fetched(name, held)
+        if old and not (refresh and (old.can_move or old.is_untested or held is not pins[0])):
+            return
+        transfer, refusals = self.transfer(name), Refusals()
         transfer.log.unlink(missing_ok=True)
-
-        def note(origin: str, commit: str, can_move: bool) -> Fetched:
-            theirs = stored.upstream_commit(self._store, commit, source) if origin == "git" else ""
-            return self._record(name, Fetched(_pin(recipe, origin), origin, commit, by_choice, can_move, theirs))
-
-        old = None if self.fetched(name, recipe) else self._recorded(name)
-        is_unreviewed = old and old.origin in origins and old.pin in _spellings(recipe, old.origin)
-        if old and is_unreviewed and (commit := self._reviewed(old.commit, source, old.origin)):
-            return note(old.origin, commit, old.can_move)
-        reasons = [f"{own}: not among the origins ({', '.join(origins)})"] if url and own not in origins else []
-        for origin in origins:
-            if commit := self._from_cache(self._mirror, name, recipe, origin):
-                return note(origin, commit, origin == "git")
-        reasons += [f"mirror: it is not in {self._mirror.backend}"] if self._mirror else []
-        for origin in origins:
-            try:
-                commit = self._from_cache(self._cache, name, recipe, origin)
-                commit, can_move = (commit, False) if commit else self._from(origin, recipe, url, transfer)
-            except Unavailable as refusal:
-                reasons.append(f"{origin}: {refusal.message}")
-                continue
-            if commit:
-                if url and own in origins[: origins.index(origin)]:
-                    why = next(why for why in reasons if why.startswith(own))
-                    self._emit(Notice(f"{name} comes from {origin}. {why}"))
-                return note(origin, commit, can_move)
-        raise BabsError(
-            Reason.DOWNLOAD_FAILED,
-            "no origin serves its source" + "".join(f"\n  {reason}" for reason in reasons),
-            f"Check the network or proxy and the `origins` setting, then run `babs fetch {name}`. Log: {transfer.log}",
-        )
-
-    def fetched_packages(self, name: str, packages: list[CondaPackage]) -> Fetched | None:
-        found = self._recorded(name)
-        return found if found and found.pin == conda.pin_of(packages) and self._if_stored(found.commit) else None
-
-    def fetch_packages(self, name: str, packages: list[CondaPackage]) -> Fetched:
-        """conda-forge's packages, still packed, as one commit."""
-        pin, transfer = conda.pin_of(packages), self._transfer(name)
-        transfer.log.unlink(missing_ok=True)
-
-        def get(repository: Path, folder: Path) -> tuple[str, bool]:
-            conda.download(packages, folder, transfer)
-            return archives.commit_folder(folder, Git.init(repository), pin), False
-
-        caches = filter(None, (self._mirror, self._cache))
-        commit = next(filter(None, (pull_source(each, self._store, name, CONDA_FORGE, pin) for each in caches)), None)
-        try:
-            commit = commit or self._once(digest([pin]), get, self._if_stored, transfer)[0]
-        except Unavailable as refusal:
-            instead = ", or set `toolchain: source` to compile it" * (name == LLVM)
-            advice = f"Check the network or proxy{instead}. Log: {transfer.log}"
-            raise BabsError(Reason.DOWNLOAD_FAILED, f"conda-forge: {refusal.message}", advice) from None
-        return self._record(name, Fetched(pin, CONDA_FORGE, commit, by_choice=False))
-
-    def wheel_folder(self, requirement: str, python: Python) -> Path:
-        return self._store.root / "wheels" / digest([requirement, python.abi])
-
-    def fetch_wheel(self, name: str, requirement: str, python: Python) -> None:
-        folder, caches = self.wheel_folder(requirement, python), filter(None, (self._mirror, self._cache))
-        if not folder.exists() and not any(pull_wheel(each, self._store, requirement, folder) for each in caches):
-            self._emit(Started(name, "fetch"))
-            with self._store.temp_for(folder) as temp:
-                pypi.wheel(requirement, python, temp, self._transfer(name))
-
-    def _transfer(self, name: str) -> Transfer:
-        return Transfer(name, self._workspace.log(name, "fetch"), self._emit)
-
-    def _reviewed(self, commit: str | None, source: Source, origin: str) -> str | None:
-        commit = self._if_stored(commit)
-        return stored.reviewed(self._store, commit, source) if commit and origin == "git" else commit
-
-    def _if_stored(self, commit: str | None) -> str | None:
-        return commit if commit and self._store.repository(commit).exists() else None
-
-    def _from_cache(self, cache: BinaryCache | None, name: str, recipe: Recipe, origin: str) -> str | None:
-        source = recipe.source
-        assert source
-        if not cache or not _offer(recipe, origin):
-            return None
-        commits = (pull_source(cache, self._store, name, origin, pin) for pin in _spellings(recipe, origin))
-        return next(filter(None, (self._reviewed(commit, source, origin) for commit in commits)), None)
-
-    def _from(self, origin: str, recipe: Recipe, url: str, transfer: Transfer) -> tuple[str | None, bool]:
-        """The commit that `origin` gives, and whether it can move. None if the recipe has no such origin."""
-        source = recipe.source
-        assert source
-        if not (pin := _offer(recipe, origin)):
-            return None, False
-
-        def from_git(repository: Path, folder: Path) -> tuple[str, bool]:
-            remote = upstream.Upstream(source, url, transfer, only_local="git" not in self._origins)
-            if source.only:
-                return self._from_shared_clone(remote, repository)
-            commit, can_move = remote.fetch(folder if source.submodules else repository)
-            return remote.flatten(Git(folder), commit, Git.init(repository)) if source.submodules else commit, can_move
-
-        def from_url(repository: Path, folder: Path) -> tuple[str, bool]:
-            root = archives.unpacked_root(download.archive(source, self._workspace, folder, transfer))
-            return archives.commit_folder(root, Git.init(repository), f"The archive {source.sha256}"), False
-
-        def from_archive(repository: Path, folder: Path) -> tuple[str, bool]:
-            get = self._debian.source if origin == "debian" else pypi.sdist
-            root = archives.unpacked_root(get(pin, folder, transfer), pin.subdir)
-            for index, (place, part) in enumerate(sorted(getattr(pin, "fill", {}).items())):
-                (own := folder / f"part{index}").mkdir()
-                archives.fill(root, place, get(part, own, transfer), part.subdir)
-            message = f"{pin.package} {pin.version}, from {origin}"
-            return archives.commit_folder(root, Git.init(repository), message), False
-
-        def from_packages(repository: Path, folder: Path) -> tuple[str, bool]:
-            (root := folder / "unpacked").mkdir()
-            for package in pin.packages:
-                self._debian.unpack_binary(package, folder, root, transfer)
-            return archives.commit_folder(root, Git.init(repository), stand_in_pin(pin)), False
-
-        if origin == "git":
-            what, get_it = [url, pin_of(source)], from_git
-        elif origin == "url":
-            what, get_it = [origin, pin_of(source)], from_url
-        elif origin == STAND_IN:
-            what, get_it = [stand_in_pin(pin)], from_packages
-        elif pin.equals(source.ref):
-            what, get_it = [pin.identity], from_archive
+        # A branch that is checked out never gives way to another origin.
+        chosen = self._first_served(pins, transfer, refusals, only=old.origin if old and old.can_move else None)
+        if chosen:
+            self._record(name, *chosen)
+            self._announce(name, chosen[1], refusals)
+        elif old and all(isinstance(refusal, Unavailable) for refusal in refusals.values()):
+            self.emit(Notice(f"{name} stays as it is: its origin cannot be reached now."))
         else:
-            raise Unavailable(f"it has {pin.version}, which is not '{source.ref}'")
-        return self._once(digest(what), get_it, lambda commit: self._reviewed(commit, source, origin), transfer)
+            raise self._failure(transfer, refusals)
+        self.emit(Finished(name, f"fetched from {chosen[1].origin}" if chosen and chosen[1] != old else ""))
 
-    def _once(
-        self,
-        key: str,
-        get: Callable[[Path, Path], tuple[str, bool]],
-        review: Callable[[str | None], str | None],
-        transfer: Transfer,
-    ) -> tuple[str, bool]:
+    def transfer(self, name: str) -> Transfer:
+        return Transfer(name, self.workspace.log(name, "fetch"), self.store, self.emit)
+
+    def _first_served(
+        self, pins: list[Pin], transfer: Transfer, refusals: Refusals, only: str | None
+    ) -> tuple[Pin, Fetched] | None:
+        for pin in pins:
+            if found := self._from_cache(self.mirror, transfer.name, pin):
+                return pin, found
+        for pin in pins:
+            index = self.store.root / "pins" / f"{pin.id}.json"
+            known = read_record(index) if isinstance(pin, Source) and pin.tree else {}
+            if known and self.store.repository(known["commit"]).exists():
+                return pin, Fetched(**known)
+            if not _mismatches(refusals) and (found := self._from_cache(self.cache, transfer.name, pin)):
+                return pin, found
+            origins = [each for each in origins_of(pin, self.workspace, self.settings) if only in (None, each.name)]
+            last_resort = [each for each in origins if _is_unchecked(pin, each.name)]
+            for group in ([each for each in origins if each not in last_resort], last_resort):
+                # Wrong files are a sign of tampering or of a wrong recipe, which nothing unchecked may paper over.
+                if _mismatches(refusals):
+                    return None
+                if found := self._from_origins(pin, group, transfer, refusals):
+                    if isinstance(pin, Source) and pin.tree and not found.is_untested:
+                        write_record(index, asdict(found))
+                    return pin, found
+        return None
+
+    def _from_origins(self, pin: Pin, origins: list[Origin], transfer: Transfer, refusals: Refusals) -> Fetched | None:
+        """Every origin gets its turn before babs waits for one that has asked for that."""
+        for rounds_left in reversed(range(_ROUNDS)):
+            waits = {}
+            for origin in origins:
+                try:
+                    return self._checked(pin, origin, self._download(origin, pin, transfer))
+                except BabsError as error:
+                    if error.reason == Reason.DISK_FULL:
+                        raise
+                    refusals[origin] = error
+                    if isinstance(error, Unavailable) and 0 < error.until < time.time() + _LONGEST_WAIT:
+                        waits[origin] = error.until - time.time()
+            if not (waits and rounds_left):
+                break
+            origins = sorted(waits, key=waits.__getitem__)
+            self.emit(Notice(f"{transfer.name} waits for its source: {refusals[origins[0]].message}."))
+            stopping.wait(waits[origins[0]])
+        return None
+
+    def _download(self, origin: Origin, pin: Pin, transfer: Transfer) -> Download:
         """Downloads what the store lacks. Recipes with the same source wait for each other, and share it."""
-        index = self._store.root / "pins" / f"{key}.json"
-        with locked(self._store.root / "locks" / key, f"the store to fetch {transfer.name}", self._emit):
+        if origin.obstacle:
+            raise Unavailable(origin.obstacle)
+        index = self.store.root / "pins" / f"{(key := digest(origin.key))}.json"
+        with locked(self.store.root / "locks" / key, f"the store to fetch {transfer.name}", self.emit):
             if key in self._this_run:
                 return self._this_run[key]
-            if commit := review(read_record(index).get("commit")):
-                return commit, False
-            self._emit(Started(transfer.name, "fetch"))
-            with self._store.scratch() as scratch:
+            known = read_record(index) or migrate.stored_source(self.store, pin, origin.key)
+            if known and self.store.repository(known["commit"]).exists():
+                return Download(**known)
+            self.emit(Started(transfer.name, "fetch"))
+            with self.store.scratch() as scratch:
                 (scratch / "downloads").mkdir()
-                commit, can_move = get(scratch / "repository", scratch / "downloads")
-                stored.keep(self._store, scratch / "repository/.git", commit)
-            if not can_move:
-                write_record(index, {"commit": commit})
-            self._this_run[key] = commit, can_move
-        return commit, can_move
+                download = origin.download(scratch / "repository", scratch / "downloads", transfer)
+                repositories.keep(self.store, scratch / "repository/.git", download.commit)
+            if not download.can_move:
+                write_record(index, asdict(download))
+            return self._this_run.setdefault(key, download)
 
-    def _from_shared_clone(self, remote: upstream.Upstream, repository: Path) -> tuple[str, bool]:
-        """A monorepo's commit is fetched once, without files. Each recipe then adds those of its own folders."""
-        key = digest(["clone", remote.url, remote.source.ref, remote.source.commit])
-        clone = self._store.root / "tmp" / key  # `gc` clears that folder
-        is_whole = clone / ".git/babs.json"
-        with locked(self._store.root / "locks" / key, f"the store to fetch {remote.transfer.name}", self._emit):
-            known = read_record(is_whole)
-            is_whole.unlink(missing_ok=True)
-            if not known or (known["can_move"] and key not in self._this_run):
-                self._this_run[key] = remote.fetch(clone)
-            commit, can_move = self._this_run.get(key) or (known["commit"], False)
-            flat = remote.flatten(Git(clone), commit, Git.init(repository))
-            write_record(is_whole, {"commit": commit, "can_move": can_move})
-        return flat, can_move
+    def _checked(self, pin: Pin, origin: Origin, download: Download) -> Fetched:
+        is_right = False
+        if isinstance(pin, Source) and pin.tree:
+            tree = repositories.tree_id(self.store, download.commit, pin.only)
+            if not (is_right := tree == pin.tree) and not _is_unchecked(pin, origin.name):
+                message = f"its files are the tree {tree}, not the recipe's {pin.tree}"
+                advice = (
+                    "If you changed the source yourself, correct or remove `source.tree`. Else it has changed upstream."
+                )
+                (self.store.root / "pins" / f"{digest(origin.key)}.json").unlink(missing_ok=True)
+                raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, advice)
+        provenance = origin.provenance | ({"commit": download.upstream} if download.upstream else {})
+        is_untested = not is_right and _is_unchecked(pin, origin.name)
+        return Fetched(origin.name, download.commit, provenance, download.can_move and not is_right, is_untested)
+
+    def _from_cache(self, cache: BinaryCache | None, name: str, pin: Pin) -> Fetched | None:
+        if not cache:
+            return None
+        entry = pull_source(cache, self.store, name, [pin.content_id])
+        return self._adopt(pin, entry or migrate.cached_source(cache, self.store, name, pin), cache is self.mirror)
+
+    def _adopt(self, pin: Pin, record: Record, may_be_untested: bool = False) -> Fetched | None:
+        """Checks a source that is already in the store as if it had just been downloaded."""
+        for origin in origins_of(pin, self.workspace, self.settings) if record else ():
+            if origin.name == record.get("origin"):
+                with contextlib.suppress(BabsError, FileNotFoundError):
+                    found = self._checked(
+                        pin, origin, Download(record["commit"], record["can_move"], record["upstream"])
+                    )
+                    return found if may_be_untested or not found.is_untested else None
+        return None
+
+    def _record(self, name: str, pin: Pin, found: Fetched) -> None:
+        write_record(self.workspace.record("sources", name), {"pin": pin.id, **asdict(found)})
+        migrate.forget_fetched_source(self.workspace, name)
+        for key in [key for key in list(self._records) if key[0] == name]:
+            self._records[key] = None
+        self._records[name, pin.id] = found
+
+    def _announce(self, name: str, found: Fetched, refusals: Refusals) -> None:
+        reasons = "".join(
+            f" {origin.name}: {error.message}." for origin, error in refusals.items() if not origin.obstacle
+        )
+        if reasons:
+            self.emit(Notice(f"{name} comes from {found.origin}.{reasons}"))
+
+    def _failure(self, transfer: Transfer, refusals: Refusals) -> BabsError:
+        reasons = [f"{origin.name}: {error.message}" for origin, error in refusals.items()]
+        reasons += [f"mirror: it is not in {self.mirror.backend}"] if self.mirror else []
+        definite = [*_mismatches(refusals), *(error for error in refusals.values() if error.advice)]
+        retry = f"Check the network or proxy and the `origins` setting, then run `babs fetch {transfer.name}`."
+        return BabsError(
+            definite[0].reason if definite else Reason.DOWNLOAD_FAILED,
+            "no origin serves its source" + "".join(f"\n  {reason}" for reason in dict.fromkeys(reasons)),
+            f"{definite[0].advice if definite else retry} Log: {transfer.log}",
+        )
+
+
+def _is_unchecked(pin: Pin, origin: str) -> bool:
+    return isinstance(pin, Source) and pin.prefer_archive and origin == "git"
+
+
+def _mismatches(refusals: Refusals) -> list[BabsError]:
+    return [error for error in refusals.values() if error.reason == Reason.DOWNLOAD_HASH_MISMATCH]

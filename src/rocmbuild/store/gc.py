@@ -110,7 +110,8 @@ def _unused(root: Path) -> list[Path]:
 def _used_by(root: Path, workspace: Workspace, prefixes: list[Path]) -> tuple[set[str | None], set[str | None]]:
     """The artifacts and the commits that a workspace needs."""
     artifacts = {record.get("artifact") for record in _records_in(workspace.state / "built")}
-    commits = {record.get("commit") for record in _records_in(workspace.state / "fetched")}
+    sources = [*_records_in(workspace.state / "sources"), *_records_in(workspace.state / "fetched")]  # new and old
+    commits = {record.get("commit") for record in sources}
     manifests = _records_in(workspace.state / "previous")
     for path in (prefix / ".babs" / name for prefix in prefixes for name in ("manifest.json", "journal.json")):
         record = read_record(path)

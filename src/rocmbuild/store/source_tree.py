@@ -9,15 +9,13 @@ from pathlib import Path
 from rocmbuild.records import digest, read_record, write_disposable
 from rocmbuild.store.tree import FOLDER, SETTLED_NS, Tree, scan, walk
 
-_RULES = 2  # raise it when the same folder gives other files, so that no stored stamp is trusted
+_RULES = 3  # raise it when the same folder gives other files, so that no stored stamp is trusted
 _HOST_FOLDERS = ("/usr", "/etc", "/dev", "/proc", "/sys", "/run", "/opt/rocm")
 
 
 def is_within(path: str, only: Sequence[str]) -> bool:
-    """Whether a file counts for a recipe with these `only` folders. The loose files above them do too."""
-    folder = path.rpartition("/")[0]
-    above = f"{folder}/" if folder else ""
-    return not only or any(each == "." or path.startswith(f"{each}/") or each.startswith(above) for each in only)
+    """Whether a file counts for a recipe with these `only` paths."""
+    return not only or any(each == "." or f"{path}/".startswith(f"{each}/") for each in only)
 
 
 class SourceTree:

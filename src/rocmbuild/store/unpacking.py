@@ -54,7 +54,8 @@ def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | N
     target = Path(folder, member.name.lstrip("/"))
     if member.isdev() or (member.islnk() and member.linkname == member.name):  # tar writes a repeated file so
         return None
-    if not member.isdir() and target.name != ".." and target.parent.resolve().is_relative_to(folder):
+    is_taken = not member.isdir() and os.path.lexists(target)
+    if is_taken and target.name != ".." and target.parent.resolve().is_relative_to(folder):
         remove(target)  # a later member replaces an earlier one, and leaves its other links alone
     if member.issym():
         member.uid, member.gid, member.uname, member.gname = os.getuid(), os.getgid(), "", ""

@@ -7,6 +7,7 @@ from pathlib import Path
 import platformdirs
 
 from rocmbuild.errors import Reason, UsageError
+from rocmbuild.model.settings import Settings
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries recipes/ and patches/ inside the package; a checkout has them at its top.
@@ -66,6 +67,15 @@ class Workspace:
 
     def record(self, kind: str, name: str) -> Path:
         return self.root / f".babs/{kind}/{name}.json"
+
+    def outputs(self, settings: Settings) -> list[Path]:
+        """The folders that babs writes to, which are never part of a source."""
+        named = [path for path in (settings.prefix, settings.cache, settings.mirror) if path and "://" not in path]
+        return [self.builddir(""), self.state, *map(self.resolve, named)]
+
+    def program(self, setting: str | None) -> str | None:
+        """A program's name or path from the settings. Links stay, because one may decide what a compiler does."""
+        return str(self.root / Path(setting).expanduser()) if setting and "/" in setting else setting
 
     def resolve(self, path: str) -> Path:
         """A path from a settings file or recipe, which is relative to the workspace."""

@@ -1,4 +1,4 @@
-summary: The host packages without which some of tests/real are skipped
+summary: The host packages without which some tests are skipped
 source: none
-host_packages: [ccache, debootstrap]
+host_packages: [ccache, debootstrap, iproute2]
 script: {}

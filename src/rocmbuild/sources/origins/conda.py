@@ -5,28 +5,39 @@ import os
 import sys
 from pathlib import Path
 
-from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Notice
-from rocmbuild.model.source import CondaPackage
-from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
-from rocmbuild.store.tree import sha256_of
+from rocmbuild.model.node import CONDA_FORGE, LLVM
+from rocmbuild.model.source import Packages
+from rocmbuild.sources.archives import commit_folder, require_sha256
+from rocmbuild.sources.origins.base import Download, Origin
+from rocmbuild.sources.transfer import Transfer, Unavailable
 
 _SECONDS_PER_PACKAGE = 1800
 
 
-def pin_of(packages: list[CondaPackage]) -> str:
-    return " ".join(f"{package.file}={package.sha256}" for package in packages)
+class CondaForge(Origin):
+    """The packages stay packed."""
 
+    name = CONDA_FORGE
 
-def download(packages: list[CondaPackage], folder: Path, transfer: Transfer) -> None:
-    transfer.emit(Notice(f"Downloading from conda-forge: {', '.join(package.name for package in packages)}."))
-    # In a process of its own, so that it is logged and stopped like any other download.
-    if said := transfer.run([sys.executable, "-Im", __name__, *(package.file for package in packages)], folder):
-        raise Unavailable(complaint_in(said))
-    for package in packages:
-        if (found := sha256_of(folder / Path(package.file).name)) != package.sha256:
-            message = f"conda-forge's {package.file} has the SHA-256 {found}, not the pinned {package.sha256}"
-            raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, "Check your proxy or mirror, and try again.")
+    def __init__(self, pin: Packages) -> None:
+        self._packages = pin.conda
+        self.key = [pin.content_id]
+        contained = [{"name": each.name, "version": each.version, **each.model_dump()} for each in pin.conda]
+        self.provenance = {"version": pin.conda[0].version, "contains": contained}
+
+    def download(self, repository: Path, folder: Path, transfer: Transfer) -> Download:
+        transfer.emit(Notice(f"Downloading from conda-forge: {', '.join(each.name for each in self._packages)}."))
+        try:
+            # In a process of its own, so that it is logged and stopped like any other download.
+            transfer.require([sys.executable, "-Im", __name__, *(each.file for each in self._packages)], folder)
+        except Unavailable as error:
+            if transfer.name == LLVM:
+                error.advice = "Check the network or proxy, or set `toolchain: source` to compile it."
+            raise
+        for each in self._packages:
+            require_sha256(folder / Path(each.file).name, each.sha256, each.file)
+        return Download(commit_folder(folder, repository, self.key[0]))
 
 
 async def _save(files: list[str]) -> None:

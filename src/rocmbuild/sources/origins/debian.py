@@ -1,5 +1,6 @@
 """Debian's archive, through a private apt configuration that leaves the host's own untouched."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from packaging.version import Version
 from rocmbuild.host import machine
 from rocmbuild.host.apt import debian_mirror
 from rocmbuild.host.process import output_of
-from rocmbuild.model.source import DebianArchive, DebianBinary
+from rocmbuild.model.node import STAND_IN
+from rocmbuild.model.source import Archive, DebianArchive, Packages
 from rocmbuild.records import digest
-from rocmbuild.sources.archives import find_by_hash, hash_mismatch
+from rocmbuild.sources.archives import commit_folder, find_by_hash, wrong_archive
+from rocmbuild.sources.origins.base import ArchiveOrigin, Download, Origin
 from rocmbuild.sources.transfer import Transfer, Unavailable, complaint_in
 from rocmbuild.workspace.mutex import locked
 
@@ -24,67 +27,80 @@ _CLEARED = [
     "APT::Update::Post-Invoke-Success",
 ]
 _TRY_SNAPSHOT = "The setting `debian_mirror` can name a snapshot that has it."
+_updated: set[Path] = set()  # the indexes that this run has brought up to date
 
 
-class Debian:
-    def __init__(self, root: Path, mirror: str | None) -> None:
-        """With no `mirror`, it is the one that the host's apt uses."""
-        self._root = root
+class DebianSources(ArchiveOrigin):
+    name = "debian"
+
+    def __init__(self, archive: Archive, ref: str | None, mirror: str | None) -> None:
+        super().__init__(archive, ref)
         self._mirror = mirror
-        self._updated: set[Path] = set()
 
-    def source(self, pin: DebianArchive, folder: Path, transfer: Transfer) -> Path:
-        """Downloads the pinned archive into `folder`: upstream's, or the one of Debian's own additions."""
+    def get(self, archive: Archive, folder: Path, transfer: Transfer) -> Path:
+        """The archive is upstream's, or the one of Debian's own additions."""
         from debian.deb822 import Sources
 
-        config = self._index("deb-src", pin.suite, transfer)
-        stanzas = _stanzas(Sources, config, "showsrc", "--only-source", pin.package)
+        assert isinstance(archive, DebianArchive)
+        package, suite = archive.package, archive.suite
+        config = _index("deb-src", suite, self._mirror, transfer)
+        stanzas = _stanzas(Sources, config, "showsrc", "--only-source", package)
         files = ((stanza["Version"], file) for stanza in stanzas for file in stanza.get("Checksums-Sha256", []))
-        matching = [(version, file["name"]) for version, file in files if file["sha256"] == pin.sha256]
-        if not matching and any(_is_release(stanza["Version"], pin.version) for stanza in stanzas):
-            raise hash_mismatch(pin)
+        matching = [(version, file["name"]) for version, file in files if file["sha256"] == archive.sha256]
+        if not matching and any(_is_release(stanza["Version"], archive.version) for stanza in stanzas):
+            raise wrong_archive(archive)
         if not matching:
-            raise Unavailable(f"Debian {pin.suite} has no source of {pin.package} {pin.version}. {_TRY_SNAPSHOT}")
-        version, file = matching[0]
-        wanted, part = f"{pin.package}={version}", "--diff-only" if ".debian.tar" in file else "--tar-only"
-        options = ["--download-only", "--only-source", part]
-        said = transfer.run(["apt-get", "-c", config, "source", *options, wanted], folder)
+            raise Unavailable(f"Debian {suite} has no source of {package} {archive.version}. {_TRY_SNAPSHOT}")
+        version, name = matching[0]
+        options = ["--download-only", "--only-source", "--diff-only" if ".debian.tar" in name else "--tar-only"]
+        output = transfer.run(["apt-get", "-c", config, "source", *options, f"{package}={version}"], folder)
         # A mirror may lack the package's other files, and apt then fails although ours arrived.
-        if archive := find_by_hash(folder, pin.sha256):
-            return archive
-        if not said or "Hash Sum mismatch" in said:
-            raise hash_mismatch(pin)
-        raise Unavailable(complaint_in(said))
+        if file := find_by_hash(folder, archive.sha256):
+            return file
+        if not output or "Hash Sum mismatch" in output:
+            raise wrong_archive(archive)
+        raise Unavailable(complaint_in(output))
 
-    def unpack_binary(self, pin: DebianBinary, folder: Path, into: Path, transfer: Transfer) -> None:
-        """apt checks the package against Debian's signed index. Any Debian revision of the version serves."""
-        from debian.deb822 import Packages
 
-        config = self._index("deb", pin.suite, transfer)
-        stanzas = _stanzas(Packages, config, "show", pin.package)
-        matching = [stanza for stanza in stanzas if _is_release(stanza["Version"], pin.version)]
-        if not matching:
-            raise Unavailable(f"Debian {pin.suite} has no {pin.package} {pin.version}. {_TRY_SNAPSHOT}")
-        if Version(needed := _glibc_for(matching[0])) > Version(machine.glibc()):
-            raise Unavailable(
-                f"{pin.package} needs version {needed} of the C library, and this host has {machine.glibc()}"
-            )
-        said = transfer.run(["apt-get", "-c", config, "download", f"{pin.package}={matching[0]['Version']}"], folder)
-        for package in folder.glob(f"{pin.package}_*.deb"):
-            said = said or transfer.run(["dpkg-deb", "--extract", package, into], folder)
-        if said:
-            raise Unavailable(complaint_in(said))
+class DebianPackages(Origin):
+    """A stand-in's. apt checks each package against Debian's signed index, and any Debian revision serves."""
 
-    def _index(self, kind: str, suite: str, transfer: Transfer) -> Path:
-        """An apt configuration that knows one suite, brought up to date once a run."""
-        folder = self._root / (f"{suite}-{kind}-{digest(self._mirror)}" if self._mirror else f"{suite}-{kind}")
-        with locked(folder / "babs.lock", f"Debian's index of {suite}", transfer.emit):
-            if folder not in self._updated:
-                config = _configure(folder, kind, suite, self._mirror or debian_mirror())
-                if said := transfer.run(["apt-get", "-c", config, "update", "--error-on=any"], folder):
-                    raise Unavailable(complaint_in(said))
-                self._updated.add(folder)
-        return folder / "apt.conf"
+    name = STAND_IN
+
+    def __init__(self, pin: Packages, mirror: str | None) -> None:
+        self._packages = pin.debian
+        self._mirror = mirror
+        self.key = [pin.content_id]
+        self.provenance = {"packages": pin.content_id or "none"}
+
+    def download(self, repository: Path, folder: Path, transfer: Transfer) -> Download:
+        from debian.deb822 import Packages as Stanzas
+
+        (root := folder / "unpacked").mkdir()
+        for pin in self._packages:
+            config = _index("deb", pin.suite, self._mirror, transfer)
+            stanzas = _stanzas(Stanzas, config, "show", pin.package)
+            if not (found := next((each for each in stanzas if _is_release(each["Version"], pin.version)), None)):
+                raise Unavailable(f"Debian {pin.suite} has no {pin.package} {pin.version}. {_TRY_SNAPSHOT}")
+            if Version(needed := _glibc_for(found)) > Version(own := machine.glibc()):
+                raise Unavailable(f"{pin.package} needs version {needed} of the C library, and this host has {own}")
+            transfer.require(["apt-get", "-c", config, "download", f"{pin.package}={found['Version']}"], folder)
+            for package in folder.glob(f"{pin.package}_*.deb"):
+                transfer.require(["dpkg-deb", "--extract", package, root], folder)
+        return Download(commit_folder(root, repository, self.key[0]))
+
+
+def _index(kind: str, suite: str, mirror: str | None, transfer: Transfer) -> Path:
+    """Returns an apt configuration that knows one suite. With no `mirror`, it takes that of the host's apt."""
+    if not shutil.which("apt-get"):
+        raise Unavailable("it needs apt, which this host does not have")
+    folder = transfer.store.root / "apt" / (f"{suite}-{kind}-{digest(mirror)}" if mirror else f"{suite}-{kind}")
+    with locked(folder / "babs.lock", f"Debian's index of {suite}", transfer.emit):
+        if folder not in _updated:
+            config = _configure(folder, kind, suite, mirror or debian_mirror())
+            transfer.require(["apt-get", "-c", config, "update", "--error-on=any"], folder)
+            _updated.add(folder)
+    return folder / "apt.conf"
 
 
 def _configure(folder: Path, kind: str, suite: str, mirror: str | None) -> Path:

@@ -1,68 +1,65 @@
-"""The `url` origin: a tar archive on a web server or on the local disk."""
+"""An archive on a web server or on the local disk."""
 
-import base64
 import shutil
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from rocmbuild.errors import BabsError, Reason, Stopped, without_credentials
-from rocmbuild.events import Started
+from rocmbuild.errors import BabsError, Reason, Stopped
 from rocmbuild.host.process import stopping
-from rocmbuild.model.source import Source
-from rocmbuild.sources.transfer import PAUSES, Transfer, Unavailable
-from rocmbuild.store.tree import sha256_of
+from rocmbuild.model.source import Archive, public_url
+from rocmbuild.sources.archives import require_sha256
+from rocmbuild.sources.origins.base import ArchiveOrigin
+from rocmbuild.sources.transfer import NetworkTrouble, Transfer, Unavailable, check_throttle, require_turn
 from rocmbuild.workspace.paths import Workspace
 
-_STALL_SECONDS = 120
-_MAY_PASS = (403, 407, 408, 429)  # as do a server's own errors
+_MAY_PASS = (403, 407, 408)  # as do a server's own errors
 
 
-def archive(source: Source, workspace: Workspace, folder: Path, transfer: Transfer) -> Path:
-    url, file = source.url or "", folder / "archive"
-    if url.startswith(("http://", "https://")):
-        _download(url, file, transfer)
-    else:
-        path = workspace.resolve(unquote(urlsplit(url).path) if url.startswith("file://") else url)
-        if not path.is_file():
-            raise BabsError(Reason.NO_FILE, f"{path} is not a file", "Check `source.url`.")
-        shutil.copyfile(path, file)
-    if (found := sha256_of(file)) != source.sha256:
-        message = f"{without_credentials(url)} has the SHA-256 {found}, not the recipe's {source.sha256}"
-        raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, "Check `source.url` and `source.sha256`.")
-    return file
+class Url(ArchiveOrigin):
+    name = "url"
+
+    def __init__(self, archive: Archive, ref: str | None, workspace: Workspace) -> None:
+        super().__init__(archive, ref)
+        self._workspace = workspace
+        self.is_local = not archive.url.startswith(("http://", "https://"))
+        self.provenance["archive"] = public_url(archive.url)
+
+    def get(self, archive: Archive, folder: Path, transfer: Transfer) -> Path:
+        url, file = archive.url, folder / "archive"
+        if not url:
+            raise Unavailable(f"{archive.package}, named under `fill`, has no `url`")
+        if url.startswith(("http://", "https://")):
+            transfer.retrying(lambda: _download(url, file, transfer))
+        else:
+            path = self._workspace.resolve(unquote(url.removeprefix("file://")) if url.startswith("file://") else url)
+            if not path.is_file():
+                raise BabsError(Reason.NO_FILE, f"{path} is not a file", "Check `source.url`.")
+            shutil.copyfile(path, file)
+        return require_sha256(file, archive.sha256, public_url(url))
 
 
 def _download(url: str, file: Path, transfer: Transfer) -> None:
-    import http.client
-    import urllib.error
-    import urllib.request
+    from http.client import HTTPException
+    from urllib.error import HTTPError, URLError
 
-    parts = urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
-    request = urllib.request.Request(parts._replace(netloc=host).geturl(), headers={"User-Agent": "babs"})
-    if login:
-        secret = base64.b64encode(unquote(login if ":" in login else f"{login}:").encode()).decode()
-        request.add_unredirected_header("Authorization", f"Basic {secret}")
-    for pause in PAUSES:
-        try:
-            with urllib.request.urlopen(request, timeout=_STALL_SECONDS) as answer, file.open("wb") as output:
-                size = answer.length
-                while chunk := answer.read1(1 << 20):
-                    if stopping.is_set():
-                        raise Stopped
-                    output.write(chunk)
-                    transfer.progress(output.tell(), size or output.tell())
-                if size in (None, output.tell()):
-                    return
-                trouble = "the connection closed early"
-        except urllib.error.HTTPError as error:
-            trouble = str(error)
-            if error.code < 500 and error.code not in _MAY_PASS:
-                message = f"cannot fetch {without_credentials(url)}: {error}"
-                raise BabsError(Reason.FETCH_FAILED, message, "Check `source.url`.") from None
-        except (urllib.error.URLError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
-            trouble = str(getattr(error, "reason", None) or type(error).__name__)
-        if pause:
-            transfer.emit(Started(transfer.name, "fetch again"))
-            stopping.wait(pause)
-    raise Unavailable(f"{without_credentials(url)}: {trouble}")
+    from rocmbuild.host.http import open_url
+
+    require_turn(url)
+    try:
+        with open_url(url) as answer, file.open("wb") as output:
+            size = answer.length
+            while chunk := answer.read1(1 << 20):
+                if stopping.is_set():
+                    raise Stopped
+                output.write(chunk)
+                transfer.progress(output.tell(), size or output.tell())
+            if size not in (None, output.tell()):
+                raise ConnectionError("the connection closed early")
+    except HTTPError as error:
+        answer_text = f"{public_url(url)}: {error}"
+        check_throttle(url, f"{error}\n{error.read(2000).decode(errors='replace')}", str(error.headers))
+        if error.code >= 500 or error.code in _MAY_PASS:
+            raise NetworkTrouble(answer_text) from None
+        raise BabsError(Reason.FETCH_FAILED, answer_text, "Check `source.url`.") from None
+    except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
+        raise NetworkTrouble(f"{public_url(url)}: {getattr(error, 'reason', None) or error}") from None
