@@ -70,10 +70,22 @@ def test_hits_until_something_that_shapes_the_object_changes(real):
 
     hits, first = build()
     assert hits == [] and build() == (["gpu.hip", "host.c"], first)
-    # Only clang's GPU pass includes step.h.
     for change in ({"answer": 42}, {"step": 2}, {"env": {"CCC_OVERRIDE_OPTIONS": "+-O1"}}):
         hits, changed = build(**change)
         assert "gpu.hip" not in hits and changed != first, change
+
+
+def test_an_edit_to_a_header_that_only_the_gpu_pass_includes_is_built(real):
+    real.upstream("demo", {"CMakeLists.txt": CMAKE, "host.c": "int host;\n", "gpu.hip": GPU, "step.h": ""})
+    real.script("bitcode", BITCODE.format(41), depends="amdclang")
+    real.recipe("demo", depends=["hip", "bitcode"], gpu=True, cmake={})
+    compiled, objects = real.root / "builddir/demo/build/CMakeFiles/demo.dir/gpu.hip.o", []
+    real.run("apply-patches", "demo")
+    for step in (1, 2):
+        write(real.source("demo", "step.h"), f"#define STEP {step}  // {uuid.uuid4()}, so that no store has it\n")
+        real.run("test", "demo")
+        objects.append(compiled.read_bytes())
+    assert objects[0] != objects[1]
 
 
 def test_a_new_target_reaches_a_project_whose_compiler_is_hipcc(real):

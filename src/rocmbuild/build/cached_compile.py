@@ -40,9 +40,9 @@ class Uncacheable(Exception):
 
 
 def fingerprint(command: list[str], root: str, known: list[str]) -> str:
-    outputs = {name for option, name in pairwise(command) if option in _OUTPUT_OPTIONS}
     jobs = _jobs(command)
     words = [word for job in jobs for word in job]
+    outputs = {name for option, name in pairwise(command + words) if option in _OUTPUT_OPTIONS}
     text = _preprocessed(command, words)
     files = {os.fsdecode(codecs.escape_decode(name)[0]) for name in set(_LINE_MARKER.findall(b"\n" + text))}
     if not files or any(map(_UNTRACKED_OPTION.match, words)):
@@ -63,10 +63,10 @@ def _run(command: list[str], **variables: str) -> subprocess.CompletedProcess[by
 
 
 def _jobs(command: list[str]) -> list[list[str]]:
-    """The words of each command that the compiler would run, less its temporary files, whose names are random."""
+    """The words of each command that the compiler would run, with the random names of temporary files blanked."""
     temporary = os.environ.get("TMPDIR", "/tmp") + "/././"
     lines = os.fsdecode(_run([*command, "-###"], TMPDIR=temporary).stderr).splitlines()
-    jobs = [[word for word in _words(line) if temporary not in word] for line in lines if line.startswith(" ")]
+    jobs = [["" if temporary in word else word for word in _words(line)] for line in lines if line.startswith(" ")]
     if not any(job[1:2] == ["-cc1"] or os.path.basename(job[0]).startswith("cc1") for job in jobs if job):
         raise Uncacheable
     return [job for job in jobs if job]
