@@ -147,6 +147,12 @@ def without_credentials(text: str) -> str:
     return re.sub(r"(://[^\s?#]*[?#])[^\s'\"]+", r"\1***", text)
 
 
+def only_host(url: str) -> str:
+    """Blanks a URL's login, path, query and fragment. Some services put a token in the path."""
+    url = re.sub(r"(?s)(?<=://).*@", "***@", url)
+    return re.sub(r"(?s)(://[^/?#]*[/?#]).+", r"\1***", url)
+
+
 def from_os_error(error: OSError) -> BabsError:
     where = f"{error.filename}: " if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

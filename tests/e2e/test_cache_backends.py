@@ -116,6 +116,12 @@ def test_a_wrong_url_does_not_show_its_password(team, server, url):
     assert "://***@" in output and "hunter2" not in output
 
 
+def test_a_message_does_not_show_a_token_in_the_urls_path(team, server):
+    server.refusal = (500, "InternalError")
+    output = team.run("build", "one", "--push", "--cache", f"http://{server.address}/sesame/team", status=1)
+    assert f"http://{server.address}/*** cannot be reached" in output and "sesame" not in output
+
+
 def test_an_http_transfer_ends_only_when_nothing_moves(server, tmp_path, monkeypatch):
     """A slow machine only makes the transfer longer; each pause has twenty times its length to spare."""
 

@@ -68,6 +68,27 @@ def test_bash_completes_commands_recipes_and_targets(workspace):
     assert in_shell(workspace, "bash", script).stdout == "status\nrocMine\ngfx1200 gfx1201\n--keep-going\n"
 
 
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_installing_completion_only_appends_to_the_start_up_file(workspace, shell):
+    workspace.env["HOME"] = str(home := workspace.folder / "it's home")
+    start_up = write(home / f".{shell}rc", before := b"\n# caf\xe9\r\n# no newline")
+    done = in_shell(workspace, shell, "babs --install-completion; babs --install-completion; exit $?")
+    assert done.returncode == 0 and done.stdout.count(f"{shell} completion installed") == 2, done.stderr
+    assert start_up.read_bytes().startswith(before + b"\n") and start_up.read_bytes().count(b"\n") == 4
+    loaded = {"bash": "complete -p babs", "zsh": "echo $_comps[babs]"}[shell]
+    assert "_babs" in in_shell(workspace, shell, f"source ~/.{shell}rc; {loaded}").stdout
+
+
+def test_variables_that_are_not_utf8_keep_their_bytes(workspace):
+    workspace.script("one", "touch one")
+    workspace.build("one")
+    workspace.env |= {"MINE": "caf\udce9\r\n", "PATH": workspace.env["PATH"] + ":/caf\udce9"}
+    script = 'babs run -- printenv MINE >mine; eval "$(babs env)"; printenv PATH >path'
+    assert in_shell(workspace, "bash", script).returncode == 0
+    assert (workspace.root / "mine").read_bytes() == b"caf\xe9\r\n\n"
+    assert (workspace.root / "path").read_bytes().endswith(b":/caf\xe9\n")
+
+
 def test_fish_and_zsh_complete(workspace):
     script = 'compdef() { :; }; _arguments() { echo "$@"; }; source <(babs completion zsh)\n'
     assert "rocBLAS" in in_shell(workspace, "zsh", f"{script}words=(babs why rocB); CURRENT=3; _babs_completion").stdout

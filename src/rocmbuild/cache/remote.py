@@ -16,7 +16,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 
 from rocmbuild.cache.backends import Backend, Forbidden, Unreachable
-from rocmbuild.errors import BabsError, Reason, UsageError, without_credentials
+from rocmbuild.errors import BabsError, Reason, UsageError, only_host, without_credentials
 from rocmbuild.extras import extra_module, lacking_extra
 from rocmbuild.host import http
 
@@ -39,7 +39,7 @@ class _Remote:
             raise UsageError(Reason.WRONG_CALL, f"cache: {self} is not a valid URL", advice) from None
 
     def __str__(self) -> str:
-        return without_credentials(re.sub(r"(?<=://).*@", "***@", self._url))
+        return only_host(self._url)
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return type(self), (self._url,)  # a connection does not travel to a worker
@@ -51,7 +51,7 @@ class _Remote:
     def _describe(self, error: object) -> str:
         """Libraries quote parts of the URL in their errors."""
         text = without_credentials(str(error))
-        for secret in filter(None, (self._parts.password, self._parts.query)):
+        for secret in filter(None, (self._parts.password, self._parts.query, self._parts.path.removeprefix("/~"))):
             for spelling in (secret, unquote(secret), quote(secret)):
                 text = text.replace(spelling, "***")
         return text
@@ -118,16 +118,17 @@ class Ssh(_Remote):
                 done = subprocess.run(command, input=batch, capture_output=True, errors="replace", check=False)
         except FileNotFoundError:
             raise Unreachable(self, "OpenSSH's sftp is not installed") from None
-        complaints = [
+        lines = [
             line.strip(". ") for line in done.stderr.splitlines() if not re.search("mkdir|^Connection closed$", line)
         ]
+        complaint = self._describe("; ".join(lines[-2:]))
         if not done.returncode:
             return done.stdout
         if not done.stdout:  # it echoes each command, once it is logged in
-            raise Unreachable(self, "; ".join(complaints[-2:]))
+            raise Unreachable(self, complaint)
         if re.search(r"""^(File|Can't ls:) ".*" not found""", done.stderr, re.MULTILINE):
-            raise FileNotFoundError(complaints[-1])
-        raise OSError("; ".join(complaints[-2:]))
+            raise FileNotFoundError(complaint)
+        raise OSError(complaint)
 
 
 def _sftp_word(path: object) -> str:

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from rocmbuild.babs_sh import flags as babs_sh
+from rocmbuild.cli.completing import install_completion
 from rocmbuild.errors import Reason, UsageError, closest
 
 # By section of the help, each command's function in this package.
@@ -110,6 +111,7 @@ class Commands(TyperGroup):
         return self.commands.get(cmd_name)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        next(option for option in self.params if option.name == "install_completion").callback = install_completion
         is_flag = bool(args) and args[0] in babs_sh.FLAGS
         return super().parse_args(ctx, ["--", *args] if is_flag else args)  # so that `-b --help` is build's help
 

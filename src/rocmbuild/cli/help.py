@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rocmbuild.cli.commands import unknown_command
+from rocmbuild.cli.completing import completion_script
 from rocmbuild.display.screen import say
 
 
@@ -31,6 +32,4 @@ def completion(shell: Annotated[Shell, typer.Argument(metavar="SHELL", help="bas
 
     In bash or zsh: source <(babs completion bash). In fish: babs completion fish | source.
     """
-    from typer.completion import get_completion_script  # type: ignore[attr-defined]
-
-    say(get_completion_script(prog_name="babs", complete_var="_BABS_COMPLETE", shell=shell.value))
+    say(completion_script(shell.value))

@@ -1,5 +1,6 @@
 """env, venv, verify, uninstall, rollback and gc."""
 
+import os
 import shlex
 from enum import Enum
 from pathlib import Path
@@ -54,10 +55,12 @@ def env(
     ours = {name: values[name] for name in sorted(sdk_environment(context.prefix.root, {}))}
     if json:
         as_json(ours)
-    elif shell is Syntax.modulefile:
-        say("\n".join(as_modulefile(ours, context.prefix.root)))
+        return
+    if shell is Syntax.modulefile:
+        lines = as_modulefile(ours, context.prefix.root)
     else:
-        say("\n".join(for_fish(ours) if shell is Syntax.fish else for_sh(ours)))
+        lines = for_fish(ours) if shell is Syntax.fish else for_sh(ours)
+    typer.echo(os.fsencode("\n".join(lines)))  # as bytes, because a folder on PATH need not be UTF-8
 
 
 def venv(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from rocmbuild.errors import without_credentials
+from rocmbuild.errors import only_host, without_credentials
 from rocmbuild.gpu.targets import known_targets
 from rocmbuild.host import machine
 
@@ -27,7 +27,7 @@ def shown_settings(settings: Data) -> dict[str, Any]:
     """The settings, without the free text in which a user may keep a secret."""
     shown = {**settings, "overrides": {name: _shown_override(each) for name, each in settings["overrides"].items()}}
     for key in {"cache", "mirror", "debian_mirror"} & shown.keys():
-        shown[key] = _only_host(shown[key])
+        shown[key] = only_host(shown[key])
     for key in {"signing_key", "trusted_keys"} & shown.keys():  # a public key ends with its owner's name
         shown[key] = shown[key] and HIDDEN
     return shown
@@ -68,17 +68,12 @@ def _shown_override(changes: Data | None) -> dict[str, Any]:
     }
     if isinstance(source := shown.get("source"), Mapping) and source.get("url"):
         urls = source["url"]
-        shown["source"] = {**source, "url": _only_host(urls) if isinstance(urls, str) else list(map(_only_host, urls))}
+        shown["source"] = {**source, "url": only_host(urls) if isinstance(urls, str) else list(map(only_host, urls))}
     return shown
 
 
 def _only_keys(value: Any) -> Any:
     return {key: _only_keys(inner) for key, inner in value.items()} if isinstance(value, Mapping) else HIDDEN
-
-
-def _only_host(url: str) -> str:
-    """Some services put a token in the path."""
-    return re.sub(r"(://[^/]*/).+", rf"\1{HIDDEN}", re.sub(r"(?s)(?<=://).*@", f"{HIDDEN}@", url))
 
 
 def _url_path(url: str) -> str:

@@ -3,20 +3,23 @@
 import math
 import os
 import platform
+import re
 from functools import cache
 from pathlib import Path
 
 import psutil
 
 GIB = 1 << 30
+_OS_RELEASE_FILES = [Path("/etc/os-release"), Path("/usr/lib/os-release")]
+_CGROUP_FILE = Path("/proc/self/cgroup")
 
 
 @cache
 def os_release() -> dict[str, str]:
-    try:
-        return platform.freedesktop_os_release()
-    except OSError:
-        return {"ID": "linux"}
+    """Not `platform.freedesktop_os_release`, which fails on a file that is not UTF-8."""
+    text = next((path.read_text("utf-8", "replace") for path in _OS_RELEASE_FILES if os.access(path, os.R_OK)), "")
+    lines = re.findall(r"""(?m)^(\w+)=(["']?)(.*)\2$""", text)
+    return {"ID": "linux"} | {name: re.sub(r"\\(\W)", r"\1", value) for name, _, value in lines}
 
 
 def distribution() -> str:
@@ -74,7 +77,7 @@ def _memory_limits() -> dict[Path, int]:
 
 def _cgroups(controller: str) -> list[Path]:
     """This process's groups and those above them, in cgroup v1 and v2."""
-    lines = (line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines())
+    lines = (os.fsdecode(line).split(":", 2) for line in _CGROUP_FILE.read_bytes().splitlines())
     return [
         Path(f"/sys/fs/cgroup/{controller if controllers else ''}{folder}")
         for _, controllers, group in lines

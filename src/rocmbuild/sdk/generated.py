@@ -3,10 +3,10 @@
 import os
 import shlex
 import shutil
+import subprocess
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from rocmbuild.host.process import output_of
 from rocmbuild.host.tools import Python
 
 TARGET_LISTS = {
@@ -55,8 +55,10 @@ def write_python(root: Path, python: Python) -> None:
 
 def sdk_environment(root: Path, env: Mapping[str, str] = os.environ) -> dict[str, str]:
     """`env` after sourcing the SDK's env_rocm.sh."""
-    listing = output_of("bash", "-c", 'source "$1" && env -0', "bash", root / "bin/env_rocm.sh", env=env)
-    changed = dict(line.partition("=")[::2] for line in listing.split("\0") if line)
+    command = ["bash", "-c", 'source "$1" && env -0', "bash", str(root / "bin/env_rocm.sh")]
+    # As bytes, because a variable need not be UTF-8.
+    listing = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+    changed = dict(line.partition("=")[::2] for line in os.fsdecode(listing).split("\0") if line)
     return {**env, **{name: value for name, value in changed.items() if name not in ("_", "SHLVL", "PWD")}}
 
 

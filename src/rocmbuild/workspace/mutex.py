@@ -10,7 +10,7 @@ from pathlib import Path
 
 import filelock
 
-from rocmbuild.errors import Stopped, without_credentials
+from rocmbuild.errors import Stopped, only_host
 from rocmbuild.events import Emit, Notice
 from rocmbuild.host.process import stopping, supervised
 from rocmbuild.records import digest, read_record, write_record
@@ -37,7 +37,7 @@ def locked(path: Path, what: str, emit: Emit) -> Iterator[None]:
     try:
         # On a full disk, `clean` and `gc` must still get the lock.
         with contextlib.suppress(OSError):
-            command = shlex.join(["babs", *map(without_credentials, sys.argv[1:])])
+            command = shlex.join(["babs", *map(only_host, sys.argv[1:])])
             write_record(holder, {"run": _THIS_RUN, "pid": os.getpid(), "command": command})
         yield
     finally:
