@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 HEADER = '#include "case.h"\n'
 TYPES = [f"{sign}{bits}" for bits in (8, 16, 32, 64) for sign in "iu"]
-CONSTANTS = [0, 1, 2, 3, 7, 10, 255, 256, 0x7FFF, 0xFF00, 0xFFFF, 0xFF00FF, 0xFFFFFF, 0x7FFFFFFF, 0xFFFF0000, 2**32 - 1]
+CONSTANTS = [0, 1, 2, 3, 7, 10, 255, 256, 0x3FF, 0x7FFF, 0x8000, 0xFF00, 0xFFFF, 0xFF00FF, 0xFFFFFF, 0xFFFF0000]
+CONSTANTS += [2**31 - 1, 2**31, 2**32 - 1]
 
 
 def _narrowed(value, sign, bits, type_):
@@ -26,19 +27,21 @@ def divisions():
         width = int(type_[1:])
         if bits > width:
             continue
-        numerator = _narrowed("a", sign, bits, type_)
+        # Two numerators, since LLVM takes the remainder of the same one from the quotient and then forgets the ranges.
+        first, second = (_narrowed(value, sign, bits, type_) for value in "ac")
+        minimum = f"({type_})1 << {width - 1}"
         divisors = {f"{s}{b}": _narrowed("b", s, b, type_) for s, b in ((sign, bits), ("i", 8), ("u", 8))}
         divisors |= {"seven": f"({type_})7", "minus_three": f"({type_})-3", "shifted": f"(({type_})2 << (b & 7))"}
         for name, divisor in divisors.items():
-            guard = f"if ({divisor} == 0) b = 1; if ({numerator} == ({type_})1 << {width - 1}) a++;"
-            result = f"(u64)({numerator} / {divisor}) * 1000003 + (u64)({numerator} % {divisor})"
+            guard = f"c ^= a; if ({divisor} == 0) b = 1; if ({first} == {minimum}) a++; if ({second} == {minimum}) c++;"
+            result = f"(u64)({first} / {divisor}) * 1000003 + (u64)({second} % {divisor})"
             yield f"CASE({type_}_of_{sign}{bits}_by_{name}) {{ {guard} return {result}; }}\n"
     for type_ in TYPES[:6]:
         yield f"""typedef {type_} Pair_{type_} __attribute__((vector_size(2 * sizeof({type_}))));
 CASE(pairs_of_{type_}) {{
   Pair_{type_} x = {{({type_})a, ({type_})c}}, y = {{({type_})(i8)(b | 1), ({type_})(i8)(c | 1)}};
   x = x >> {0 if type_[0] == "u" else 1} >> {8 if type_.endswith("32") else 0};
-  return (u64)(x / y)[0] * 1000003 + (u64)(x % y)[1];
+  return (u64)(x / y)[0] * 1000003 + (u64)(~x % y)[1];
 }}
 """
 
@@ -94,6 +97,13 @@ class Program:
         self.lines.append(f"typedef union {{ struct {{ {members} }} parts; u32 words[{len(words)}]; }} {record.name};")
         self.records.append(record)
 
+    def part(self, value):
+        """A byte or a little more, for which the GPU has instructions of its own."""
+        shifted = f"(({self.pick('i32', 'u32')}){value} >> {self.pick(0, 8, 16, 24)})"
+        return self.pick(
+            f"(u8){shifted}", f"(i8){shifted}", f"(i16){shifted}", f"({shifted} & {self.pick(0xFF, 0x3FF)})"
+        )
+
     def expression(self, type_, depth=3):
         if depth == 0 or self.chance.random() < 0.1:
             if self.chance.random() < 0.15:
@@ -104,6 +114,11 @@ class Program:
         x, y, z = (self.expression(inner, depth - self.pick(1, 1, depth)) for _ in range(3))
         amount = self.pick(self.chance.randrange(bits), self.chance.randrange(0, bits, 8), f"({y} & {bits - 1})")
         byte, place = self.pick(0, 8, 16, 24), self.pick(0, 8, 16, 24)
+        vector, dot = f"(Vector_{self.pick(*TYPES[:6])})(u64)", f"dot_{self.pick('i8', 'u8')}"
+
+        def product():
+            return f"{self.part(self.expression('u32', 0))} * {self.part(self.expression('u32', 0))}"
+
         forms = [
             *(f"{x} {operator} {y}" for operator in "++--**&|^"),
             f"{x} << {amount}",
@@ -119,6 +134,15 @@ class Program:
             f"(u64)({x} & 0xffffff) * (u64)({y} & {self.pick(0xFF, 0xFFFF, 0xFFFFFF)}) + {z}",
             f"(u32)(u8)({x} >> {byte % bits}) << {place} | ((u32){y} & {~(0xFF << place) & 0xFFFFFFFF}u)",
             f"(u32)(u16){x} | (u32){y} << 16",
+            f"least_{inner}(most_{inner}({x}, {self.pick(-128, 0, 3)}), {self.pick(127, 255, 1000)})",
+            f"saturated_{self.pick('sum', 'difference')}_{inner}({x}, {y})",
+            f"{dot}({x}, {y}) + {z}",
+            f"{product()} + ({product()} {self.pick(*'++-^')} {z})",
+            f"(i32)((float){self.part(x)} * 1.5f)",
+            f"({self.part(x)} << {place}) {self.pick(*'||+^')} ({self.part(y)} << {byte}) | {self.part(z)}",
+            f"(u64)({vector}{x} {self.pick(*'+-*&|^<')} {vector}{y})",
+            f"(u64)({vector}{x} {self.pick('>>', '<<', '/', '|')} {self.pick(1, 4, 7)})",
+            f"(u64)({vector}{x} | {vector}((u64){y} | {self.pick(0xFFFF, 2**32 - 1, 2**64 - 2**32)}ul))",
             f"ROTATE_{self.pick('LEFT', 'RIGHT')}({x}, {amount})",
             f"__builtin_{self.pick('bswap16', 'bswap32', 'bswap64', 'popcount', 'popcountl')}({x})",
             f"__builtin_{self.pick('clz', 'ctz', 'clzl', 'ctzl')}({x} | 64)",
@@ -186,8 +210,14 @@ def _helpers(type_):
         "rest": f"return {undefined} ? x : x % y;",
         "carry": "return __builtin_add_overflow(x, y, &x);",
         "borrow": "return __builtin_sub_overflow(x, y, &x);",
+        "saturated_sum": "return __builtin_add_overflow(x, y, &x) ? -1 : x;",
+        "saturated_difference": "return x > y ? x - y : 0;",
     }
-    return "".join(f"{start} {name}_{type_}({type_} x, {type_} y) {{ {body} }}\n" for name, body in bodies.items())
+    products = " + ".join(f"({type_})(x >> {place}) * ({type_})(y >> {place})" for place in (0, 8, 16, 24))
+    return (
+        f"typedef {type_} Vector_{type_} __attribute__((vector_size(8)));\n"
+        f"FUNCTION i32 dot_{type_}(u32 x, u32 y) {{ return {products}; }}\n"
+    ) + "".join(f"{start} {name}_{type_}({type_} x, {type_} y) {{ {body} }}\n" for name, body in bodies.items())
 
 
 def programs(seeds):

@@ -36,7 +36,7 @@ def seeds(request):
     return request.config.getoption("--seeds")
 
 
-@pytest.mark.parametrize("setting", ["gfx1100 -O0", "gfx1100 -O3", "gfx1031 -Oz", "gfx900 -O1", "gfx1201 -O2"])
+@pytest.mark.parametrize("setting", ["gfx1100 -O0", "gfx1100 -O3", "gfx1031 -Oz", "gfx803 -O1", "gfx1201 -O2"])
 def test_the_known_faults_are_corrected(known, setting):
     assert known.wrong_when_compiled(*setting.split()) == []
 
@@ -44,17 +44,19 @@ def test_the_known_faults_are_corrected(known, setting):
 def test_llvm_alone_still_needs_each_correction(known):
     """When a newer LLVM fails this, the correction can go."""
     needed = {
-        "gfx1031 -O0": ["remainder_of_nearly_2_to_32"],
+        "gfx1151 -O0": ["remainder_of_nearly_2_to_32", "bytes_of_a_long_reversed"],
+        "gfx803 -O2": ["saturated_sum_with_a_constant"],
         "gfx900 -O2": ["high_byte_of_a_short_widened"],
         "gfx1031 -O2": [
             *("quotient_of_24_bits", "short_minimum_over_minus_one", "int_minimum_over_minus_one", "union_returned"),
             *("masked_product_plus_a_long", "sign_bytes_under_another_number", "carry_of_a_sum_plus_a_carry"),
-            *("or_of_pairs_with_all_ones", "shared_memory_read_before_a_barrier"),
+            *("or_of_pairs_with_all_ones", "shared_memory_read_before_a_barrier", "products_of_ten_bits"),
+            *("byte_products_less_a_number", "byte_products_added_to_a_long"),
         ],
     }
     for setting, names in needed.items():
         wrong = "\n".join(known.wrong_when_compiled(*setting.split(), compiler=PLAIN))
-        assert [name for name in names if f"divergent_{name}(" not in wrong] == []
+        assert [name for name in names if f"_{name}(" not in wrong] == []
     with pytest.raises(AssertionError, match="Unsupported instruction"):
         known.wrong_when_compiled("gfx1100", "-O2", "-fno-crash-diagnostics", compiler=PLAIN)
 
@@ -104,6 +106,13 @@ def test_divisions_that_cannot_go_wrong_are_left_as_they_are(sdk):
     int short_by_count(short a, unsigned char b) { return a / b; }
     unsigned long widened(unsigned a, unsigned b) { return (unsigned long)a / b; }"""
     assert instructions(sdk / "bin/amdclang", source) == instructions(sdk / PLAIN, source) != []
+
+
+def test_a_sum_of_byte_products_is_still_one_instruction(sdk):
+    products = " + ".join(f"(a >> {place} & 255) * (b >> {place} & 255)" for place in (0, 8, 16, 24))
+    source = f"unsigned f(unsigned a, unsigned b, unsigned c) {{ return {products} + c; }}"
+    code = instructions(sdk / "bin/amdclang", source)
+    assert code == instructions(sdk / PLAIN, source) and any(line.startswith("v_dot4") for line in code)
 
 
 @pytest.mark.parametrize(

@@ -68,13 +68,14 @@ void insert_passes(TargetMachine& target, PassManagerBase&, TargetPassConfig* pa
   passes->insertPass(&LowerSwitchID,
                      new IrPass(target, {correct_division_in_isel, correct_dot_products, correct_multiply_add,
                                          correct_carries, correct_sign_bytes, correct_traps}));
+  passes->insertPass(&FinalizeISelID, new MachinePass({correct_half_registers}));
   if (target.getOptLevel() == CodeGenOptLevel::None) return;
   // The last before AMDGPUCodeGenPrepare.
   passes->insertPass(&ExternalAAWrapperPass::ID, new IrPass(target, {correct_division_in_ir}));
   // MachineSink runs between these two, and SIFoldOperands and SIPeepholeSDWA after them.
   passes->insertPass(&OptimizePHIsLegacyID, new MachinePass({mark_barriers}));
-  passes->insertPass(&PeepholeOptimizerLegacyID,
-                     new MachinePass({unmark_barriers, correct_or_with_all_ones, correct_short_shifts}));
+  passes->insertPass(&PeepholeOptimizerLegacyID, new MachinePass({unmark_barriers, correct_or_with_all_ones,
+                                                                  correct_saturation, correct_short_shifts}));
 }
 
 }  // namespace

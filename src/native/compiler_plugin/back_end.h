@@ -17,9 +17,11 @@ bool correct_carries(llvm::Function& function, const llvm::TargetMachine& target
 bool correct_sign_bytes(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_traps(llvm::Function& function, const llvm::TargetMachine& target);
 
+bool correct_half_registers(llvm::MachineFunction& function);
 bool mark_barriers(llvm::MachineFunction& function);
 bool unmark_barriers(llvm::MachineFunction& function);
 bool correct_or_with_all_ones(llvm::MachineFunction& function);
+bool correct_saturation(llvm::MachineFunction& function);
 bool correct_short_shifts(llvm::MachineFunction& function);
 
 }  // namespace amdgpu_corrections

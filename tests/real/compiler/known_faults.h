@@ -135,6 +135,17 @@ CASE(sum_of_128_bits) {
   return (u64)(sum >> 64) ^ (u64)sum;
 }
 
+// Saturation
+CASE(saturated_difference_from_a_constant) { return (u32)a < 1000 ? 1000 - (u32)a : 0; }
+CASE(saturated_difference_with_a_constant) { return (u32)a > 1000 ? (u32)a - 1000 : 0; }
+CASE(saturated_sum_with_a_constant) {
+  u32 sum;
+  return __builtin_add_overflow((u32)a, 1000u, &sum) ? ~0u : sum;
+}
+
+// Words that pass through half a register
+CASE(bytes_of_a_long_reversed) { return __builtin_bswap64(a); }
+
 // Vectors
 typedef u32 Pair __attribute__((vector_size(8)));
 typedef float Floats __attribute__((vector_size(8)));
