@@ -54,9 +54,8 @@ class Summary:
 
 def plan(context: Context, selection: Selection, removes: bool = False) -> tuple[Graph, list[Planned]]:
     graph = resolve(context.catalog, context.settings, selection)
-    return graph, Planner(find_compiler(context), context.checkouts, context.lookup, context.prefix).plan(
-        graph, removes
-    )
+    planner = Planner(find_compiler(context), context.checkouts, context.lookup, context.prefix)
+    return graph, planner.plan(graph, removes)
 
 
 def build(context: Context, request: Request) -> Summary:
@@ -94,11 +93,12 @@ def fetch(context: Context, request: Request) -> Graph:
     """Downloads all that a build would, and asks again for what may have changed."""
     selection, failures = lock(context, request, context.locker.lock(request.names), refresh=True)
     graph = resolve(context.catalog, context.settings, selection)
-    host_packages.require_python(selection, context.settings)
+    if selection.needs_python and not selection.host_python:
+        host_packages.require_packages(selection, context.settings)
     python = execute(context, Request([], [PYTHON]))[1].outputs[PYTHON].artifact.root if PYTHON in graph else None
 
     def fetch_one(name: str) -> None:
-        context.checkouts.fetch(graph[name], refresh=not context.locker.has_stand_in(name))
+        context.checkouts.fetch(graph[name], refresh=True)
         Wheels(context.fetcher, name, graph[name].spec.wheels, graph[name].python).fetch(python)
 
     require_none(failures | for_each(graph.keys() - failures, fetch_one, PARALLEL_FETCHES, context.emit))
@@ -116,7 +116,7 @@ def check_out(
     graph = resolve(context.catalog, context.settings, locker.lock([], names))
 
     def check_out_one(name: str) -> None:
-        checkouts.fetch(graph[name], refresh and not locker.has_stand_in(name))
+        checkouts.fetch(graph[name], refresh)
         checkouts.check_out(graph[name], patched, force)
 
     due = [name for name in names if name not in failures]
@@ -148,10 +148,8 @@ def execute(context: Context, request: Request, only_below: str | None = None) -
     for note in preflight.cautions(context.catalog, graph, evidence, due, context.jobs) + warnings(context, graph):
         context.emit(Notice(note))
 
-    executor, recorder = (
-        _executor(context, request.cluster, selection, compiler),
-        Recorder(context.workspace, evidence, compiler),
-    )
+    executor = _executor(context, request.cluster, selection, compiler)
+    recorder = Recorder(context.workspace, evidence, compiler)
     builder = Builder(graph, compiler, context.checkouts, context.lookup, executor, recorder, request.options)
     failures |= builder.run(list(graph[only_below].dependencies if only_below else graph.without(failures)))
     _require_success(context, graph, failures, built=builder.outputs)

@@ -48,11 +48,6 @@ def _python_package(versions: str, settings: Settings) -> str:
     raise BabsError(Reason.NO_PYTHON, f"{subject} Python that the wanted recipes support ({versions})", advice)
 
 
-def require_python(selection: Selection, settings: Settings) -> None:
-    if selection.needs_python and not selection.host_python:
-        require_packages(selection, settings)
-
-
 def install_packages(selection: Selection, settings: Settings, emit: Emit) -> bool:
     """Returns whether any was missing."""
     missing = missing_packages(selection, settings, recommended=True)

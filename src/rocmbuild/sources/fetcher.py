@@ -3,6 +3,7 @@
 import contextlib
 import time
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from rocmbuild import migrate
 from rocmbuild.cache.binary_cache import BinaryCache
@@ -48,17 +49,18 @@ class Fetcher:
     mirror: BinaryCache | None
     cache: BinaryCache | None
     emit: Emit
-    _records: dict[tuple[str, str], Fetched | None] = field(default_factory=dict)
+    _records: dict[str, Record] = field(default_factory=dict)
     _this_run: dict[str, Download] = field(default_factory=dict)  # so that recipes that share a branch ask once
 
     def fetched(self, name: str, pin: Pin | None) -> Fetched | None:
-        if pin and (name, pin.id) not in self._records:
-            record = read_record(self.workspace.record("sources", name))
-            found = Fetched(**record) if record.pop("pin", None) == pin.id else None
-            if not found and (found := self._adopt(pin, migrate.fetched_source(self.workspace, self.store, name, pin))):
-                self._record(name, pin, found)
-            self._records.setdefault((name, pin.id), found)
-        return self._records.get((name, pin.id)) if pin else None
+        if name not in self._records:
+            self._records.setdefault(name, read_record(self.workspace.record("sources", name)))
+        if record := dict(self._records[name]):
+            return Fetched(**record) if pin and record.pop("pin") == pin.id else None
+        if pin and (found := self._adopt(pin, migrate.fetched_source(self.workspace, self.store, name, pin))):
+            self._record(name, pin, found)
+            return found
+        return None
 
     def has(self, name: str, pin: Pin | None) -> bool:
         """Whether its files are at hand, in the store or in the checkout."""
@@ -81,7 +83,8 @@ class Fetcher:
         chosen = self._first_served(pins, transfer, refusals, only=old.origin if old and old.can_move else None)
         if chosen:
             self._record(name, *chosen)
-            self._announce(name, chosen[1], refusals)
+            if reasons := [f"{each.name}: {error.message}." for each, error in refusals.items() if not each.obstacle]:
+                self.emit(Notice(" ".join([f"{name} comes from {chosen[1].origin}.", *reasons])))
         elif old and all(isinstance(refusal, Unavailable) for refusal in refusals.values()):
             self.emit(Notice(f"{name} stays as it is: its origin cannot be reached now."))
         else:
@@ -98,22 +101,17 @@ class Fetcher:
             if found := self._from_cache(self.mirror, transfer.name, pin):
                 return pin, found
         for pin in pins:
-            index = self.store.root / "pins" / f"{pin.id}.json"
-            known = read_record(index) if isinstance(pin, Source) and pin.tree else {}
-            if known and self.store.repository(known["commit"]).exists():
-                return pin, Fetched(**known)
-            if not _mismatches(refusals) and (found := self._from_cache(self.cache, transfer.name, pin)):
+            if found := self._from_cache(self.cache, transfer.name, pin):
                 return pin, found
             origins = [each for each in origins_of(pin, self.workspace, self.settings) if only in (None, each.name)]
-            last_resort = [each for each in origins if _is_unchecked(pin, each.name)]
+            if isinstance(pin, Source) and pin.tree:  # all give the same files, so one that is in the store goes first
+                origins.sort(key=lambda origin: not self._index(origin).exists())
+            last_resort = [each for each in origins if _is_unchecked(pin, each)]
             for group in ([each for each in origins if each not in last_resort], last_resort):
-                # Wrong files are a sign of tampering or of a wrong recipe, which nothing unchecked may paper over.
-                if _mismatches(refusals):
-                    return None
                 if found := self._from_origins(pin, group, transfer, refusals):
-                    if isinstance(pin, Source) and pin.tree and not found.is_untested:
-                        write_record(index, asdict(found))
                     return pin, found
+                if _mismatches(refusals):  # a sign of tampering or of a wrong recipe, which nothing unchecked may hide
+                    return None
         return None
 
     def _from_origins(self, pin: Pin, origins: list[Origin], transfer: Transfer, refusals: Refusals) -> Fetched | None:
@@ -140,7 +138,7 @@ class Fetcher:
         """Downloads what the store lacks. Recipes with the same source wait for each other, and share it."""
         if origin.obstacle:
             raise Unavailable(origin.obstacle)
-        index = self.store.root / "pins" / f"{(key := digest(origin.key))}.json"
+        index, key = self._index(origin), digest(origin.key)
         with locked(self.store.root / "locks" / key, f"the store to fetch {transfer.name}", self.emit):
             if key in self._this_run:
                 return self._this_run[key]
@@ -156,20 +154,21 @@ class Fetcher:
                 write_record(index, asdict(download))
             return self._this_run.setdefault(key, download)
 
+    def _index(self, origin: Origin) -> Path:
+        return self.store.root / "pins" / f"{digest(origin.key)}.json"
+
     def _checked(self, pin: Pin, origin: Origin, download: Download) -> Fetched:
-        is_right = False
-        if isinstance(pin, Source) and pin.tree:
-            tree = repositories.tree_id(self.store, download.commit, pin.only)
-            if not (is_right := tree == pin.tree) and not _is_unchecked(pin, origin.name):
-                message = f"its files are the tree {tree}, not the recipe's {pin.tree}"
-                advice = (
-                    "If you changed the source yourself, correct or remove `source.tree`. Else it has changed upstream."
-                )
-                (self.store.root / "pins" / f"{digest(origin.key)}.json").unlink(missing_ok=True)
-                raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, message, advice)
+        expected = pin.tree if isinstance(pin, Source) else None
+        tree = (
+            repositories.tree_id(self.store, download.commit, pin.only) if isinstance(pin, Source) and expected else ""
+        )
+        is_untested = tree != expected and _is_unchecked(pin, origin)
+        if expected and tree != expected and not is_untested:
+            self._index(origin).unlink(missing_ok=True)  # upstream may put its tag back
+            advice = "If you changed the source on purpose, correct or remove `source.tree`."
+            raise BabsError(Reason.DOWNLOAD_HASH_MISMATCH, f"its tree is {tree}, not the recipe's {expected}", advice)
         provenance = origin.provenance | ({"commit": download.upstream} if download.upstream else {})
-        is_untested = not is_right and _is_unchecked(pin, origin.name)
-        return Fetched(origin.name, download.commit, provenance, download.can_move and not is_right, is_untested)
+        return Fetched(origin.name, download.commit, provenance, download.can_move and tree != expected, is_untested)
 
     def _from_cache(self, cache: BinaryCache | None, name: str, pin: Pin) -> Fetched | None:
         if not cache:
@@ -182,25 +181,15 @@ class Fetcher:
         for origin in origins_of(pin, self.workspace, self.settings) if record else ():
             if origin.name == record.get("origin"):
                 with contextlib.suppress(BabsError, FileNotFoundError):
-                    found = self._checked(
-                        pin, origin, Download(record["commit"], record["can_move"], record["upstream"])
-                    )
+                    download = Download(record["commit"], record["can_move"], record["upstream"])
+                    found = self._checked(pin, origin, download)
                     return found if may_be_untested or not found.is_untested else None
         return None
 
     def _record(self, name: str, pin: Pin, found: Fetched) -> None:
-        write_record(self.workspace.record("sources", name), {"pin": pin.id, **asdict(found)})
+        self._records[name] = {"pin": pin.id, **asdict(found)}
+        write_record(self.workspace.record("sources", name), self._records[name])
         migrate.forget_fetched_source(self.workspace, name)
-        for key in [key for key in list(self._records) if key[0] == name]:
-            self._records[key] = None
-        self._records[name, pin.id] = found
-
-    def _announce(self, name: str, found: Fetched, refusals: Refusals) -> None:
-        reasons = "".join(
-            f" {origin.name}: {error.message}." for origin, error in refusals.items() if not origin.obstacle
-        )
-        if reasons:
-            self.emit(Notice(f"{name} comes from {found.origin}.{reasons}"))
 
     def _failure(self, transfer: Transfer, refusals: Refusals) -> BabsError:
         reasons = [f"{origin.name}: {error.message}" for origin, error in refusals.items()]
@@ -214,8 +203,8 @@ class Fetcher:
         )
 
 
-def _is_unchecked(pin: Pin, origin: str) -> bool:
-    return isinstance(pin, Source) and pin.prefer_archive and origin == "git"
+def _is_unchecked(pin: Pin, origin: Origin) -> bool:
+    return isinstance(pin, Source) and pin.prefer_archive and origin.name == "git"
 
 
 def _mismatches(refusals: Refusals) -> list[BabsError]:

@@ -45,21 +45,14 @@ class Locker:
         setting = None if settings.python == CONDA_FORGE else self.workspace.program(settings.python)
         host_python = tools.find_python(setting, selection.python_versions)
         if sdk_python := self._sdk_python(selection.python_versions, host_python):
-            selection, host_python = (
-                select(catalog, settings, chosen, names, recipes, sdk_python),
-                tools.find_python(None),
-            )
+            selection = select(catalog, settings, chosen, names, recipes, sdk_python)
+            host_python = tools.find_python(None)  # for the recipes that only need one to build
         return replace(selection, host_python=host_python)
 
     def undecided(self, selection: Selection, refresh: bool = False) -> list[str]:
         """The recipes for which only `fetch` can tell whether the source or the stand-in will be used."""
-        pins = {name: self._expected(name) for name in filter(self.has_stand_in, selection.recipes)}
-        refused = {name for name in self.named_stand_ins if self._objection_to_stand_in(name)}
-        return [
-            name
-            for name, pin in pins.items()
-            if pin and (refresh or name in refused or not self.fetcher.has(name, pin))
-        ]
+        candidates = list(filter(self.has_stand_in, selection.recipes))
+        return [name for name in candidates if refresh or not self._is_decided(name)]
 
     def fetch(self, name: str, refresh: bool = False) -> None:
         """Fetches a recipe's source or else its stand-in. With `refresh`, the source is tried again."""
@@ -102,14 +95,16 @@ class Locker:
     def _expected(self, name: str) -> Pin | None:
         """What was fetched, or else the first choice that has an origin."""
         pins = self._acceptable(name)
-        reachable = (
-            pin
-            for pin in pins
-            if isinstance(pin, Packages) or is_local(pin.address) or pin.origins.intersection(self.settings.origins)
-        )
-        return next((pin for pin in pins if self.fetcher.fetched(name, pin)), None) or next(
-            chain(reachable, pins), None
-        )
+        fetched = [pin for pin in pins if self.fetcher.fetched(name, pin)]
+        return next(chain(fetched, filter(self._has_origin, pins), pins), None)
+
+    def _has_origin(self, pin: Pin) -> bool:
+        return isinstance(pin, Packages) or is_local(pin.address) or not pin.origins.isdisjoint(self.settings.origins)
+
+    def _is_decided(self, name: str) -> bool:
+        pin = self._expected(name)
+        is_refused = name in self.named_stand_ins and not isinstance(pin, Packages)
+        return not is_refused and (not pin or self.fetcher.has(name, pin))
 
     def _objection_to_stand_in(self, name: str) -> str | None:
         if self.from_source:
