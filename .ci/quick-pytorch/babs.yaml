@@ -10,8 +10,6 @@ overrides:
     compiler: sdk
     env:
       CCACHE_PREFIX: ${BUILD_DIR}/../../../compile.py
-      CCACHE_DEPEND: 1
-      CCACHE_COMPILERCHECK: string:unoptimised
       CMAKE_PROJECT_INCLUDE: ${BUILD_DIR}/../../../project.cmake
       LDFLAGS: -fuse-ld=lld
       USE_OPENMP: OFF

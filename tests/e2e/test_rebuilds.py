@@ -126,6 +126,15 @@ def test_a_compile_error_in_files_names_the_original(workspace):
     assert f"failed: {original}:1:" in workspace.run("build", "own", status=1)
 
 
+def test_a_plugin_of_the_compiler_counts_by_more_than_its_interface(workspace):
+    workspace.project("user", runs=[])
+    workspace.change("user", depends="plugin")
+    for number in (1, 2):
+        library = f"echo 'int pass() {{ return {number}; }}' | cc -xc -shared - -o lib/pass.so"
+        workspace.script("plugin", f"mkdir -p lib llvm/bin; touch llvm/bin/pass.cfg; {library}")
+        assert workspace.build("user") == ["user"]
+
+
 def test_rebuild_compiles_only_that_recipe(diamond):
     assert diamond.compiled_by("rebuild", "base") == ["base"]
 

@@ -26,13 +26,16 @@ class Artifact:
 
     @cached_property
     def interface(self) -> str:
-        """A hash like `id`, in which a shared library counts only by its exported symbols. LLVM's count in full."""
+        """A hash like `id`, in which a shared library counts only by its exported symbols.
+
+        A part of the SDK's compiler counts in full, since its libraries and plugins run in every compile.
+        """
         libraries = [
             path
             for path, entry in self.files.items()
-            if _SHARED_LIBRARY.search(path) and entry.startswith(("file", "program")) and "lib/llvm/" not in path
+            if _SHARED_LIBRARY.search(path) and entry.startswith(("file", "program"))
         ]
-        if not libraries:
+        if not libraries or any(path.startswith(("llvm/", "lib/llvm")) for path in self.files):
             return self.id
         if not (record := read_record(file := self.root.parent / "interface.json")):
             seen = {path: found for path in libraries if (found := exports(self.root / path)) is not None}
