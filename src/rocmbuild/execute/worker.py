@@ -2,6 +2,7 @@
 
 import contextlib
 import platform
+import sys
 import threading
 import zlib
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 from distributed import get_worker
 
 from rocmbuild import metadata
+from rocmbuild.build.fixed_inputs import environment_hash, tool_versions
 from rocmbuild.build.job import Job
 from rocmbuild.build.key import REVISION
 from rocmbuild.build.sandbox import SourceChanged
@@ -52,6 +54,8 @@ class Needs:
         found_llvm = llvm.llvm_in(self.llvm, self.llvm_major) if self.llvm else None
         return {
             "babs": f"{metadata.version()} {REVISION}",
+            "build environment": f"{environment_hash()} {sys.getfilesystemencoding()}",
+            **tool_versions(),
             "distribution": f"{machine.distribution()} {platform.machine()}",
             "compiler": compiler.identity if compiler else "none",
             "Python": python.abi if self.python and (python := tools.find_python(self.python)) else "none",

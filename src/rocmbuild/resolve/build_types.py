@@ -31,7 +31,6 @@ def with_build_type(spec: Spec, build_type: BuildType, checkout: Path) -> Spec:
             flags += f" {_ASAN_WITH_SDK_COMPILER}"
         link_flags = {"LDFLAGS": "-lasan" if spec.sdk_compiler else "-fsanitize=address"}
     variables = _appended(spec.variables, dict.fromkeys(["CFLAGS", "CXXFLAGS", "HIPFLAGS"], flags) | link_flags)
-    variables["CCACHE_BASEDIR"] = ""  # or ccache makes the paths relative, and the map misses them
     # CMake reads those variables only where the recipe gives no flags of its own.
     own = [name for name in ("CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "CMAKE_HIP_FLAGS") if name in spec.options]
     options = _appended(spec.options, dict.fromkeys(own, flags))

@@ -158,10 +158,8 @@ class Fetcher:
         return self.store.root / "pins" / f"{digest(origin.key)}.json"
 
     def _checked(self, pin: Pin, origin: Origin, download: Download) -> Fetched:
-        expected = pin.tree if isinstance(pin, Source) else None
-        tree = (
-            repositories.tree_id(self.store, download.commit, pin.only) if isinstance(pin, Source) and expected else ""
-        )
+        expected, only = (pin.tree, pin.only) if isinstance(pin, Source) else (None, [])
+        tree = repositories.tree_id(self.store, download.commit, only) if expected else ""
         is_untested = tree != expected and _is_unchecked(pin, origin)
         if expected and tree != expected and not is_untested:
             self._index(origin).unlink(missing_ok=True)  # upstream may put its tag back
