@@ -14,6 +14,7 @@ from rocmbuild.gpu.resources import occupancy, read_resources
 
 # The emulator's counts that add up over a kernel's calls.
 COUNTS = ("wave_instructions", "global_bytes", "lds_bytes", "scratch_bytes", "lds_bank_conflicts")
+_LOADER = "(a copy or fill shader of the runtime)"  # it uploads code, and is not the program's work
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Recording:
     def _emulated_calls(self) -> Iterator[Call]:
         done = 0
         for stats in map(json.loads, _lines(self.stats_file)):
+            if stats["symbol"] == _LOADER:
+                continue
             start, done = done, done + stats["wave_instructions"]
             track = f"emulated GPU {stats['gpu']}: each microsecond stands for one wave instruction"
             yield Call(stats["symbol"], track, start, done, {key: stats[key] for key in COUNTS})

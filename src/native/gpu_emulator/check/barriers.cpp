@@ -1,6 +1,7 @@
 #include "check/barriers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace emulator {
 namespace {
@@ -18,6 +19,7 @@ void Barriers::start(const GroupPlace& group, std::span<const Wave> waves) {
   waves_ = waves;
   records_.resize(waves.size());
   last_stores_.clear();
+  is_out_of_step_ = false;
   for (const Wave& wave : waves) {
     Record& record = records_[wave.index];
     record.present = wave.exec(), record.absent = 0;
@@ -63,7 +65,8 @@ void Barriers::pass() {
 }
 
 void Barriers::report(const Step& missed, const Step& elsewhere) {
-  if (!is_first_finding(*missed.instruction, Finding::barrier)) return;
+  // From then on the waves are out of step, and every barrier would be reported.
+  if (std::exchange(is_out_of_step_, true) || !is_first_finding(*missed.instruction, Finding::barrier)) return;
   Step reached = missed, went_on = elsewhere;
   reached.label = "the barrier";
   went_on.label = "a thread that went on without it";

@@ -33,6 +33,7 @@ class Barriers {
 
   const GroupPlace* group_;
   std::span<const Wave> waves_;
+  bool is_out_of_step_;
   std::vector<Record> records_;                     // by wave
   std::vector<std::pair<Step, Step>> last_stores_;  // of waves that ended without a barrier, after that barrier
 };
