@@ -10,6 +10,7 @@ from rocmbuild.host.git import BRANCH, Git, GitError
 from rocmbuild.model.source import Packages, Pin, Source, public_url
 from rocmbuild.records import Record, digest, read_record
 from rocmbuild.store.artifacts import Store
+from rocmbuild.store.registry import registered
 from rocmbuild.store.repositories import bare, keep, write_config
 from rocmbuild.workspace.paths import Workspace
 
@@ -23,9 +24,13 @@ RENAMED_PATCHES = {
 # Until sources had trees, each was stored under a text that named its origin too.
 
 
+def old_sources_folder(workspace: Workspace) -> Path:
+    return workspace.state / "fetched"
+
+
 def fetched_source(workspace: Workspace, store: Store, name: str, pin: Pin) -> Record:
     """What the workspace had fetched for this pin, from its old record."""
-    old = read_record(workspace.record("fetched", name))
+    old = read_record(old_sources_folder(workspace) / f"{name}.json")
     is_named = isinstance(pin, Packages) and pin.is_named
     if not old or old["by_choice"] != is_named:
         return {}
@@ -34,7 +39,7 @@ def fetched_source(workspace: Workspace, store: Store, name: str, pin: Pin) -> R
 
 
 def forget_fetched_source(workspace: Workspace, name: str) -> None:
-    workspace.record("fetched", name).unlink(missing_ok=True)
+    (old_sources_folder(workspace) / f"{name}.json").unlink(missing_ok=True)
 
 
 def stored_source(store: Store, pin: Pin, key: list[str]) -> Record:
@@ -121,3 +126,19 @@ def _lacks_submodule(git: Git, commit: str) -> bool:
             if key.endswith(".path") and str(listing.parent / value) not in folders:
                 return True
     return False
+
+
+def checkout_state(record: Record) -> Record:
+    """Fills in the fields that the first release did not write to a checkout's .git/babs.json."""
+    return {"wanted": record["applied"], "former": [], "saved": [], "move": {}} | record
+
+
+def likely_owner(store: Store, workspace: Workspace, prefix: Path, recipes: dict[str, Record]) -> Workspace:
+    """Earlier releases recorded no owner of an SDK. Returns the workspace that built most of its `recipes`."""
+
+    def share(candidate: Workspace) -> tuple[int, int]:
+        built = {name: read_record(candidate.record("built", name)).get("artifact") for name in recipes}
+        return sum(map(bool, built.values())), sum(built[name] == recipes[name]["artifact"] for name in recipes)
+
+    users = [each for each, prefixes in registered(store.root).items() if prefix in prefixes]
+    return max([workspace, *users], key=share)

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from rocmbuild import migrate
 from rocmbuild.model.patch import Patch
 from rocmbuild.records import Record, read_record, write_record
 
@@ -51,9 +52,9 @@ class State:
     def read(cls, path: Path) -> "State | None":
         if not (record := read_record(path)):
             return None
-        applied, wanted = Series(**record["applied"]), Series(**(record.get("wanted") or record["applied"]))
-        former = [Series(**series) for series in record.get("former", [])]
-        return cls(applied, wanted, former, record.get("saved", []), record.get("move", {}))
+        record = migrate.checkout_state(record)
+        applied, wanted, *former = (Series(**each) for each in (record["applied"], record["wanted"], *record["former"]))
+        return cls(applied, wanted, former, record["saved"], record["move"])
 
     def write(self, path: Path) -> None:
         write_record(path, asdict(self))

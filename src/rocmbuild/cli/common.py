@@ -17,7 +17,7 @@ from rocmbuild.display.timeline import Timeline
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Event
 from rocmbuild.sdk.prefix import Manifest
-from rocmbuild.store.gc import register, using_store
+from rocmbuild.store.registry import register, using_store
 from rocmbuild.workspace.mutex import exclusive
 from rocmbuild.workspace.paths import Workspace
 

@@ -26,11 +26,12 @@ from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.display.shell_syntax import as_modulefile, for_fish, for_sh
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
+from rocmbuild.garbage import collect
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.sdk.generated import sdk_environment
 from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.sdk.venv import make_venv
-from rocmbuild.store.gc import collect, register, using_store
+from rocmbuild.store.registry import register, using_store
 
 
 class Syntax(str, Enum):

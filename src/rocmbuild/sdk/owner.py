@@ -5,10 +5,11 @@ import os
 import platform
 from pathlib import Path
 
+from rocmbuild import migrate
 from rocmbuild.records import Record, read_record, write_disposable
 from rocmbuild.sdk.prefix import Prefix
 from rocmbuild.store.artifacts import Store
-from rocmbuild.store.gc import is_gone, registered
+from rocmbuild.store.registry import is_gone
 from rocmbuild.workspace.paths import Workspace
 
 _OWNER_FILE = "owner.json"
@@ -21,11 +22,11 @@ def claim(prefix: Prefix, workspace: Workspace) -> None:
 
 
 def other_owner(prefix: Prefix, workspace: Workspace, store: Store) -> str | None:
-    """Who installed the SDK, in words for a message. None if `workspace` may change it."""
+    """Describes who else installed the SDK, for a message. Returns None if `workspace` may change it."""
     if not (prefix.manifest().parts or prefix.is_damaged()):
         return None
     if not (record := read_record(prefix.state / _OWNER_FILE)):
-        if (owner := _likely_owner(prefix, workspace, store)) != workspace:
+        if (owner := migrate.likely_owner(store, workspace, prefix.root, prefix.manifest().recipes)) != workspace:
             return f"the workspace {owner.root}"
         return "another user" if _was_installed_elsewhere(prefix, workspace, record) else None
     owner = Workspace(Path(record["workspace"]))
@@ -44,15 +45,3 @@ def _was_installed_elsewhere(prefix: Prefix, workspace: Workspace, record: Recor
         return False  # it came here inside the workspace
     written = next(filter(Path.exists, [prefix.state / _OWNER_FILE, prefix.state / "manifest.json"]), prefix.root)
     return written.stat().st_uid != os.geteuid() or record.get("host", platform.node()) != platform.node()
-
-
-def _likely_owner(prefix: Prefix, workspace: Workspace, store: Store) -> Workspace:
-    """babs 0.1 recorded no owner. Of the workspaces that named the prefix, this is the one that built most of it."""
-    recipes = prefix.manifest().recipes
-
-    def share(candidate: Workspace) -> tuple[int, int]:
-        built = {name: read_record(candidate.record("built", name)).get("artifact") for name in recipes}
-        return sum(map(bool, built.values())), sum(built[name] == recipes[name]["artifact"] for name in recipes)
-
-    users = [each for each, prefixes in registered(store.root).items() if prefix.root in prefixes]
-    return max([workspace, *users], key=share)
