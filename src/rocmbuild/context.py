@@ -34,22 +34,19 @@ class Context:
     from_source: bool = False
 
     @classmethod
-    def open(cls, workspace: Workspace, flags: dict[str, Any], emit: Emit) -> "Context":
+    def open(cls, workspace: Workspace, flags: dict[str, Any], emit: Emit, from_source: bool = False) -> "Context":
         read_record(workspace.state / "workspace.json")  # refuses a newer format
         settings, store = load_settings(workspace, flags, emit), Store(cache_folder())
         root, where = workspace.resolve(settings.prefix), settings.where("prefix")
         taken = (workspace.checkout(""), workspace.builddir(""), workspace.state, store.root)
         if root == workspace.root or any(root.is_relative_to(folder.resolve()) for folder in taken):
             raise UsageError(Reason.INVALID_FILE, f"{where}: the prefix needs a folder of its own, not {root}")
-        return cls(workspace, settings, store, Prefix(root, workspace.state / "prefix.memo"), emit)
+        return cls(workspace, settings, store, Prefix(root, workspace.state / "prefix.memo"), emit, from_source)
 
     def with_settings(self, **changes: Any) -> "Context":
         if all(getattr(self.settings, key) == value for key, value in changes.items()):
             return self
         return replace(self, settings=self.settings.model_copy(update=changes))
-
-    def with_from_source(self, from_source: bool) -> "Context":
-        return replace(self, from_source=True) if from_source else self
 
     @cached_property
     def jobs(self) -> int:

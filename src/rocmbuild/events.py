@@ -1,4 +1,4 @@
-"""What the engine tells whoever is watching."""
+"""The events by which a build reports its progress to the display."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Expected:
 
 @dataclass(frozen=True)
 class Sampled:
-    cpu_seconds: float
+    cpu_seconds: float  # since babs started, the processes that have ended included
     memory: int
 
 

@@ -3,9 +3,8 @@
 import contextlib
 import os
 import time
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,25 +13,19 @@ from rocmbuild.cli.common import Json, PrefixFlag, open_workspace
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.events import Notice
+from rocmbuild.gpu_timing import cases, rows
+from rocmbuild.gpu_timing.charts import draw
+from rocmbuild.gpu_timing.products import describe, time_products
+from rocmbuild.gpu_timing.timer import Timer, no_torch
 from rocmbuild.records import write_record, write_whole
 from rocmbuild.sdk.generated import sdk_environment
 
 Csv = Annotated[Path | None, typer.Option(dir_okay=False, help="Also write the results to this CSV file.")]
 
 
-class Device(str, Enum):
-    gpu = "gpu"
-    cpu = "cpu"
-
-
-class ChartFormat(str, Enum):
-    png = "png"
-    svg = "svg"
-
-
 def bench(
     called: typer.Context,
-    device: Annotated[Device, typer.Option(case_sensitive=False)] = Device.gpu,
+    device: Annotated[Literal["gpu", "cpu"], typer.Option(metavar="gpu|cpu", case_sensitive=False)] = "gpu",
     gpu: Annotated[int | None, typer.Option(metavar="INDEX", help="Only this GPU.")] = None,
     models: Annotated[
         list[str] | None, typer.Option("--models", "--model", help="minimal, medium, full, or torchvision's names.")
@@ -52,15 +45,12 @@ def bench(
     json: Json = False,
 ) -> None:
     """Time torchvision's models on made-up data. `bench compare` puts runs side by side."""
-    from rocmbuild.gpu_timing import cases, rows
-    from rocmbuild.gpu_timing.timer import Timer, no_torch
-
     if called.invoked_subcommand:
         return
     precisions, modes = _among(precision, cases.PRECISIONS), _among(mode, cases.MODES)
-    if device == Device.cpu and gpu is not None:
+    if device == "cpu" and gpu is not None:
         raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
-    if device == Device.gpu:
+    if device == "gpu":
         cases.refuse_emulation()
     context = open_workspace(prefix=prefix)
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
@@ -72,10 +62,10 @@ def bench(
         raise no_torch(f"the SDK in {context.prefix.root} has no PyTorch")
     env = os.environ if python else sdk_environment(context.prefix.root)
     with contextlib.closing(Timer(python or context.prefix.root / "bin/python3", env)) as timer:
-        gpus = [cases.Gpu(**facts) for facts in timer.description["gpus"] if device == Device.gpu]
-        for each in (each for each in gpus if not each.built):
+        gpus = [cases.Gpu(**facts) for facts in timer.description["gpus"] if device == "gpu"]
+        for each in [gpu for gpu in gpus if not gpu.built]:
             context.emit(Notice(f"GPU {each.index} ({each.name}) is left out: torch has no code for {each.target}."))
-        groups: list[tuple[cases.Gpu, ...]] = cases.groups_of(gpus, gpu) if device == Device.gpu else [()]
+        groups: list[tuple[cases.Gpu, ...]] = cases.groups_of(gpus, gpu) if device == "gpu" else [()]
         chosen = list(cases.cases(groups, precisions, modes, _words(models)))
         _among([case.model for case in chosen], timer.description.pop("models"))
         settings = {"batch_size": batch_size, "image_size": image_size, "warm_up": warm_up, "steps": steps}
@@ -111,25 +101,21 @@ def _among(given: list[str] | None, known: list[str]) -> list[str]:
 def compare(
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="Files that `bench` wrote.")],
     charts: Annotated[Path, typer.Option(file_okay=False, help="The folder for the charts.")] = Path("bench-charts"),
-    chart_format: Annotated[ChartFormat, typer.Option("--format", case_sensitive=False)] = ChartFormat.png,
+    suffix: Annotated[Literal["png", "svg"], typer.Option("--format", metavar="png|svg", case_sensitive=False)] = "png",
     csv: Csv = None,
     json: Json = False,
 ) -> None:
     """Print runs side by side, and draw a chart for each precision and mode."""
-    from rocmbuild.gpu_timing import rows
-    from rocmbuild.gpu_timing.charts import draw
-
     series = rows.series_in(files)
     if csv:
         rows.require_csv_replaceable(csv)
         write_whole(csv, rows.as_csv(series))
     comparison = rows.compare(series)
     if json:
-        cases = [
-            [row.model_dump() for row in runs] for models in comparison.tables.values() for runs in models.values()
-        ]
-        drawn = list(draw(comparison, charts, chart_format.value))
-        as_json({"runs": comparison.labels, "cases": cases, "notes": comparison.notes, "charts": drawn})
+        shared = [runs for models in comparison.tables.values() for runs in models.values()]
+        dumped = [[row.model_dump() for row in runs] for runs in shared]
+        drawn = list(draw(comparison, charts, suffix))
+        as_json({"runs": comparison.labels, "cases": dumped, "notes": comparison.notes, "charts": drawn})
         return
     for (precision, mode), models in comparison.tables.items():
         heading = [f"{mode}, {precision}", *comparison.labels]
@@ -137,7 +123,7 @@ def compare(
         say()
     for note in comparison.notes:
         say(note)
-    for path in draw(comparison, charts, chart_format.value):
+    for path in draw(comparison, charts, suffix):
         say(f"Wrote {path}")
 
 
@@ -147,14 +133,11 @@ def products(
     json: Json = False,
 ) -> None:
     """Time rocBLAS's matrix products, with the tiled kernels and without, against the GPU's peak."""
-    from rocmbuild.gpu_timing.cases import refuse_emulation
-    from rocmbuild.gpu_timing.products import describe, time_products
-
-    refuse_emulation()
+    cases.refuse_emulation()
     run = time_products(open_workspace(prefix=prefix).prefix.root, gpu)
     if json:
         as_json({**run, "babs": metadata.version()})
         return
-    title, heading, rows = describe(run)
+    title, heading, cells = describe(run)
     say(title)
-    table(heading, rows)
+    table(heading, cells)

@@ -9,6 +9,7 @@ import typer
 
 from rocmbuild import pipeline
 from rocmbuild.cache.factory import require_pushable, warn_of_missing_folder
+from rocmbuild.cli.choices import save_flags, stand_in_prompt, with_targets, with_wanted
 from rocmbuild.cli.common import (
     DryRun,
     Force,
@@ -28,7 +29,6 @@ from rocmbuild.cli.common import (
 )
 from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.cli.health import show_health
-from rocmbuild.cli.selection import save_flags, stand_in_prompt, with_targets, with_wanted
 from rocmbuild.context import Context
 from rocmbuild.display.screen import say
 from rocmbuild.errors import Reason, UsageError
@@ -73,11 +73,10 @@ def build(
     cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        context = open_workspace(gfx, prefix, may_create=True, **flags).with_from_source(from_source)
+        context = open_workspace(gfx, prefix, may_create=True, from_source=from_source, **flags)
         _dry_run(context, parse_names(context, names), force, json)
         return
-    with lock_workspace(gfx, prefix, may_create=True, **flags) as context:
-        context = context.with_from_source(from_source)
+    with lock_workspace(gfx, prefix, may_create=True, from_source=from_source, **flags) as context:
         if push:
             require_pushable(context.settings, context.cache)
         else:

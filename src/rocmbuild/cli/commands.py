@@ -1,7 +1,6 @@
 """The table of commands. Each is imported and set up only when it is called, which keeps a no-op build quick."""
 
 from collections.abc import Callable
-from enum import Enum
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +11,7 @@ from rocmbuild.babs_sh import flags as babs_sh
 from rocmbuild.cli.completing import install_completion
 from rocmbuild.errors import Reason, UsageError, closest
 
-# By section of the help, each command's function in this package.
+# The sections of the help. Each maps a command to its function in this package.
 SECTIONS = {
     "Set up": {
         "init": "config.init",
@@ -60,7 +59,7 @@ SECTIONS = {
 }
 _COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 _GLOBAL_OPTIONS = ("workspace_folder", "debug")
-# What other package managers have.
+# Advice for the commands that other package managers have, and babs does not.
 _INSTEAD = {
     "remove": "`babs uninstall` removes recipes.",
     "search": "`babs list` shows every recipe.",
@@ -71,11 +70,10 @@ _INSTEAD = {
 
 
 def _row(parameter: Any) -> tuple[str, str]:
-    """An argument or a flag, and its description, as a manual page has them. Typer would show Python's types."""
+    """Returns the help's two columns for an argument or a flag. Typer's own would show Python's types."""
     name = parameter.metavar or (parameter.name.upper() if getattr(parameter, "min", None) is None else "N")
-    if isinstance(default := parameter.default, Enum):
-        name, default = parameter.metavar or "|".join(type(default)), default.value
-    text = f"{parameter.help or ''} [default: {default}]".strip() if default else parameter.help or ""
+    default = f"[default: {parameter.default}]" if parameter.default else ""
+    text = f"{parameter.help or ''} {default}".strip()
     if parameter.param_type_name == "option":
         flags = ", ".join(sorted(parameter.opts, key=len))
         return flags if parameter.is_flag else f"{flags} {name}", text
@@ -158,7 +156,7 @@ def _load(place: str) -> Callable[..., None]:
 
 
 def _run_flag(ctx: typer.Context) -> None:
-    """A flag of babs.sh, which stands for one or more commands."""
+    """Runs the commands that a flag of babs.sh stands for."""
     root: Any = ctx.find_root()
     for name, *arguments in babs_sh.translate(str(ctx.info_name), ctx.args):
         command = root.command.get_command(root, name)

@@ -69,16 +69,16 @@ invocation = Invocation()
 def open_context(
     gfx: list[str] | None = None, prefix: Path | None = None, may_create: bool = False, **flags: Any
 ) -> Context:
-    """Only a command that `may_create` a workspace takes -C with a folder that does not exist."""
+    """Opens the workspace. With `may_create`, the folder that -C names need not exist yet."""
     workspace = Workspace.find(invocation.folder)
     if not (may_create or workspace.root.exists()):
         raise UsageError(Reason.NO_WORKSPACE, f"-C {invocation.folder}: no such folder")
     flags |= {"targets": gfx, "prefix": str(prefix.expanduser().absolute()) if prefix else None}
-    return Context.open(workspace, flags, invocation.emit)
+    return Context.open(workspace, flags, invocation.emit, flags.get("from_source", False))
 
 
 def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Context:
-    """For commands that only look. They never wait for a build."""
+    """Opens the workspace for a command that only reads it, and so need not wait for a build."""
     context = open_context(gfx, prefix, **flags)
     context.installer.finish_interrupted()
     return context
@@ -86,7 +86,7 @@ def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **f
 
 @contextlib.contextmanager
 def lock_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Iterator[Context]:
-    """For commands that change the workspace, one at a time."""
+    """Opens the workspace for a command that changes it. Only one such command runs at a time."""
     context = open_context(gfx, prefix, **flags)
     settings = _settings_text(context.workspace)
     with exclusive(context.workspace, context.emit), using_store(context.store, context.emit):
@@ -109,7 +109,7 @@ def installed(context: Context) -> Manifest:
 
 
 def parse_names(context: Context, names: list[str] | None) -> list[str]:
-    """Arguments as the names of recipes and profiles. Aliases, .binfo paths and .blist files stand for those."""
+    """Turns arguments into names of recipes and profiles. An argument may be an alias, a .binfo or a .blist file."""
     called, parsed, not_imported = context.catalog.called, [], []
     for entry in (entry for argument in names or [] for entry in entries_of(argument)):
         if not entry.endswith(".binfo"):
@@ -126,7 +126,7 @@ def parse_names(context: Context, names: list[str] | None) -> list[str]:
 
 
 def projects(context: Context, names: list[str] | None) -> list[str]:
-    """Just the named recipes, or else the wanted ones. Where a profile and a recipe share a name, the recipe."""
+    """Returns the named recipes, or all wanted ones if none is named. A recipe wins over a profile of its name."""
     catalog = context.catalog
     chosen: set[str] = set()
     for name in parse_names(context, names):

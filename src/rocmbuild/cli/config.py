@@ -12,6 +12,7 @@ import typer
 
 from rocmbuild import pipeline
 from rocmbuild.checkout.checkout import Checkout
+from rocmbuild.cli.choices import ask_for_targets, save_flags, with_wanted
 from rocmbuild.cli.common import (
     Gfx,
     Jobs,
@@ -24,7 +25,6 @@ from rocmbuild.cli.common import (
     parse_names,
 )
 from rocmbuild.cli.dry_run import show_plan
-from rocmbuild.cli.selection import ask_for_targets, save_flags, with_wanted
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, say
 from rocmbuild.errors import BabsError, Reason, UsageError
@@ -42,11 +42,11 @@ def init(
 ) -> None:
     """Write babs.yaml: the GPU targets, and what to build. What it already holds is kept."""
     context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
-    context.catalog.expand(parse_names(context, names) or context.settings.build)  # a wrong name saves nothing
-    _write_settings(
-        context, context.settings.targets or ask_for_targets(context), prefix=prefix, jobs=jobs, toolchain=toolchain
-    )
-    with_wanted(context, parse_names(context, names))
+    named = parse_names(context, names)
+    context.catalog.expand(named or context.settings.build)  # a wrong name saves nothing
+    targets = context.settings.targets or ask_for_targets(context)
+    _write_settings(context, targets, prefix=prefix, jobs=jobs, toolchain=toolchain)
+    with_wanted(context, named)
 
 
 def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None) -> None:
@@ -75,8 +75,8 @@ def deps(
 ) -> None:
     """Print the one command that installs the host packages that are missing."""
     context = open_context(may_create=True, toolchain=toolchain)
-    context = with_wanted(context, parse_names(context, names), save=False)
-    catalog, settings, chosen = context.catalog, context.settings, parse_names(context, names) or None
+    context = with_wanted(context, named := parse_names(context, names), save=False)
+    catalog, settings, chosen = context.catalog, context.settings, named or None
     if install and not (distribution or json):
         host_packages.install_packages(context.locker.lock(chosen), settings, context.emit)
         host_packages.require_packages(context.locker.lock(chosen), settings)
@@ -117,16 +117,14 @@ def update(
 
 
 def _update_babs(context: Context, branch: str | None) -> bool:
-    """Whether there is a newer babs to hand over to."""
+    """Updates a git checkout of babs, and returns whether it changed."""
     if not (BUNDLED / ".git").exists():
         origin = json.loads(importlib.metadata.distribution("rocmbuild").read_text("direct_url.json") or "{}")
-        source = (
-            f"git+{origin['url']}{'@' + branch if branch else ''}" if "vcs_info" in origin else "PATH-OR-URL-OF-BABS"
-        )
-        say(
-            "To update babs itself: "
-            f"{shlex.join([sys.executable, '-m', 'pip', 'install', '--upgrade', '--force-reinstall', source])}"
-        )
+        source = "PATH-OR-URL-OF-BABS"
+        if "vcs_info" in origin:
+            source = f"git+{origin['url']}@{branch}" if branch else f"git+{origin['url']}"
+        pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--force-reinstall", source]
+        say(f"To update babs itself: {shlex.join(pip)}")
         return False
     if branch and branch.startswith("-"):
         raise UsageError(Reason.NO_REF, f"'{branch}' is not a branch")

@@ -14,8 +14,8 @@ from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import lay_out_build
 from rocmbuild.build.wrappers import write_script
+from rocmbuild.cli.choices import stand_in_prompt, with_targets
 from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
-from rocmbuild.cli.selection import stand_in_prompt, with_targets
 from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES

@@ -39,10 +39,8 @@ def kernels(
         inventory = take_inventory(path or context.prefix.root)
     except zipfile.BadZipFile as error:
         raise UsageError(Reason.INVALID_FILE, f"{path} is not a whole wheel: {error}") from error
-    here = (
-        sorted({target for gpu in detect.topology().gpus if (target := apparent_target(gpu))})
-        or detect.detected_targets()
-    )
+    apparent = {target for gpu in detect.topology().gpus if (target := apparent_target(gpu))}
+    here = sorted(apparent) or detect.detected_targets()
     needed = context.settings.targets if gfx else sorted({*here, *([] if path else context.prefix.manifest().targets)})
     missing = {name: inventory.missing(name, needed) for name in sorted(inventory.libraries)}
     if json:
@@ -72,7 +70,7 @@ def _kernel_table(inventory: Inventory, needed: list[str], here: list[str]) -> N
     for name in sorted(inventory.libraries):
         marks = {each: "MISSING" if each in needed else "-" for each in inventory.missing(name, columns)}
         rows.append([name, *(marks.get(each, "yes") for each in columns)])
-    table(["library", *(name + "*" * (name in here) for name in columns)], rows)
+    table(["library", *(f"{name}*" if name in here else name for name in columns)], rows)
     if here:
         say("\n* a GPU of this host")
 

@@ -1,4 +1,4 @@
-"""A plan as people read it: what is due, what that costs, and what to know beforehand."""
+"""Prints a plan: what would be built, its time and disk space, and any warnings."""
 
 from dataclasses import asdict
 

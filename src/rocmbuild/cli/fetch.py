@@ -28,7 +28,7 @@ def fetch(
     """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
     if history and (mirror or not names):
         raise UsageError(Reason.WRONG_CALL, "--history takes the names of recipes, and no --mirror")
-    with lock_workspace(toolchain=toolchain, may_create=True) as context:
+    with lock_workspace(toolchain=toolchain, may_create=True, from_source=from_source and not history) as context:
         if history:
             graph = pipeline.check_out(context, chosen := projects(context, names))
             require_none(
@@ -37,7 +37,6 @@ def fetch(
                 )
             )
             return
-        context = context.with_from_source(from_source)
         graph = pipeline.fetch(context, pipeline.Request(parse_names(context, names) or None))
         if mirror:
             cache = open_mirror(mirror.resolve(), context.store, context.emit)

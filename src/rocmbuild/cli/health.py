@@ -13,7 +13,7 @@ from rocmbuild.display.screen import as_json, finding_text, say
 
 
 def subject_of(context: Context) -> tuple[Path, list[str], list[str]]:
-    """The SDK, its targets, and the host's LLVM if it uses that."""
+    """Returns what the health check examines: the SDK, its targets, and the host's LLVM if the SDK uses that."""
     manifest = context.prefix.manifest()
     llvm = manifest.parts.get("llvm", {})
     host_llvm = llvm.get("host_needs", []) if llvm.get("origin") == "host" else []
@@ -21,7 +21,7 @@ def subject_of(context: Context) -> tuple[Path, list[str], list[str]]:
 
 
 def show_health(context: Context, changed: bool, if_working: str) -> None:
-    """After a build. A host with no GPU is a good build host, so the host's problems are warnings here."""
+    """Checks the SDK after a build. A build needs no GPU, so the host's problems are only warnings here."""
     findings = examine_after_build(*subject_of(context), changed, context.workspace.state / "health-check-due")
     if not faults_of_sdk(findings):
         say(if_working)

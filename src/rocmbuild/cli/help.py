@@ -1,13 +1,14 @@
 """help and completion."""
 
-from enum import Enum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from rocmbuild.cli.commands import unknown_command
 from rocmbuild.cli.completing import completion_script
 from rocmbuild.display.screen import say
+
+Shell = Literal["bash", "zsh", "fish"]
 
 
 def show_help(ctx: typer.Context, name: Annotated[str | None, typer.Argument(metavar="COMMAND")] = None) -> None:
@@ -21,15 +22,9 @@ def show_help(ctx: typer.Context, name: Annotated[str | None, typer.Argument(met
         raise unknown_command(name)
 
 
-class Shell(str, Enum):
-    bash = "bash"
-    zsh = "zsh"
-    fish = "fish"
-
-
 def completion(shell: Annotated[Shell, typer.Argument(metavar="SHELL", help="bash, zsh or fish.")]) -> None:
     """Print a shell's completion script.
 
     In bash or zsh: source <(babs completion bash). In fish: babs completion fish | source.
     """
-    say(completion_script(shell.value))
+    say(completion_script(shell))

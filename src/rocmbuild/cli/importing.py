@@ -39,10 +39,8 @@ def import_recipe(
             say(f"The old file is kept as {move_aside(path)}.")
     for path, content in files.items():
         write_whole(path, content)
-        say(
-            f"Wrote {path}"
-            + (", which replaces the bundled recipe." if path == target and existing != target and existing else ".")
-        )
+        replaces_bundled = path == target and existing and not is_own
+        say(f"Wrote {path}, which replaces the bundled recipe." if replaces_bundled else f"Wrote {path}.")
     say("Not carried over:")
     for loss in imported.losses:
         say(f"  - {loss}")

@@ -1,15 +1,14 @@
 """status, why, list and graph."""
 
 from dataclasses import asdict
-from enum import Enum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from rocmbuild import pipeline
+from rocmbuild.cli.choices import with_wanted
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
 from rocmbuild.cli.dry_run import STATES, notes_on
-from rocmbuild.cli.selection import with_wanted
 from rocmbuild.display import drawing
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import truncate_list
@@ -22,8 +21,8 @@ _TESTED = {"emulator": "emulated", "hardware": "hardware"}
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Show each recipe's state and origin."""
     context = open_workspace(prefix=prefix)
-    context = with_wanted(context, parse_names(context, names), save=False)
-    graph, steps = pipeline.plan(context, context.locker.lock(parse_names(context, names) or None), removes=not names)
+    context = with_wanted(context, named := parse_names(context, names), save=False)
+    graph, steps = pipeline.plan(context, context.locker.lock(named or None), removes=not names)
     notes = notes_on(context, graph)
     if json:
         recipes = [{**asdict(step), "state": STATES[step.action]} for step in steps]
@@ -61,7 +60,7 @@ def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = Fal
 
 
 def list_recipes(names: Names = None, json: Json = False) -> None:
-    """List every recipe, with how far it has been proved."""
+    """List every recipe, and how far it has been tested."""
     context = open_workspace()
     catalog, wanted, installed = context.catalog, context.locker.lock().recipes, context.prefix.manifest().recipes
     selection = context.locker.lock(parse_names(context, names), () if names else catalog.entries)
@@ -102,15 +101,12 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
     say(f"* installed. Profiles: {', '.join(catalog.release.profiles)}")
 
 
-class Format(str, Enum):
-    tree = "tree"
-    dot = "dot"
-    mermaid = "mermaid"
-
-
 def graph(
     names: Names = None,
-    style: Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to draw it.")] = Format.tree,
+    style: Annotated[
+        Literal["tree", "dot", "mermaid"],
+        typer.Option("--format", metavar="tree|dot|mermaid", case_sensitive=False, help="How to draw it."),
+    ] = "tree",
     json: Json = False,
 ) -> None:
     """Show what depends on what."""
@@ -121,5 +117,5 @@ def graph(
     if json:
         as_json(needs)
         return
-    draw = {Format.tree: drawing.as_tree, Format.dot: drawing.as_dot, Format.mermaid: drawing.as_mermaid}[style]
+    draw = {"tree": drawing.as_tree, "dot": drawing.as_dot, "mermaid": drawing.as_mermaid}[style]
     say("\n".join(draw(needs)))

@@ -2,12 +2,12 @@
 
 import os
 import shlex
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from rocmbuild.cli.choices import remove_from_wanted
 from rocmbuild.cli.common import (
     DryRun,
     Force,
@@ -21,7 +21,6 @@ from rocmbuild.cli.common import (
     parse_names,
 )
 from rocmbuild.cli.running import installed_environment
-from rocmbuild.cli.selection import remove_from_wanted
 from rocmbuild.diagnose.torch import check_torch
 from rocmbuild.display.screen import as_json, finding_text, say, size
 from rocmbuild.display.shell_syntax import as_modulefile, for_fish, for_sh
@@ -33,17 +32,11 @@ from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.sdk.venv import make_venv
 from rocmbuild.store.registry import register, using_store
 
-
-class Syntax(str, Enum):
-    sh = "sh"
-    bash = "bash"
-    zsh = "zsh"
-    fish = "fish"
-    modulefile = "modulefile"
+Syntax = Literal["sh", "bash", "zsh", "fish", "modulefile"]
 
 
 def env(
-    shell: Annotated[Syntax, typer.Option(metavar="NAME", help="sh, bash, zsh, fish or modulefile.")] = Syntax.sh,
+    shell: Annotated[Syntax, typer.Option(metavar="NAME", help="sh, bash, zsh, fish or modulefile.")] = "sh",
     prefix: PrefixFlag = None,
     json: Json = False,
 ) -> None:
@@ -57,10 +50,10 @@ def env(
     if json:
         as_json(ours)
         return
-    if shell is Syntax.modulefile:
+    if shell == "modulefile":
         lines = as_modulefile(ours, context.prefix.root)
     else:
-        lines = for_fish(ours) if shell is Syntax.fish else for_sh(ours)
+        lines = for_fish(ours) if shell == "fish" else for_sh(ours)
     typer.echo(os.fsencode("\n".join(lines)))  # as bytes, because a folder on PATH need not be UTF-8
 
 

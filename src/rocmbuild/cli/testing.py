@@ -11,9 +11,9 @@ import typer
 
 from rocmbuild import pipeline
 from rocmbuild.cli.build import InstallDeps, Yes
+from rocmbuild.cli.choices import ask_for_targets, stand_in_prompt
 from rocmbuild.cli.common import Jobs, Json, lock_workspace, parse_names, project
 from rocmbuild.cli.completing import complete_recipe_or_profile, complete_target
-from rocmbuild.cli.selection import ask_for_targets, stand_in_prompt
 from rocmbuild.context import Context
 from rocmbuild.display.junit import require_junit_file, write_junit
 from rocmbuild.display.screen import as_json, say

@@ -169,8 +169,7 @@ class Builder:
             self._expect(node)
         built = self.executor.build(job, clean, costs.cost_of(self._store, node), self._critical_paths[name])
         if built.cost:
-            costs.record_cost(self._store, node, built.cost)
-            self._measured[name] = costs.for_one_target(node, built.cost)
+            self._measured[name] = costs.record_cost(self._store, node, built.cost)
         self.compiled.add(name)
         self._emit(Started(name, "wait"))
         rebuilt = self.lookup.next_rebuild(name, key) if is_rebuild else 0

@@ -6,6 +6,7 @@ import logging
 import uuid
 import zlib
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -106,7 +107,7 @@ class ClusterExecutor(LocalExecutor):
         return self._archives[artifact.id]
 
     def _send(self, request: worker.BuildRequest, chosen: Worker) -> worker.Report | None:
-        """None if the worker is lost."""
+        """Runs the request on a worker. Returns None if the worker is lost."""
         self._running.add(request.job.name)
         future = None
         try:
@@ -137,9 +138,9 @@ class ClusterExecutor(LocalExecutor):
             outcome.log = log.with_name(outcome.log.name) if outcome.log else None
         if isinstance(outcome, Exception):
             raise outcome
-        self._archives[outcome.artifact_id] = outcome.archive
-        artifact = pull_artifact(self._cache, self.store, outcome.artifact_id, outcome.archive)
-        return Built(artifact, outcome.host_needs, outcome.cost)
+        built, archive = outcome
+        self._archives[built.artifact.id] = archive
+        return replace(built, artifact=pull_artifact(self._cache, self.store, built.artifact.id, archive))
 
     def _forward(self, logged: tuple[float, Any]) -> None:
         recipe, kind, *fields = logged[1]

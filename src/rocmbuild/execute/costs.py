@@ -1,4 +1,4 @@
-"""What a recipe's build takes: as measured on this host, or else as the bundled records or the recipe say."""
+"""The time, memory and disk that a build needs. A measurement on this host wins over the recipe's own `cost`."""
 
 from pathlib import Path
 
@@ -15,14 +15,11 @@ def cost_of(store: Store, node: Node) -> Cost:
     return _scaled(Cost(**measured) if measured else node.cost, _passes(node))
 
 
-def for_one_target(node: Node, cost: Cost) -> Cost:
-    return _scaled(cost, 1 / _passes(node))
-
-
-def record_cost(store: Store, node: Node, cost: Cost) -> None:
-    """Keeps the highest figures, since an estimate should err on the long side."""
-    old, new = read_record(_record(store, node)), for_one_target(node, cost).model_dump()
-    write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new.items()})
+def record_cost(store: Store, node: Node, cost: Cost) -> Cost:
+    """Returns the cost for one target. The store keeps the highest figures, so that estimates err on the long side."""
+    old, new = read_record(_record(store, node)), _scaled(cost, 1 / _passes(node))
+    write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new})
+    return new
 
 
 def _passes(node: Node) -> int:
@@ -48,7 +45,7 @@ def seconds_for(cost: Cost, jobs: int) -> float:
 
 
 def critical_paths(store: Store, graph: Graph) -> dict[str, float]:
-    """For each recipe, the CPU minutes of the longest chain of builds that starts with it."""
+    """Returns, for each recipe, the CPU minutes of the longest chain of builds that starts with it."""
     minutes = dict.fromkeys(graph, 0.0)
     for name in reversed(minutes):
         minutes[name] += cost_of(store, graph[name]).cpu_minutes + 0.001  # so that length counts before any is known

@@ -1,6 +1,6 @@
 """One pool of job tokens for all running recipes, in the form that make and ninja share.
 
-A token is in the pipe, or with a tool, or under a recipe's seat (its first job runs on that), or held back here.
+Each token is in the pipe, taken by a tool, leased to a recipe for its first job, or held back here.
 """
 
 import contextlib
@@ -41,10 +41,10 @@ class Jobserver:
 
     @contextlib.contextmanager
     def acquire(self, priority: float, most_jobs: int) -> Iterator[None]:
-        """Waits for a token. While the seat is taken, the whole pool runs at most `most_jobs` jobs."""
+        """Waits for a token. While it is leased, the whole pool runs at most `most_jobs` jobs."""
         lease = _Lease(priority, most_jobs)
         try:
-            with self._settling():
+            with self._redistributing():
                 self._waiting.append(lease)
             with self._changed:
                 while lease not in self._granted:
@@ -53,7 +53,7 @@ class Jobserver:
                     self._changed.wait(0.2)
             yield
         finally:
-            with self._settling():
+            with self._redistributing():
                 self._held += lease in self._granted
                 (self._granted if lease in self._granted else self._waiting).remove(lease)
                 if not self._granted:  # no tool is left, so this is all of them
@@ -68,12 +68,12 @@ class Jobserver:
             return self.in_use() - len(self._granted)
 
     def set_ceiling(self, jobs: int) -> None:
-        with self._settling():
+        with self._redistributing():
             self.ceiling = max(1, min(jobs, self.size))
 
     def replace_lost(self, count: int) -> None:
-        """A make or ninja that is killed takes its tokens with it."""
-        with self._settling():
+        """Adds tokens in place of those that a killed make or ninja never gave back."""
+        with self._redistributing():
             self._held += max(0, min(count, self.with_tools()))
 
     def close(self) -> None:
@@ -89,12 +89,12 @@ class Jobserver:
         return self.size - min([self.ceiling, *(lease.most_jobs for lease in (*self._granted, *joining))])
 
     def _next(self) -> _Lease | None:
-        """The most urgent, unless it has to wait for another recipe to end. Until then the tools keep their tokens."""
+        """Returns the most urgent lease. While that must wait for a recipe to end, it returns None, so tools go on."""
         first = max(self._waiting, key=lambda lease: lease.priority, default=None)
         return first if first and len(self._granted) < self.size - self._to_hold(first) else None
 
     @contextlib.contextmanager
-    def _settling(self) -> Iterator[None]:
+    def _redistributing(self) -> Iterator[None]:
         """Hands free job slots to the waiting builds, and the rest to the running tools."""
         with self._changed:
             yield
@@ -108,7 +108,7 @@ class Jobserver:
 
     def _collect(self) -> None:
         """Takes tokens back. ninja retakes its own at once, so only a read that is already waiting gets one."""
-        # An opening of our own, because make 4.3 leaves the shared one non-blocking.
+        # The pipe is opened again, because make 4.3 leaves the shared descriptor non-blocking.
         with open(f"/proc/self/fd/{self.descriptors[0]}", "rb", buffering=0) as pipe:  # noqa: PTH123
             while True:
                 with self._changed:
@@ -116,7 +116,7 @@ class Jobserver:
                 pipe.read(1)
                 if self._closed:
                     return
-                with self._settling():
+                with self._redistributing():
                     self._held += self.with_tools() > 0  # or else it was counted as lost meanwhile
 
     def _in_pipe(self) -> int:

@@ -2,10 +2,10 @@
 
 import heapq
 import queue
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 
 from rocmbuild.errors import BabsError, Reason, Stopped, from_os_error
 from rocmbuild.events import Emit, Failed, Finished
@@ -18,7 +18,7 @@ _HEAD_START = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """One kind of work on recipes, and how many of them it takes at once."""
+    """One kind of work, such as fetching. `width` is the number of recipes that it may work on at once."""
 
     work: Callable[[str], object]
     width: int
@@ -32,7 +32,7 @@ class Task:
 
 
 def run_all(tasks: list[Task], keep_going: bool, emit: Emit) -> Failures:
-    """`tasks` has the most urgent first. Without `keep_going`, the first failure stops the rest."""
+    """Runs `tasks`, which are sorted by urgency. Without `keep_going`, the first failure stops the rest."""
     ready = ReadyQueue(tasks)
     ended: queue.SimpleQueue[Future[object]] = queue.SimpleQueue()
     running: dict[Future[object], Task] = {}
@@ -73,33 +73,28 @@ def for_each(names: Iterable[str], work: Callable[[str], object], width: int, em
 
 
 class ReadyQueue:
-    """Which task may start next."""
+    """Decides which task starts next. Of those that are ready in a pool, the earliest in `tasks` goes first."""
 
     def __init__(self, tasks: list[Task]) -> None:
         self.room = {task.pool: task.pool.width for task in tasks}
-        self._tasks = tasks
-        self._unmet = [len(task.after) for task in tasks]
-        self._ready: dict[Pool, list[int]] = {pool: [] for pool in self.room}
-        self._followers: dict[Task, list[int]] = defaultdict(list)
-        for rank, task in enumerate(tasks):
-            for earlier in task.after:
-                self._followers[earlier].append(rank)
-            if not task.after:
-                self._ready[task.pool].append(rank)
+        self._ranks = {task: rank for rank, task in enumerate(tasks)}
+        self._ready: dict[Pool, list[tuple[int, Task]]] = {pool: [] for pool in self.room}
+        self._order = TopologicalSorter({task: task.after for task in tasks})
+        self._order.prepare()
 
     def take(self) -> Task | None:
+        for task in self._order.get_ready():
+            heapq.heappush(self._ready[task.pool], (self._ranks[task], task))
         for pool, ready in self._ready.items():
             if ready and self.room[pool]:
                 self.room[pool] -= 1
-                return self._tasks[heapq.heappop(ready)]
+                return heapq.heappop(ready)[1]
         return None
 
     def end(self, task: Task, succeeded: bool) -> None:
         self.room[task.pool] += 1
-        for rank in self._followers[task] if succeeded else ():
-            self._unmet[rank] -= 1
-            if not self._unmet[rank]:
-                heapq.heappush(self._ready[self._tasks[rank].pool], rank)
+        if succeeded:
+            self._order.done(task)
 
 
 def require_none(failures: Failures, consequence: str = "", advice: str = "") -> None:

@@ -23,7 +23,7 @@ from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.cache.signing import Keys
 from rocmbuild.errors import BabsError, Stopped, from_os_error
 from rocmbuild.events import Emit, Event, Notice, Progressed, Started
-from rocmbuild.execute.local import PHASES, LocalExecutor
+from rocmbuild.execute.local import PHASES, Built, LocalExecutor
 from rocmbuild.host import llvm, machine, packages, tools
 from rocmbuild.host.process import stopping, tail
 from rocmbuild.model.recipe import Cost
@@ -40,7 +40,7 @@ _MAX_LOG_BYTES = 32 << 20
 
 @dataclass(frozen=True)
 class Needs:
-    """What a build uses of its host."""
+    """The tools and packages that a build takes from its host."""
 
     compiler: str | None
     python: str | None
@@ -49,7 +49,7 @@ class Needs:
     packages: list[str]
 
     def host_facts(self) -> dict[str, str]:
-        """Hosts with equal facts give the same keys, and can build them."""
+        """Describes this host. A worker with the same description as the client can build for it."""
         compiler = tools.find_compiler(self.compiler)
         found_llvm = llvm.llvm_in(self.llvm, self.llvm_major) if self.llvm else None
         return {
@@ -66,7 +66,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class BuildRequest:
-    """The archives come with their hashes, so a worker needs no keys."""
+    """A job for a worker. Its archives come with their hashes, so the worker needs no trusted keys."""
 
     job: Job
     clean: bool
@@ -80,18 +80,10 @@ class BuildRequest:
 
 
 @dataclass(frozen=True)
-class BuildResult:
-    artifact_id: str
-    archive: Record
-    host_needs: list[str]
-    cost: Cost | None
-
-
-@dataclass(frozen=True)
 class Report:
     """What a worker sends back, whether or not the build succeeded."""
 
-    outcome: BuildResult | Exception
+    outcome: tuple[Built, Record] | Exception  # the record names the artifact's archive in the shared cache
     logs: dict[str, bytes]
     log_folder: str
 
@@ -108,7 +100,7 @@ def execute(request: BuildRequest, cores: int) -> Report:
         if type(event).__name__ in FORWARDED:
             worker.log_event(request.topic, [name, type(event).__name__, *astuple(event)])
 
-    outcome: BuildResult | Exception
+    outcome: tuple[Built, Record] | Exception
     with exclusive(workspace, emit), _stopped_when_cancelled():
         remove(workspace.log(name, "").parent)
         try:
@@ -122,16 +114,14 @@ def execute(request: BuildRequest, cores: int) -> Report:
     return Report(outcome, packed, str(workspace.log(name, "").parent))
 
 
-def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> BuildResult:
+def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> tuple[Built, Record]:
     store, job = Store(cache_folder()), request.job
     cache = BinaryCache(request.cache, Keys([], None), store, emit)
     with store.scratch() as scratch, contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as executor:
         wheels = {pin: scratch / f"wheel-{index}" for index, pin in enumerate(request.wheels)}
-        for archive, folder in [
-            (request.source, scratch / "source"),
-            *zip(request.wheels.values(), wheels.values(), strict=True),
-        ]:
-            cache.download(archive, folder)
+        for pin, folder in wheels.items():
+            cache.download(request.wheels[pin], folder)
+        cache.download(request.source, scratch / "source")
         compiler = tools.find_compiler(request.needs.compiler)
         python = job.toolchain.python
         if python and python.path.is_absolute():  # else it is among the dependencies
@@ -152,8 +142,7 @@ def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) 
         if here.source.files != job.source.files:
             raise SourceChanged
         built = executor.build(here, request.clean, request.cost, priority=0)
-    artifact = built.artifact
-    return BuildResult(artifact.id, cache.upload(artifact.root, artifact.files), built.host_needs, built.cost)
+    return built, cache.upload(built.artifact.root, built.artifact.files)
 
 
 @contextlib.contextmanager

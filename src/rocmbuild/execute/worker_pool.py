@@ -41,7 +41,7 @@ class WorkerPool:
         self._lock = threading.Lock()
 
     def connected(self) -> dict[str, int]:
-        """Each worker's address and threads."""
+        """Returns the number of threads of each worker, by its address."""
         with contextlib.suppress(Exception):  # Dask has many kinds for a lost connection
             if self._client.status == "running":
                 return dict(self._client.nthreads())

@@ -28,7 +28,7 @@ class Inventory:
     unreadable: dict[str, str] = field(default_factory=dict)
 
     def missing(self, library: str, targets: list[str]) -> list[str]:
-        """Those of `targets` that the library holds no code for."""
+        """Returns those of `targets` that the library holds no code for."""
         held = self.libraries[library]
         return [target for target in targets if target not in held and not any(serves(code, target) for code in held)]
 
@@ -71,7 +71,7 @@ def _opened(path: Path) -> IO[bytes]:
 
 @contextmanager
 def _extracted(wheel: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
-    """Seeking backwards in a zip member would inflate it again from its start."""
+    """Opens a copy of a zip member, because seeking backwards in the member would inflate it again."""
     with wheel.open(name) as member, tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(member, copy)
         copy.seek(0)

@@ -11,7 +11,6 @@ from rocmbuild.yamlfile import read_data
 
 @dataclass(frozen=True)
 class Target:
-    name: str
     family: str
     products: str
     gc_versions: list[str]
@@ -26,7 +25,6 @@ class Target:
 def known_targets() -> dict[str, Target]:
     return {
         name: Target(
-            name,
             family,
             facts["products"],
             facts.get("gc", "").split(),
@@ -42,7 +40,7 @@ def known_targets() -> dict[str, Target]:
 
 
 def target_warnings(targets: Iterable[str]) -> list[str]:
-    """A warning for each of these targets that nobody should build for unawares."""
+    """Returns a warning for each of these targets that is known to be unreliable."""
     chosen = set(map(processor, targets))
     return [
         f"{name} ({target.products}) is unreliable. {target.warning}"
@@ -52,12 +50,12 @@ def target_warnings(targets: Iterable[str]) -> list[str]:
 
 
 def processor(target: str) -> str:
-    """`gfx90a` of `gfx90a:xnack-`."""
+    """Drops a target's features: `gfx90a:xnack-` becomes `gfx90a`."""
     return target.partition(":")[0]
 
 
 def version_of(name: str) -> tuple[int, int, int]:
-    """(9, 0, 10) of `gfx90a`."""
+    """Returns the major, minor and stepping: (9, 0, 10) for `gfx90a`."""
     digits = processor(name).removeprefix("gfx")
     return int(digits[:-2]), int(digits[-2], 16), int(digits[-1], 16)
 

@@ -80,7 +80,7 @@ class Installer:
 
     def previous(self) -> Manifest:
         """The SDK before the last install that changed it."""
-        return Manifest.of(read_record(self._previous_file))
+        return Manifest.parse(read_record(self._previous_file)) or Manifest()
 
     @property
     def _previous_file(self) -> Path:

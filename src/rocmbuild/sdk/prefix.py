@@ -26,13 +26,8 @@ class Manifest:
     parts: dict[str, Record] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, record: object) -> "Manifest":
-        """Empty if the record is no manifest."""
-        return cls.parse(record) or cls()
-
-    @classmethod
     def parse(cls, record: object) -> "Manifest | None":
-        """None if the record is no manifest. One without parts is valid: `uninstall --all` writes it."""
+        """Returns None if the record is not a manifest. One without parts is valid: `uninstall --all` writes it."""
         match record:
             case {"targets": list(targets), "parts": dict(parts)} if all(
                 isinstance(part, dict) and "artifact" in part and isinstance(part.get("files"), dict)
@@ -126,7 +121,7 @@ class Prefix:
             return Outcome()
         owner, wanted = owners((name, part["files"]) for name, part in new.parts.items()), new.files
         # Beside the manifest's files, babs may have left those of an unfinished install or of a lost manifest.
-        strays = {*map(tuple, journal.get("ours", [])), *Manifest.of(journal.get("manifest")).files.items()}
+        strays = {*map(tuple, journal.get("ours", [])), *(self.unfinished() or Manifest()).files.items()}
         guessed = self._files_from(store) - strays if is_damaged else set()
         strays |= guessed
         found = {path: entry for path in listed if (entry := differing.get(path, listed[path]))}

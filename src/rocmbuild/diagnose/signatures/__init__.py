@@ -1,10 +1,12 @@
-"""What `explain` knows, as the YAML files beside this one. RE2 matches it, in time linear in the text."""
+"""Reads the patterns of known errors from the YAML files beside this one. RE2 matches them in linear time."""
 
 import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import re2
 
 from rocmbuild.diagnose.kfd_errors import OPEN_ERRORS
 from rocmbuild.yamlfile import read_data
@@ -36,15 +38,11 @@ def providers(table: str) -> dict[str, str]:
 
 @cache
 def regex(pattern: str) -> Any:
-    import re2
-
     return re2.compile(f"(?m){pattern}".encode(), _options())
 
 
 def regex_set(alternatives: Iterable[str]) -> Any:
-    """Its Match gives the indexes of all that match, in one pass."""
-    import re2
-
+    """Compiles several patterns. The result's Match gives the indexes of all that match, in one pass."""
     compiled = re2.Set.SearchSet(_options())
     for pattern in alternatives:
         compiled.Add(pattern.encode())
@@ -53,8 +51,6 @@ def regex_set(alternatives: Iterable[str]) -> Any:
 
 
 def _options() -> Any:
-    import re2
-
     options = re2.Options()
     options.never_nl = True
     options.encoding = re2.Options.Encoding.LATIN1

@@ -1,4 +1,4 @@
-"""What people choose on the command line or in a menu, and what babs.yaml remembers of it."""
+"""Takes the targets and recipes that the user chooses by a flag or a menu, and saves them in babs.yaml."""
 
 from collections.abc import Callable, Iterable
 
@@ -47,7 +47,7 @@ def save_flags(context: Context, **flags: object) -> None:
 
 
 def with_wanted(context: Context, names: list[str], save: bool = True) -> Context:
-    """Adds profiles and recipes to what is wanted. Only its own name takes a recipe out of `exclude`."""
+    """Adds profiles and recipes to `build`. A recipe leaves `exclude` if it is named, but not if its profile is."""
     if not names:
         return context
     catalog, saved = context.catalog, _saved(context)
@@ -67,7 +67,7 @@ def with_wanted(context: Context, names: list[str], save: bool = True) -> Contex
 
 
 def remove_from_wanted(context: Context, names: list[str]) -> None:
-    """Takes recipes out of what is wanted, and keeps wanted what stays installed."""
+    """Takes recipes out of `build` in babs.yaml. Their dependencies that stay installed are added to it."""
     catalog, saved = context.catalog, _saved(context)
     gone = set(map(normalize_name, names))
     wanted = context.locker.lock()
