@@ -101,22 +101,22 @@ class BabsError(Exception):
         self.advice = advice
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A worker sends its errors back."""
+        """Makes the error picklable, so that a cluster's worker can send it back."""
         return BabsError, (self.reason, self.message), {**vars(self), "exit_status": self.exit_status}
 
 
 class UsageError(BabsError):
-    """A wrong call or a wrong file."""
+    """The command line or one of the user's files is invalid."""
 
     exit_status = 2
 
 
 class Stopped(Exception):
-    """Work ended early because the run is over, through no fault of its own."""
+    """Work ended early because the run was interrupted, or because other work failed."""
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is a slip for: nearly it, its letters reordered or one wrong, or the start of it alone."""
+    """Returns the choice that `word` is probably a typo or an abbreviation of, if there is one."""
     word, spelled = word.lower(), {choice.lower(): choice for choice in choices}
     begun = [choice for choice in spelled if len(word) >= 3 and choice.startswith(word)]
     close = [
@@ -129,7 +129,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the closest choice, or else the choices."""
+    """Returns a sentence that suggests the closest choice, or else lists the choices."""
     choices = sorted(set(choices))
     if close := closest(word, choices):
         return f"Did you mean '{close}'?"

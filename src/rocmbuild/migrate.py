@@ -29,7 +29,7 @@ def old_sources_folder(workspace: Workspace) -> Path:
 
 
 def fetched_source(workspace: Workspace, store: Store, name: str, pin: Pin) -> Record:
-    """What the workspace had fetched for this pin, from its old record."""
+    """Returns what the workspace had fetched for this pin, according to its old record."""
     old = read_record(old_sources_folder(workspace) / f"{name}.json")
     is_named = isinstance(pin, Packages) and pin.is_named
     if not old or old["by_choice"] != is_named:
@@ -43,7 +43,7 @@ def forget_fetched_source(workspace: Workspace, name: str) -> None:
 
 
 def stored_source(store: Store, pin: Pin, key: list[str]) -> Record:
-    """The store's old entry for an origin's key. Only those of git and `url` have changed."""
+    """Returns the store's old entry for an origin's key. Only the keys of git and `url` have changed."""
     if isinstance(pin, Packages):
         return {}
     origin, old_key = ("git", [key[1], _old_pin(pin)]) if key[0] == "git" else ("url", ["url", *key])
@@ -53,7 +53,7 @@ def stored_source(store: Store, pin: Pin, key: list[str]) -> Record:
 
 
 def cached_source(cache: BinaryCache, store: Store, name: str, pin: Pin) -> Record:
-    """A mirror's or shared cache's old entry."""
+    """Returns the entry that a mirror or shared cache has under one of the pin's old names."""
     for origin, text in _old_names(pin):
         old = pull_source(cache, store, name, [origin, text])
         if old and (found := _reviewed(store, pin, old | {"origin": origin})):

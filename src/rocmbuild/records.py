@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 
 def read_record(path: Path) -> Record:
-    """The record at `path`; empty if it is missing or damaged."""
+    """Returns the record at `path`, or an empty one if the file is missing or damaged."""
     try:
         record = json.loads(path.read_text("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -42,7 +42,7 @@ def write_record(path: Path, record: Record) -> None:
 
 
 def write_disposable(path: Path, record: Record) -> None:
-    """For a record whose loss costs only time."""
+    """Writes a record that only saves time, and so ignores a failure to write it."""
     with contextlib.suppress(OSError):
         write_record(path, record)
 
@@ -54,7 +54,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary file to write, which then replaces `path` in one step."""
+    """Yields a temporary file to write, which then replaces `path` in one step."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temp = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.draft")
@@ -68,10 +68,15 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def require_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
-    """For an output that people name. Only an empty file or an earlier output of the same kind is written over."""
+    """Refuses to overwrite a file that the user named, unless it is empty or an earlier output of this kind."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
         advice = "Name another file, or move that one away."
         raise BabsError(Reason.FILE_EXISTS, f"{path} exists, and is not an earlier output of this command", advice)
+
+
+def starts_with(path: Path, start: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
 
 
 def digest(value: Any) -> str:

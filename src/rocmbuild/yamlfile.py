@@ -1,4 +1,4 @@
-"""YAML that people write, read into models. Every scalar is text, and every error has a line."""
+"""Reads the user's YAML into models. Every scalar is read as text, and every error names its line."""
 
 import typing
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Model(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _as_people_type(cls, given: Any) -> Any:
+    def _accept_shorthands(cls, given: Any) -> Any:
         """Takes a key with no value as empty, and one value where a list is allowed."""
         if not isinstance(given, dict):
             return given
@@ -61,7 +61,7 @@ class Document:
     lines: dict[Place, str] = field(default_factory=dict)
 
     def where(self, *place: str | int) -> str:
-        """`file:line` of the nearest thing that was written."""
+        """Returns `file:line` for a place, or for its nearest parent that is in the file."""
         return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), "")
 
     def as_model(self, model: type[M]) -> M:
@@ -116,12 +116,12 @@ def read_document(path: Path) -> Document:
 
 
 def read_data(path: Path) -> Any:
-    """One of babs's own data files."""
+    """Reads one of babs's own data files, without the checks that the user's files get."""
     return yaml.load(path.read_bytes(), yaml.CBaseLoader)
 
 
 def _syntax_advice(content: bytes) -> str:
-    """What comes along with text from a web page is hard to see, so it is named with its line."""
+    """Returns advice for a syntax error. It names the line of what was pasted from a web page by mistake."""
     for number, line in enumerate(content.decode(errors="replace").splitlines(), 1):
         if line.startswith("```"):
             return f"Line {number} is a Markdown fence; delete it."
@@ -131,7 +131,7 @@ def _syntax_advice(content: bytes) -> str:
 
 
 def _refuse_deep_nesting(path: Path, content: bytes) -> None:
-    """The C composer recurses without a limit, so look before it does."""
+    """Checks the depth first, because libyaml's composer recurses without a limit."""
     depth = 0
     for event in yaml.parse(content, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

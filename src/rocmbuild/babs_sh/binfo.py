@@ -85,7 +85,7 @@ def import_binfo(path: Path, rocm_version: str, emit: Emit) -> Imported:
 
 
 def _variables(rocm_version: str) -> dict[str, str]:
-    """babs.sh's variables, set to the text of ours."""
+    """Returns babs.sh's variables, each set to the text that stands for it in a recipe."""
     major, minor, patch = [*rocm_version.split("."), "0", "0"][:3]
     aliases = {
         SDK: "INSTALL_DIR_PREFIX_SDK_ROOT INSTALL_DIR_PREFIX_HIPCC ROCM_PATH ROCM_DIR HIP_PATH",

@@ -14,7 +14,7 @@ _VARIABLES = {"prefix": "INSTALL_DIR_PREFIX_SDK_ROOT", "jobs": "BUILD_CPU_COUNT_
 
 
 def settings(root: Path, already_set: set[str], emit: Emit) -> Iterator[tuple[str, str, str]]:
-    """(key, value, where it was found) for the keys that nothing else sets."""
+    """Yields (key, value, where it was found) for each key that nothing else sets."""
     if "targets" not in already_set and (path := root / "build_cfg.user").is_file():
         yield "targets", ",".join(_lines(path)), str(path)
     from_script = None

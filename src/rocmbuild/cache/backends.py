@@ -1,4 +1,4 @@
-"""What a cache or mirror needs of its storage, and the simplest such storage: a folder."""
+"""The interface to a cache's or mirror's storage, and its implementation for a folder."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ class Backend(Protocol):
 
 
 class Unreachable(BabsError):
-    """The whole backend is of no use, for the rest of this run."""
+    """The backend cannot be used, and is not tried again in this run."""
 
     def __init__(self, backend: Backend, reason: str) -> None:
         super().__init__(Reason.CACHE_UNREACHABLE, f"{backend} cannot be reached: {reason}")

@@ -64,7 +64,7 @@ class BinaryCache:
             raise BabsError(Reason.PUSH_FAILED, message, advice)
 
     def read(self, kind: str, name: str) -> Record:
-        """Empty if there is no such entry."""
+        """Returns an entry after checking its signature, or an empty record if there is no such entry."""
         with self._store.scratch() as scratch:
             try:
                 self._reachable().get(f"{kind}/{name}.json", scratch / "entry")
@@ -87,8 +87,8 @@ class BinaryCache:
             write_record(scratch / "entry", {"entry": entry, "signature": self.keys.sign(_message(kind, name, entry))})
             self._reachable().put(scratch / "entry", f"{kind}/{name}.json")
 
-    def sound_entry(self, kind: str, name: str) -> Record:
-        """For a writer: empty unless the entry is there, trusted, and has its archive."""
+    def intact_entry(self, kind: str, name: str) -> Record:
+        """Returns the entry if it is trusted and has its archive. An empty record means that it must be written."""
         with contextlib.suppress(Refused):
             entry = self.read(kind, name)
             if "parcel" not in entry or self._holds(entry["parcel"]):
@@ -135,7 +135,7 @@ class BinaryCache:
 
 
 def field(entry: object, name: str, pattern: str) -> str:
-    """An entry's field, checked against `pattern`: the entry may be unsigned, and the value may go into a path."""
+    """Returns a field that must match `pattern`, since the entry may be unsigned and the value may go into a path."""
     value = entry.get(name) if isinstance(entry, dict) else None
     if not isinstance(value, str) or not re.fullmatch(pattern, value):
         raise Refused("its entry is damaged")
@@ -147,5 +147,5 @@ def _path_of(archive: Record) -> str:
 
 
 def _message(kind: str, name: str, entry: Record) -> bytes:
-    """The name is signed too, so that one entry cannot pass for another."""
+    """Returns the bytes to sign. They include the name, so that one entry cannot pass for another."""
     return json.dumps([kind, name, entry], sort_keys=True).encode()

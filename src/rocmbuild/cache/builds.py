@@ -13,7 +13,7 @@ from rocmbuild.store.results import Result
 
 
 def find_result(cache: BinaryCache, name: str, key: str) -> Result | None:
-    """The cache's result for a key, if this host can run it."""
+    """Returns the cache's result for a key, if this host can run it."""
     with cache.tolerating(f"{name} is not taken from"):
         if entry := cache.read("keys", key):
             result = _result_in(entry)
@@ -61,11 +61,11 @@ def has_passed(cache: BinaryCache, name: str, checks_record: Path) -> bool:
 def push_result(
     cache: BinaryCache, name: str, key: str, result: Result, artifact: Artifact, checks_record: Path, emit: Emit
 ) -> None:
-    """The first artifact under a key stays, unless it is damaged or this one is a later rebuild."""
-    rebuilt = cache.sound_entry("keys", key).get("rebuilt")
+    """Pushes a result. An artifact already under the key stays, unless it is damaged or this is a later rebuild."""
+    rebuilt = cache.intact_entry("keys", key).get("rebuilt")
     if not isinstance(rebuilt, int) or rebuilt < result.rebuilt:
         emit(Started(name, "push"))
         archive = cache.upload(artifact.root, artifact.files)
         cache.write("keys", key, {**vars(result), "recipe": name, "glibc": machine.glibc(), "parcel": archive})
-    if checks_record.exists() and not cache.sound_entry("checked", checks_record.stem):
+    if checks_record.exists() and not cache.intact_entry("checked", checks_record.stem):
         cache.write("checked", checks_record.stem, {"recipe": name})

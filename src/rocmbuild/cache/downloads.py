@@ -8,7 +8,7 @@ from rocmbuild.store.tree import walk
 
 
 def pull_source(cache: BinaryCache, store: Store, name: str, key: list[str]) -> Record:
-    """The cache's entry for a source, whose commit is then in the store. Empty if it has none."""
+    """Downloads a source into the store and returns its entry, which is empty if the cache lacks it."""
     with cache.tolerating(f"The source of {name} is not taken from"):
         if entry := cache.read("sources", digest(key)):
             commit = field(entry, "commit", "[0-9a-f]{40,64}")
@@ -21,7 +21,7 @@ def pull_source(cache: BinaryCache, store: Store, name: str, key: list[str]) -> 
 
 
 def push_source(cache: BinaryCache, store: Store, key: list[str], entry: Record) -> None:
-    if cache.sound_entry("sources", digest(key)).get("commit") != entry["commit"]:
+    if cache.intact_entry("sources", digest(key)).get("commit") != entry["commit"]:
         repository = store.repository(entry["commit"])
         needed = [path for path in walk(repository) if path.split("/")[0] in ("HEAD", "objects", "refs", "shallow")]
         cache.write("sources", digest(key), entry | {"parcel": cache.upload(repository, needed)})

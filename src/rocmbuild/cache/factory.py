@@ -40,7 +40,7 @@ def open_mirror(folder: Path, store: Store, emit: Emit) -> BinaryCache:
 
 
 def warn_of_missing_folder(cache: BinaryCache | None, emit: Emit) -> None:
-    """A share that is not mounted would otherwise pass for an empty cache."""
+    """Warns if the cache's folder is missing, because an unmounted share would look like an empty cache."""
     if cache and isinstance(cache.backend, Folder) and not cache.backend.exists():
         emit(Notice(f"The cache {cache.backend} is not a folder here. `babs build --push` makes it."))
 

@@ -49,7 +49,7 @@ class _Remote:
             raise UsageError(Reason.WRONG_CALL, f"cache: {self} has a password, which it cannot use", advice)
 
     def _describe(self, error: object) -> str:
-        """Libraries quote parts of the URL in their errors."""
+        """Returns an error's text without the URL's secrets, which libraries may quote."""
         text = without_credentials(str(error))
         for secret in filter(None, (self._parts.password, self._parts.query, self._parts.path.removeprefix("/~"))):
             for spelling in (secret, unquote(secret), quote(secret)):
@@ -88,7 +88,7 @@ class Http(_Remote):
 
 
 class Ssh(_Remote):
-    """Host keys, logins and jump hosts are OpenSSH's business. An account that has only SFTP will do."""
+    """Runs OpenSSH's sftp, which handles host keys, logins and jump hosts. An SFTP-only account is enough."""
 
     def __init__(self, url: str) -> None:
         super().__init__(url)

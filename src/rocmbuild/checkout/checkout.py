@@ -37,16 +37,16 @@ class Checkout:
         self._record = folder / ".git/babs.json"
 
     def applied(self) -> Series | None:
-        """The source and patches that it was last brought to; None if babs has made no checkout here."""
+        """Returns the source and patches of the last `sync`, or None if babs has made no checkout here."""
         state = State.read(self._record)
         return state.wanted if state else None
 
     def is_settled(self) -> bool:
-        """Whether no move is half done."""
+        """Whether the last update of the checkout ran to its end."""
         return not self._state().move
 
     def overlay(self, patches: list[Patch]) -> Overlay:
-        """What a build needs beyond the files on disk. `patches` are those of the last `sync`."""
+        """Returns what a build needs beyond the files on disk. `patches` are those of the last `sync`."""
         return overlay_of(self.git, self._state(), patches)
 
     def is_on_own_branch(self) -> bool:
@@ -61,7 +61,7 @@ class Checkout:
         return has_commits or worktree.snapshot(self.git) != self.git.tree_of(head)
 
     def is_pristine(self) -> bool:
-        """Whether a build sees nothing of the user's, be it an ignored file or a nested repository."""
+        """Whether a build would see none of the user's work, counting ignored files and nested repositories."""
         if not self.applied():
             return True
         is_users = self._state().is_users(self.git.head()[1])
@@ -76,17 +76,17 @@ class Checkout:
         `force` implies that, and sets aside whatever else is in the way.
         """
         found = State.read(self._record)
-        if found and not (force or reset) and self._is_plainly_at(found, base, patches):
+        if found and not (force or reset) and self._is_exactly_at(found, base, patches):
             return False
         if is_new := not found or hash_of(found.wanted.base) != hash_of(base):
             self._create(repository, base, force)
         self._finish_move()
-        state, reset = self._noticing_rebase(self._state()), reset or force
+        state, reset = self._after_manual_rebase(self._state()), reset or force
         is_changed = state.wanted.base != base or bool(state.wanted.changes_to(patches))
         if is_changed:
             self._emit(Started(self.name, "patch" if patches else "checkout"))
             if state.wanted.base != base:
-                self._take(self.git, repository)
+                self._fetch_from(self.git, repository)
         new = self._patched(state, base, patches, is_new) if is_changed else state.wanted
 
         if reset:
@@ -94,17 +94,17 @@ class Checkout:
             if is_there and not self.has_local_work():
                 return is_new
             self._reset(state, new, force, is_new)
-        elif self._can_carry(state, new, patches):
-            self._carry(state, new, is_new)
+        elif self._can_rebase(state, new, patches):
+            self._rebase(state, new, is_new)
         else:
             if is_changed:
-                self._stay(state, new)
+                self._record_without_moving(state, new)
             self._describe(self.overlay(patches))
             return is_changed or is_new
         return True
 
     def outside_only(self, old: str, new: str) -> list[str]:
-        """The files changed between two commits that the recipe's `only` keeps from the build."""
+        """Returns the files that differ between two commits and lie outside the recipe's `only` folders."""
         changed = worktree.changed_paths(self.git, old, new) if self._only else []
         return [path for path in changed if not is_within(path, self._only)]
 
@@ -115,20 +115,20 @@ class Checkout:
         if self.is_on_own_branch():
             self._move(state, series, head, self.git.tree_of(head), self.git.tree_of(head))
         else:
-            self._stay(state, series)
+            self._record_without_moving(state, series)
 
     def _state(self) -> State:
         state = State.read(self._record)
         assert state
         return state
 
-    def _is_plainly_at(self, state: State, base: str, patches: list[Patch]) -> bool:
-        """The usual case, which starts no process."""
+    def _is_exactly_at(self, state: State, base: str, patches: list[Patch]) -> bool:
+        """Whether HEAD is exactly `base` plus `patches`. This is the usual case, and starts no process."""
         is_current = not state.move and state.wanted.base == base and not state.wanted.changes_to(patches)
         return is_current and state.applied.tip == state.wanted.tip == self.git.head()[1]
 
-    def _noticing_rebase(self, state: State) -> State:
-        """The user may have brought babs's branch up to date by hand."""
+    def _after_manual_rebase(self, state: State) -> State:
+        """Updates the state if the user has rebased babs's branch onto the wanted series by hand."""
         if state.applied.tip == state.wanted.tip or not self.is_on_own_branch():
             return state
         if self.git.is_ancestor(state.wanted.tip, "HEAD") and not self.git.is_ancestor(state.applied.tip, "HEAD"):
@@ -148,12 +148,12 @@ class Checkout:
         self._emit(Started(self.name, "checkout"))
         remove(temp := self.folder.with_name(f".{self.name}.draft"))
         git = Git.init(temp, hash_of(base))
-        self._take(git, repository)
+        self._fetch_from(git, repository)
         git("reset", "--quiet", "--hard", base)
         State(Series(base), Series(base)).write(temp / ".git/babs.json")
         temp.rename(self.folder)
 
-    def _take(self, git: Git, repository: Path) -> None:
+    def _fetch_from(self, git: Git, repository: Path) -> None:
         (git.folder / ".git/shallow.lock").unlink(missing_ok=True)  # from a run that was killed
         try:
             git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow", repository, BRANCH)
@@ -163,7 +163,7 @@ class Checkout:
             raise BabsError(Reason.DAMAGED_DOWNLOAD, message, "Run the command again.") from error
 
     def _patched(self, state: State, base: str, patches: list[Patch], is_new: bool) -> Series:
-        """Makes the patches' commits. Where one fails, the checkout stops just before it, which is where to mend it."""
+        """Commits the patches. If one fails, the checkout is left just before it, so that the user can fix it."""
         series = Series(base)
         try:
             for patch in patches:
@@ -191,8 +191,8 @@ class Checkout:
                     return earlier
         return commit
 
-    def _can_carry(self, state: State, new: Series, patches: list[Patch]) -> bool:
-        """Whether HEAD is on babs's branch, that has to move, and its history is not rewritten."""
+    def _can_rebase(self, state: State, new: Series, patches: list[Patch]) -> bool:
+        """Whether HEAD is on babs's branch, the branch has to move, and the user has not rewritten its history."""
         if not self.is_on_own_branch():
             return False
         git, head, old = self.git, self.git.head()[1], state.applied
@@ -200,7 +200,7 @@ class Checkout:
             return git.is_ancestor(old.tip, head) or git.is_ancestor(head, old.tip)
         return new == state.wanted and bool(self.overlay(patches).paths) and git.is_ancestor(head, old.tip)
 
-    def _carry(self, state: State, new: Series, is_new: bool) -> None:
+    def _rebase(self, state: State, new: Series, is_new: bool) -> None:
         """Moves the branch to `new`, with the user's commits and edits on top."""
         git, head, old = self.git, self.git.head()[1], state.applied
         files = git.tree_of(head) if is_new else worktree.snapshot(git)
@@ -215,7 +215,7 @@ class Checkout:
         self._move(state, new, new_head, files, new_files)
 
     def _reset(self, state: State, new: Series, force: bool, is_new: bool) -> None:
-        """Puts HEAD on babs's branch, and that at `new`. The user's other branches stay as they are."""
+        """Checks out babs's branch and resets it to `new`. The user's other branches stay as they are."""
         if self._is_busy():
             message = f"git is in the middle of a rebase, merge or bisection in {self.folder}"
             raise BabsError(Reason.LOCAL_WORK, message, "Finish it first.")
@@ -234,7 +234,7 @@ class Checkout:
             self._emit(Notice(f"{self.name}: switched to the branch {BRANCH}; your branch {branch} is as it was."))
         self._move(state, new, new.tip, files, git.tree_of(new.tip))
 
-    def _stay(self, state: State, new: Series) -> None:
+    def _record_without_moving(self, state: State, new: Series) -> None:
         """Leaves HEAD and the files alone. babs's branch follows `new` if nothing of the user's is on it."""
         git, old, own = self.git, state.applied, self._own_commit()
         git("update-ref", PINNED, new.tip)
@@ -265,7 +265,7 @@ class Checkout:
         )
 
     def _clear_the_way(self, files: str, new_files: str, force: bool) -> None:
-        """Ignored files and nested repositories are in no commit, so a move must not overwrite them."""
+        """Stops a move from overwriting ignored files and nested repositories, of which no commit has a copy."""
         if obstacles := worktree.in_the_way(self.git, files, new_files):
             if not force:
                 raise self._refusal(

@@ -40,14 +40,14 @@ class FileDiff:
         return self.old.startswith((b"a/", _NULL)) and self.new.startswith((b"b/", _NULL))
 
     def names(self, strip: int) -> list[bytes]:
-        """The paths that it may mean, the likeliest first."""
+        """Returns the paths that this diff may apply to, the likeliest first."""
         names = [self.old, self.new] if self.new.startswith(self.old) else [self.new, self.old]
         inside = [name.split(b"/", strip)[-1].removeprefix(b"./") for name in names if name.count(b"/") >= strip]
         return [name for name in inside if not name.startswith((b"/", b"../", b"dev/null"))]
 
 
 def parse(content: bytes) -> list[FileDiff]:
-    """The diffs of a patch file or mailbox, without those that a message quotes. A cover letter has none."""
+    """Returns the diffs of a patch file or mailbox, but not those that a message quotes. A cover letter has none."""
     lines = content.split(b"\n")[:-1]
     starts = [number for number, line in enumerate(lines) if _MAIL.match(line)]
     diffs, has_cover_letter = [], False
@@ -145,7 +145,7 @@ def _end_of_hunks(lines: list[bytes], at: int) -> int:
 
 
 def readings(diffs: list[FileDiff], kind_of: Callable[[str], str]) -> list[bytes]:
-    """Each way to read the paths, with a/ and b/ before them. `kind_of` gives a path's `blob`, `tree` or nothing."""
+    """Returns the patch once for each way to read its paths. `kind_of` gives `blob`, `tree` or neither for a path."""
     unsure = [diff for diff in diffs if not diff.git_header and not diff.has_prefixes]
     changed = [diff for diff in unsure if not diff.creates]
 

@@ -9,7 +9,9 @@ import re
 from functools import cache
 from pathlib import Path
 
+from rocmbuild.host.elf import MAGIC
 from rocmbuild.host.git import EDITOR_FILES, Git
+from rocmbuild.records import starts_with
 from rocmbuild.store.tree import parents, walk
 
 _OUTPUT_FILE = re.compile(
@@ -21,7 +23,7 @@ _OUTPUT_MARKS = ("CMakeCache.txt", "build.ninja", "config.status", "meson-info",
 
 
 def source_files(folder: Path) -> list[str]:
-    """In nested repositories too. A plain folder, as a link may lead to, gives all but what tools left in it."""
+    """Lists the source files, in nested repositories too. In a plain folder, all but tools' output is source."""
     if not (folder / ".git").exists():
         return _without_output(folder, [path for path in walk(folder) if not path.endswith("~")], [])
     git = Git(folder, reads_user_settings=True)
@@ -60,7 +62,4 @@ def _without_output(root: Path, paths: list[str], sources: list[str]) -> list[st
 
 
 def _is_program(path: Path) -> bool:
-    if not (path.is_file() and os.access(path, os.R_OK | os.X_OK)):
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"\x7fELF"
+    return path.is_file() and os.access(path, os.R_OK | os.X_OK) and starts_with(path, MAGIC)

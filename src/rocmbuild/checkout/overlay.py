@@ -33,7 +33,7 @@ class Overlay:
 
 
 def overlay_of(git: Git, state: State, patches: list[Patch]) -> Overlay:
-    """It is worked out again only when HEAD, the patches or a file that they touch has changed."""
+    """Returns the overlay. It is computed again only when HEAD, the patches or a file that they touch has changed."""
     branch, head = git.head()
     if head == state.wanted.tip:
         return Overlay()
@@ -63,7 +63,7 @@ def overlay_of(git: Git, state: State, patches: list[Patch]) -> Overlay:
 
 
 def _start_of(state: State, history: dict[str, int]) -> Series | None:
-    """The longest series on the newest pin that HEAD builds on. The user's own commits are never taken back with it."""
+    """Returns the longest series, on the newest pin, that HEAD builds on. It excludes the user's own commits."""
     own = set(state.saved) - set(state.wanted.commits)
     starts = [
         series.first(len(held) - 1)
@@ -80,8 +80,8 @@ def _touched(git: Git, start: Series | None, wanted: Series) -> set[str]:
 
 
 def _count_in(start: Series, wanted: Series) -> int:
-    """How many of the wanted patches `start` has a version of."""
-    changing = {patch[0] for patch, before in zip(start.patches, start.commits, strict=False) if patch[2] != before}
+    """Counts the wanted patches up to the last one of which `start` has a version."""
+    changing = {name for name, _, _ in start.changing()}
     return max((number for number, patch in enumerate(wanted.patches, 1) if patch[0] in changing), default=0)
 
 
@@ -104,8 +104,8 @@ def _complete(
             message = f"{truncate_list(changes)}, which conflicts with your work in {error.complaint}"
             raise BabsError(Reason.LOCAL_WORK, message, _advice(git, start.tip)) from error
 
-    held = {(name, sha) for series in state.known for name, sha, after in _changing(series) if after in history}
-    due = [entry for entry in (_changing(wanted, count) if start else wanted.patches) if tuple(entry[:2]) not in held]
+    held = {(name, sha) for series in state.known for name, sha, after in series.changing() if after in history}
+    due = [entry for entry in (wanted.changing(count) if start else wanted.patches) if tuple(entry[:2]) not in held]
     by_name = {patch.path.name: patch for patch in patches}
     for name, _, own_commit in due:
         try:
@@ -122,11 +122,6 @@ def _complete(
             amended.append(name)
     tree = git.tree_of(commit)
     return Overlay(tree, worktree.changed_paths(git, files, tree), changes, amended, "" if start else head)
-
-
-def _changing(series: Series, skipped: int = 0) -> list[list[str]]:
-    pairs = list(zip(series.patches, series.commits, strict=False))[skipped:]
-    return [patch for patch, before in pairs if patch[2] != before]
 
 
 def _once_had(git: Git, branch: str, commit: str) -> bool:

@@ -12,7 +12,7 @@ _APPLY = ("apply", "--cached", "--whitespace=nowarn")
 
 
 def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:
-    """The commit after `patch`: `parent` itself if it changes nothing, and None if the source already holds it."""
+    """Returns the commit after `patch`: `parent` if it changes nothing, or None if the source already holds it."""
     from rocmbuild.checkout import diffs
 
     def kind_of(path: str) -> str:
@@ -43,7 +43,7 @@ def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:
 
 
 def replay(git: Git, old: str, new: str, onto: str) -> str:
-    """The tree that results from making the change from `old` to `new` on `onto`. Raises GitError on a conflict."""
+    """Applies the change from `old` to `new` to `onto`, and returns the tree. Raises GitError on a conflict."""
     change = git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", old, new)
     with git.index_of(onto) as index:
         if change and not index.succeeds("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=change):
@@ -71,7 +71,7 @@ def replay_commits(git: Git, old_base: str, head: str, onto: str) -> str:
 
 
 def _message_and_author(patch: Patch) -> tuple[str, dict[str, str]]:
-    """From the headers, where the patch is a mail."""
+    """Returns the commit message and git's variables for the author, from the headers if the patch is a mail."""
     import email.policy
     import email.utils
 

@@ -53,7 +53,7 @@ def refresh(checkout: Checkout, patches: list[Patch], folder: Path) -> Path | No
 
 
 def _commit_of_files(checkout: Checkout) -> str:
-    """HEAD, or a commit on top of it, with every file that a build sees."""
+    """Returns a commit with every file that a build sees: HEAD, or a new commit on top of it."""
     git, head, sources = checkout.git, checkout.git.head()[1], source_files(checkout.folder)
     folders = {path.rpartition("/")[0] for path in sources} - {""}
     nested = {each for folder in folders for each in (Path(folder), *Path(folder).parents[:-1])}
@@ -73,7 +73,7 @@ def _commit_of_files(checkout: Checkout) -> str:
 
 
 def _diff(git: Git, old: str, new: str) -> bytes:
-    """The summary after `---` tells it from any diff that the message quotes."""
+    """Returns the diff after a `---` line and a summary, which set it apart from any diff in the message."""
     change = git.raw("diff-tree", "--stat", "-p", "--binary", "--no-renames", "--ignore-submodules", old, new)
     return b"---\n" + change if change else b""
 
@@ -104,7 +104,7 @@ def _require_faithful(checkout: Checkout, parent: str, contents: dict[str, tuple
 
 
 def _name_after(last: str, subject: str) -> str:
-    """Patches apply in name order, so a new name must sort last."""
-    number = re.match(r"\d*", last)
-    name = f"{int(number[0] or 0) + 1 if number else 1:04}-{subject[:52].lower()}.patch"
+    """Returns a file name that sorts after `last`, because patches apply in name order."""
+    number = int(re.findall(r"^\d*", last)[0] or 0) + 1
+    name = f"{number:04}-{subject[:52].lower()}.patch"
     return name if name > last else f"{last}_{name}"

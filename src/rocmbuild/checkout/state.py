@@ -1,4 +1,4 @@
-"""What babs remembers about a checkout, in its .git/babs.json."""
+"""The state that babs keeps for a checkout, in its .git/babs.json."""
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -23,6 +23,11 @@ class Series:
     @property
     def tip(self) -> str:
         return self.commits[-1]
+
+    def changing(self, skipped: int = 0) -> list[list[str]]:
+        """Returns the patches that change something, apart from the first `skipped` of the series."""
+        pairs = list(zip(self.patches, self.commits, strict=False))[skipped:]
+        return [patch for patch, before in pairs if patch[2] != before]
 
     def first(self, count: int) -> "Series":
         return Series(self.base, self.patches[:count])
@@ -64,7 +69,7 @@ class State:
         return [self.wanted, self.applied, *self.former]
 
     def is_users(self, commit: str) -> bool:
-        """Whether it is none of babs's commits, and no patch file holds it either."""
+        """Whether the commit is the user's own work, which neither babs made nor a patch file holds."""
         if commit in self.saved:
             return commit not in (*self.wanted.commits, *self.applied.commits)
         return not any(commit in series.commits for series in self.known)

@@ -12,7 +12,7 @@ from rocmbuild.store.tree import parents, remove_and_prune, walk
 
 
 def snapshot(git: Git, also: Iterable[str] = (), only: Iterable[str] | None = None) -> str:
-    """A tree of the files as they are on disk. Every one is read, so no size or time can hide an edit.
+    """Writes a git tree of the files on disk. Every file is read, so an unchanged size or time hides no edit.
 
     Ignored files count if `also` names them. With `only`, all other paths are as HEAD has them.
     """
@@ -43,7 +43,7 @@ def changed_paths(git: Git, old: str, new: str, kinds: str = "ADMT") -> list[str
 
 
 def in_the_way(git: Git, files: str, new: str) -> list[str]:
-    """What writing the tree `new` would destroy, though the snapshot `files` has no copy of it."""
+    """Returns the paths that writing the tree `new` would destroy, and of which the tree `files` has no copy."""
     if not (added := changed_paths(git, files, new, "AT")):
         return []
     kept = set(git.paths("ls-tree", "-r", "--name-only", files))

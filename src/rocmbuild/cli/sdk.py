@@ -114,22 +114,22 @@ def uninstall(
             return
         manifest = context.prefix.manifest()
         spelling = {normalize_name(name): name for name in manifest.recipes}
-        doomed = [
+        chosen = [
             spelling.get(normalize_name(name)) or context.catalog.name(name) for name in parse_names(context, names)
         ]
-        dependents = manifest.dependents(doomed)
+        dependents = manifest.dependents(chosen)
         if dependents and not force:
-            advice = f"Name them too, or run `babs uninstall --force {shlex.join(doomed)}`, which removes them as well."
+            advice = f"Name them too, or run `babs uninstall --force {shlex.join(chosen)}`, which removes them as well."
             raise BabsError(
-                Reason.STILL_NEEDED, f"these depend on {', '.join(doomed)}: {', '.join(dependents)}", advice
+                Reason.STILL_NEEDED, f"these depend on {', '.join(chosen)}: {', '.join(dependents)}", advice
             )
-        doomed += dependents
-        remove_from_wanted(context, doomed)
-        removed = [name for name in doomed if name in manifest.parts]
+        chosen += dependents
+        remove_from_wanted(context, chosen)
+        removed = [name for name in chosen if name in manifest.parts]
         if removed:
-            staying = {name: part for name, part in manifest.parts.items() if name not in doomed}
+            staying = {name: part for name, part in manifest.parts.items() if name not in chosen}
             context.installer.install(Manifest(manifest.targets, staying), only_remove=True)
-    say(f"Removed {', '.join(removed)}." if removed else f"{', '.join(doomed)}: not installed, and no longer wanted.")
+    say(f"Removed {', '.join(removed)}." if removed else f"{', '.join(chosen)}: not installed, and no longer wanted.")
 
 
 def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:

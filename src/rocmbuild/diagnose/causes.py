@@ -34,7 +34,7 @@ def diagnose(line: Line) -> Explanation:
 
 
 def _rest_of_message(text: str, after: list[str]) -> tuple[list[str], list[str]]:
-    """The words of a message that goes on below its first line: those to show, and all of them."""
+    """Reads the rest of a message that has several lines. Returns the words to show, and all of its words."""
     if not (text.endswith(":") or "CMake Error" in text or "terminate called" in text):
         return [], []
     indent = len(text) - len(text.lstrip())
@@ -42,24 +42,24 @@ def _rest_of_message(text: str, after: list[str]) -> tuple[list[str], list[str]]
     body = list(takewhile(lambda line: not line[: indent + deeper].strip(), after))
     words = " ".join(body).split() or next((line.split() for line in after[:3] if line.strip()), [])
     # Up to the first paragraph that ends a sentence, and then any error of a tool that it quotes.
-    opening = re.split(r"(?<=[.!)])\n\s*\n", "\n".join(body), maxsplit=1)
-    quoted = [line.strip() for line in "".join(opening[1:]).splitlines() if "fatal" in shapes_of(line)]
-    return [*(opening[0].split() or words), *quoted[:1]], words
+    paragraphs = re.split(r"(?<=[.!)])\n\s*\n", "\n".join(body), maxsplit=1)
+    quoted = [line.strip() for line in "".join(paragraphs[1:]).splitlines() if "fatal" in shapes_of(line)]
+    return [*(paragraphs[0].split() or words), *quoted[:1]], words
 
 
 def _shortened(message: str) -> str:
-    """Of a very long line, the part that holds the error."""
+    """Cuts a very long line down to the part around the error."""
     if len(message) <= _LONGEST:
         return message
     encoded = message.encode()
     errors = (each for shape in ("gpu_error", "fatal", "exception", "error") for each in patterns()[shape])
     error = regex("|".join(f"(?:{each})" for each in errors)).search(encoded)
     start = max(0, error.start() - _LONGEST // 2) if error else 0
-    return "..." * (start > 0) + encoded[start : start + _LONGEST].decode(errors="ignore") + "..."
+    return ("..." if start else "") + encoded[start : start + _LONGEST].decode(errors="ignore") + "..."
 
 
 def _advice(cause: dict[str, Any], signs: list[str], message: bytes, near: bytes) -> str | None:
-    """None where the evidence does not fit this cause."""
+    """Returns the cause's advice, or None if the log does not fit this cause."""
     for pattern in signs:
         for match in islice(regex(pattern).finditer(message), 10):
             if not all(regex(evidence).search(near) for evidence in cause.get("near", [])):

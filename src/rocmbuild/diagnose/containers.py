@@ -85,7 +85,7 @@ _DOCKER = Container(
 
 
 def current_container() -> Container | None:
-    """The more specific signs come first: a pod or a distrobox also has those of podman or Docker."""
+    """Detects the container. Specific kinds come first, since a pod or a distrobox also looks like podman or Docker."""
     engine = os.environ.get("container", "")  # noqa: SIM112 - the engines write it in lower case
     signs = [
         (_APPTAINER, _any_set("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER") or exists(Path("/.singularity.d"))),

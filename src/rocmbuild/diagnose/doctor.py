@@ -16,7 +16,7 @@ from rocmbuild.gpu.targets import processor
 
 
 def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorough: bool = True) -> list[Finding]:
-    """Findings in the order of the chain. A link that fails only because an earlier one is broken gets none."""
+    """Returns the findings in the chain's order. A check that fails only because an earlier one did gives none."""
     cards, topology = detect.cards(), detect.topology()
     gpus, built = topology.gpus, list(dict.fromkeys(map(processor, targets)))
     visible = variables.visible(gpus)
@@ -50,7 +50,7 @@ def examine(sdk: Path, targets: list[str], host_llvm: Sequence[str] = (), thorou
 def examine_after_build(
     sdk: Path, targets: list[str], host_llvm: Sequence[str], changed: bool, due: Path
 ) -> list[Finding]:
-    """Thorough only if the SDK changed, or has not passed since it did. The file `due` remembers the latter."""
+    """Examines thoroughly only if the SDK changed and has not passed since. The file `due` exists until it passes."""
     if changed:
         due.touch()
     findings = examine(sdk, targets, host_llvm, thorough=due.exists())
@@ -60,7 +60,7 @@ def examine_after_build(
 
 
 def require_working_sdk(findings: list[Finding]) -> None:
-    """A host's problems do not fail a build; a wrong result on the emulator does."""
+    """Fails the build for a wrong result on the emulator. The host's own problems do not fail it."""
     if faults := faults_of_sdk(findings):
         advice = "It stays installed, so that you can examine it. `babs rollback` returns to the previous SDK."
         raise BabsError(Reason.SDK_MISCOMPUTES, f"the SDK does not work. {faults[0].seen}", advice)

@@ -1,4 +1,4 @@
-"""The error that ended a run, its cause and the cure. What is known stands in signatures/."""
+"""Finds the error that ended a run, with its cause and cure. The known errors are in signatures/."""
 
 import signal
 from dataclasses import dataclass, field, replace
@@ -48,7 +48,7 @@ def explain(log: IO[bytes]) -> Explanation:
                 failure.is_fatal |= line.kind in _FATAL
                 failure.gap = 0
 
-    found = _most_telling(failure.lines) if failure.lines else None
+    found = _root_cause(failure.lines) if failure.lines else None
     if found and (echo or not failure.was_survived or any(each.kind is Kind.LASTING for each in failure.lines)):
         return found
     if echo:
@@ -62,7 +62,7 @@ def explain(log: IO[bytes]) -> Explanation:
 
 
 def explain_step(log: Path, status: int) -> Explanation:
-    """For a step that babs ran, whose exit status may be the only sign that it was killed for memory."""
+    """Explains a step that babs ran. Its exit status may be the only sign that it was killed for memory."""
     with log.open("rb") as file:
         found = explain(file)
     if not found.cause and status in _KILLED:
@@ -71,8 +71,8 @@ def explain_step(log: Path, status: int) -> Explanation:
     return found if found.first_error else Explanation()
 
 
-def _most_telling(lines: list[Line]) -> Explanation:
-    """The first line that has a known cause. What follows a compiler's first error is only its consequence."""
+def _root_cause(lines: list[Line]) -> Explanation:
+    """Explains the first line that has a known cause. A compiler's later errors only follow from its first."""
     lasting = [line for line in lines if line.kind is Kind.LASTING]
     ranked = [lines[0], *lasting] if lines[0].kind in _FATAL else [*lasting, *lines]
     specific = next((line for line in lines if line.kind is not Kind.ERROR), lines[0])

@@ -17,7 +17,7 @@ def apparent_target(gpu: Gpu) -> str | None:
 
 
 def check_targets(gpus: list[Gpu], others: list[str], targets: list[str]) -> Iterator[Finding]:
-    """`others` are the targets of GPUs that KFD does not show. All cures lead to one state, so none undoes another."""
+    """Checks each GPU, and the targets `others` that KFD does not show. No suggested cure undoes another."""
     built = [processor(target) for target in targets]
     wanted = [_best_target(gpu) for gpu in gpus] + others
     missing = {target for target in wanted if target in known_targets() and target not in built}
@@ -34,7 +34,7 @@ def check_targets(gpus: list[Gpu], others: list[str], targets: list[str]) -> Ite
 
 
 def _best_target(gpu: Gpu) -> str | None:
-    """The GPU's own target, unless babs cannot build for it and it poses as a relative."""
+    """Returns the GPU's own target, unless babs cannot build for that and an override names a related one."""
     claimed = apparent_target(gpu)
     if gpu.target and claimed and (gpu.target in known_targets() or not _related(gpu.target, claimed)):
         return gpu.target

@@ -110,7 +110,7 @@ def _shapes() -> dict[str, list[str]]:
 
 @cache
 def _anything_notable() -> Any:
-    """Most chunks hold nothing, and are passed over in one search. Their prefixes are still on, so `^` goes."""
+    """Returns one pattern that rules out most chunks in one search. It drops `^`, as lines still have prefixes."""
     names = (*_KINDS, "cmake_warning", "probe")
     return regex(re.sub(r"(?<!\[)\^", "", "|".join(f"(?:{each})" for name in names for each in _shapes()[name])))
 
@@ -136,7 +136,7 @@ def _kind_of(matched: tuple[int, ...]) -> tuple[Kind | None, frozenset[str]]:
 
 
 def _chunks(log: IO[bytes]) -> Iterator[bytes]:
-    """Whole lines of plain UTF-8. A line of more than a chunk is cut."""
+    """Yields the log in chunks of whole lines of plain UTF-8. A line that is longer than a chunk is cut."""
     while chunk := log.read(_CHUNK):
         chunk = _COLOUR.sub(b"", chunk + log.readline(_CHUNK)).translate(None, _STRAY)
         chunk = chunk.decode("utf-8-sig", errors="ignore").encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -89,7 +89,7 @@ def _credentials(text: str) -> list[str]:
 
 
 def _secrets_in_script(text: str) -> list[str]:
-    """What a script assigns, logs in with, or spells like a token. Its other words are those of any log."""
+    """Returns a script's assigned values, logins and token-like words. Its other words could occur in any log."""
     assigned = re.findall(r"""(?:\w=(?!=)|\s(?:-u|--user|--password|--token)\s+)("[^"]*"|'[^']*'|[^\s;]+)""", text)
     return [*(value.strip("\"'") for value in assigned), *_token_like(text)]
 
@@ -127,7 +127,7 @@ def _spellings(value: str) -> Iterator[str]:
 
 
 def _without_likely_secrets(text: str) -> str:
-    """A log may also hold a secret that babs never saw."""
+    """Hides what looks like a secret, because a log may hold one that babs has never seen."""
     text = re.sub(
         rf"(?i)((?:{_SECRET_NAME})\w*(?::STRING)?\"?[ \t]*[=:][ \t]*)(\"[^\"\n]*\"|\S+)", rf"\1{HIDDEN}", text
     )

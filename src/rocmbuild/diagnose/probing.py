@@ -117,6 +117,6 @@ def _compile(sdk: Path, probe: str, folder: Path, env: dict[str, str], *flags: s
 
 
 def _reason(status: int, text: str) -> str:
-    """The emulator states a fault first and its details after. Other programs end with theirs."""
+    """Returns the line that says why a probe failed: the emulator's first line, or else the program's last."""
     lines = text.splitlines() or [f"exit status {status}"]
     return next((line for line in lines if line.startswith("gpu-emulator: ")), lines[-1])

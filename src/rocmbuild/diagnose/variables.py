@@ -13,7 +13,7 @@ _ROCM_FILES = {"PATH": ["hipcc", "rocminfo"], "LD_LIBRARY_PATH": ["libamdhip64.s
 
 
 def visible(gpus: list[Gpu]) -> list[Gpu]:
-    """ROCR's variable filters first; HIP's then counts within what is left."""
+    """Returns the visible GPUs. ROCR's variable filters first, and HIP's indexes count within what is left."""
     if (listed := os.environ.get("ROCR_VISIBLE_DEVICES")) is not None:
         gpus = _selected(gpus, listed)
     listed = next((os.environ[name] for name in _HIP_LAYER if os.environ.get(name)), None)
@@ -46,7 +46,7 @@ def command_to_show(chosen: list[Gpu], gpus: list[Gpu]) -> str:
 
 def check_search_paths(sdk: Path) -> Iterator[Finding]:
     source = f"source {shlex.quote(str(sdk / 'bin/env_rocm.sh'))}"
-    for variable, telltales in _ROCM_FILES.items():
+    for variable, patterns in _ROCM_FILES.items():
         for folder in (Path(entry) for entry in os.environ.get(variable, "").split(":") if entry):
             if Path(os.path.realpath(folder)).is_relative_to(sdk):
                 break
@@ -60,7 +60,7 @@ def check_search_paths(sdk: Path) -> Iterator[Finding]:
                     f"conda deactivate; {source}",
                 )
                 break
-            if os.access(folder, os.R_OK) and any(file for pattern in telltales for file in folder.glob(pattern)):
+            if os.access(folder, os.R_OK) and any(file for pattern in patterns for file in folder.glob(pattern)):
                 seen = f"Another ROCm, in {folder}, is ahead of the SDK on {variable}."
                 yield Finding("other-rocm-first", "warning", seen, "Put the SDK first.", source)
                 break

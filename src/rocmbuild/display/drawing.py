@@ -12,7 +12,7 @@ def as_tree(needs: Needs) -> Iterator[str]:
     while stack:
         name, branch, indent = stack.pop()
         is_repeat = name in shown and bool(needs[name])
-        yield f"{branch}{name}{' (see above)' * is_repeat}"
+        yield f"{branch}{name} (see above)" if is_repeat else f"{branch}{name}"
         shown.add(name)
         for index, child in enumerate([] if is_repeat else reversed(needs[name])):
             stack.append((child, indent + ("├─ " if index else "└─ "), indent + ("│  " if index else "   ")))

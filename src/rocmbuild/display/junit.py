@@ -6,14 +6,14 @@ from xml.etree import ElementTree
 
 from rocmbuild.execute.tester import CaseResult
 from rocmbuild.host.process import tail
-from rocmbuild.records import require_replaceable, write_whole
+from rocmbuild.records import require_replaceable, starts_with, write_whole
 
 _START = b"""<?xml version='1.0' encoding='utf-8'?>\n<testsuite name="babs\""""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def require_junit_file(path: Path) -> None:
-    require_replaceable(path, lambda path: path.read_bytes().startswith(_START))
+    require_replaceable(path, lambda path: starts_with(path, _START))
 
 
 def write_junit(path: Path, outcomes: list[CaseResult]) -> None:

@@ -80,7 +80,7 @@ class TargetMenu:
 
 
 def _matching(typed: str) -> dict[str, str]:
-    """Each target that fits, with the products to show for it. One with a product of just that name comes first."""
+    """Maps each matching target to the products to show. A target with an exact match comes first."""
     key = product_key(typed)
     rows, exact = {}, {}
     for name, target in known_targets().items():

@@ -14,7 +14,7 @@ class Pace:
         self._since: float | None = None
 
     def expect(self, name: str, seconds: float) -> None:
-        """0 means that it has its artifact. That is work done only if it was compiled, and not taken from a store."""
+        """Sets a recipe's expected time; 0 means done. That counts towards the pace only if it was compiled here."""
         if not seconds and name in self._started:
             self._finished_work += self._expected.get(name, 0)
         self._expected[name] = seconds

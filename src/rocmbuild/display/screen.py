@@ -38,7 +38,7 @@ def complain(error: BabsError) -> None:
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], wrap_last: bool = False) -> None:
-    """One line a row whatever the width, so that it can be searched; unless the last column is prose, to wrap."""
+    """Prints each row on one line, so that grep can search it. With `wrap_last`, the last column is wrapped."""
     lines = [heading, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for *cells, last in lines:

@@ -17,7 +17,7 @@ def for_fish(values: dict[str, str]) -> list[str]:
 
 
 def as_modulefile(values: dict[str, str], sdk: Path) -> list[str]:
-    """In Tcl, which Environment Modules and Lmod both read. Of a search path it adds only the SDK's folders."""
+    """Returns Tcl, which Environment Modules and Lmod both read. Search paths get only the SDK's folders."""
     lines = ["#%Module1.0", 'module-whatis "ROCm, built by babs"']
     for name, value in values.items():
         if name in _SEARCH_PATHS:

@@ -20,7 +20,7 @@ class _ForgivingOutput(io.FileIO):
 
 
 def _encoding(stream: TextIO | None) -> str:
-    """The terminal still has the locale's encoding after babs has restarted in Python's UTF-8 mode."""
+    """Returns the terminal's encoding, which is still the locale's after babs has restarted in UTF-8 mode."""
     if "utf8" in sys._xoptions:
         return locale.nl_langinfo(locale.CODESET)
     return stream.encoding if stream else "utf-8"

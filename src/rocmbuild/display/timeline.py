@@ -46,7 +46,7 @@ class Timeline:
             self._samples = [(at, Sampled(b.cpu_seconds, max(a.memory, b.memory))) for (_, a), (at, b) in pairs]
 
     def critical_path(self, dependencies: Callable[[str], list[str]]) -> list[str]:
-        """From the recipe that was built last, back through the dependency that each had to wait for longest."""
+        """Returns the chain that ends with the last recipe built, following the dependency that finished last."""
         built = {
             name: max(ends)
             for name, spans in self._spans.items()

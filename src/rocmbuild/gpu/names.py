@@ -8,7 +8,7 @@ from rocmbuild.gpu.targets import known_targets, processor
 
 _MENU = "`babs configure` lists the GPUs by name."
 _REPLACED = {"gfx940": "gfx942", "gfx941": "gfx942"}
-_WORDS_THAT_SAY_NOTHING = re.compile(
+_FILLER_WORDS = re.compile(
     r"\((tm|r)\)|\b(amd|radeon|instinct|graphics|series|gpu|apu|ai|\d+ ?gb)\b|\brx(?![a-z])|\bpro(?= ?[wvr] ?\d)"
 )
 
@@ -24,11 +24,11 @@ def parse_targets(texts: Iterable[str]) -> list[str]:
 
 
 def product_key(name: str) -> str:
-    """`6700xt` of both "Sapphire Pulse AMD Radeon RX 6700 XT 12GB" and "6700XT"."""
+    """Normalises a product: both "Sapphire Pulse AMD Radeon RX 6700 XT 12GB" and "6700XT" give `6700xt`."""
     name = re.sub(r"[-_]", " ", name.lower())
     if card := re.search(r"\brx ?(vega ?\d+|\d{3,4})( ?(xtx|xt|gre|m|s|x)(?![a-z]))*(?![a-z\d])", name):
         name = card[0]
-    name = _WORDS_THAT_SAY_NOTHING.sub(" ", name)
+    name = _FILLER_WORDS.sub(" ", name)
     # A Ryzen 7600 is no RX 7600, so only a model with letters after its number can go without the word.
     name = re.sub(r"ryzen(\s|[3579]\b|pro\b|max\b|hx\b|\+)*", "ryzen", name)
     return re.sub(r"ryzen(?=\d+[a-z])|[^a-z\d]", "", name)

@@ -42,14 +42,14 @@ def model_set(gpus: tuple[Gpu, ...], precision: str) -> str:
 
 
 def refuse_emulation(gpus: Iterable[Gpu] = ()) -> None:
-    """The names catch a Python that starts the emulator for itself."""
+    """Refuses to time an emulated GPU. Its name gives it away if the timed Python started the emulator itself."""
     if emulator.is_active() or any("emulated" in gpu.name.lower() for gpu in gpus):
         advice = "Its speed says nothing of the card's. Run on a real GPU, or with `--device cpu`."
         raise BabsError(Reason.NO_GPU, "an emulated GPU cannot be timed", advice)
 
 
 def groups_of(gpus: list[Gpu], chosen: int | None) -> list[tuple[Gpu, ...]]:
-    """Each GPU alone, then those that are alike together."""
+    """Returns the groups to time: each GPU alone, and then identical GPUs together."""
     refuse_emulation(gpus)
     if chosen is not None and gpus and chosen not in [gpu.index for gpu in gpus]:
         listed = ", ".join(f"{gpu.index} ({gpu.name})" for gpu in gpus)

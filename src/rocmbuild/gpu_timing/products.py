@@ -77,17 +77,13 @@ def describe(run: Record) -> tuple[str, list[str], list[list[str]]]:
     title = (
         f"{run['name']} ({run['target']}), {run['multiprocessors']} multiprocessors at {run['kilohertz'] // 1000} MHz"
     )
-    rows = [
-        [
-            "{type} {layout} {m} x {n} x {k}".format(**row) + (f", {row['batches']} batches" * (row["batches"] > 1)),
-            *(
-                cell
-                for tflops in (row["tflops"], row["untiled_tflops"])
-                for cell in (f"{tflops:.3g}", f"{tflops / row['peak_tflops']:.0%}" if row["peak_tflops"] else "")
-            ),
-        ]
-        for row in run["results"]
-    ]
+    rows = []
+    for row in run["results"]:
+        batches = f", {row['batches']} batches" if row["batches"] > 1 else ""
+        cells = ["{type} {layout} {m} x {n} x {k}".format(**row) + batches]
+        for tflops in (row["tflops"], row["untiled_tflops"]):
+            cells += [f"{tflops:.3g}", f"{tflops / row['peak_tflops']:.0%}" if row["peak_tflops"] else ""]
+        rows.append(cells)
     return title, ["m x n x k", "TFLOP/s", "of peak", "with ROCBLAS_TILED_GEMM=0", "of peak"], rows
 
 

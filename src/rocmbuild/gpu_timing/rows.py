@@ -1,4 +1,4 @@
-"""A run's file, and runs side by side."""
+"""Reads and writes a benchmark's results, and compares several runs."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ import pydantic
 
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.gpu_timing.cases import MODES, PRECISIONS, Case
-from rocmbuild.records import Record, read_record, require_replaceable
+from rocmbuild.records import Record, read_record, require_replaceable, starts_with
 
 
 class Row(pydantic.BaseModel):
@@ -39,29 +39,15 @@ class Row(pydantic.BaseModel):
 
 
 def row_of(case: Case, settings: Record, answer: Record) -> Row:
-    gpus, figures = case.gpus, {}
+    """Row takes the fields that it knows from the case, the settings and the answer, and ignores the others."""
+    gpus = case.gpus
+    device = "CPU" if not gpus else f"{len(gpus)} x {gpus[0].name}" if len(gpus) > 1 else gpus[0].name
+    where = {"device": device, "gpus": [gpu.index for gpu in gpus], "target": gpus[0].target if gpus else None}
+    row = Row.model_validate(vars(case) | settings | answer | where)
     if times := answer.get("milliseconds"):
-        lower, median, upper = statistics.quantiles(times, method="inclusive")
-        speed = 1000 * settings["batch_size"] * max(1, len(gpus)) / median
-        figures = {
-            "median_ms": median,
-            "lower_quartile_ms": lower,
-            "upper_quartile_ms": upper,
-            "images_per_second": speed,
-        }
-    return Row(
-        device="CPU" if not gpus else f"{len(gpus)} x {gpus[0].name}" if len(gpus) > 1 else gpus[0].name,
-        gpus=[gpu.index for gpu in gpus],
-        target=gpus[0].target if gpus else None,
-        precision=case.precision,
-        mode=case.mode,
-        model=case.model,
-        batch_size=settings["batch_size"],
-        image_size=settings["image_size"],
-        status=answer["status"],
-        error=answer.get("error"),
-        **figures,
-    )
+        row.lower_quartile_ms, row.median_ms, row.upper_quartile_ms = statistics.quantiles(times, method="inclusive")
+        row.images_per_second = 1000 * row.batch_size * max(1, len(gpus)) / row.median_ms
+    return row
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -72,11 +58,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def require_csv_replaceable(path: Path) -> None:
-    def has_our_header(file: Path) -> bool:
-        with file.open("rb") as content:
-            return content.readline(10_000) == as_csv({})
-
-    require_replaceable(path, has_our_header)
+    require_replaceable(path, lambda earlier: starts_with(earlier, as_csv({})))
 
 
 def as_csv(series: dict[str, list[Row]]) -> bytes:
@@ -121,7 +103,7 @@ def compare(series: dict[str, list[Row]]) -> Comparison:
         for mode in MODES:
             for model in sorted((key[2] for key in shared if key[:2] == (precision, mode)), key=_naturally):
                 tables.setdefault((precision, mode), {})[model] = [rows[precision, mode, model] for rows in keyed]
-    notes = [f"{len(everything - shared)} cases that not every run has are left out."] * (shared != everything)
+    notes = [f"{len(everything - shared)} cases that not every run has are left out."] if shared != everything else []
     for setting in ("batch_size", "image_size"):
         used = {label: getattr(rows[0], setting) for label, rows in series.items()}
         if len(set(used.values())) > 1:
@@ -131,5 +113,5 @@ def compare(series: dict[str, list[Row]]) -> Comparison:
 
 
 def _naturally(model: str) -> list[str]:
-    """resnet34 before resnet101."""
+    """Returns a sort key that puts resnet34 before resnet101."""
     return [part.zfill(9) if part.isdigit() else part for part in re.split(r"(\d+)", model)]

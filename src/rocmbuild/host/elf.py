@@ -1,4 +1,4 @@
-"""What an ELF file asks of the loader."""
+"""Reads the libraries, symbols and versions that an ELF file needs or exports."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +17,7 @@ class Linkage:
 
 
 def read_linkage(path: Path) -> Linkage | None:
-    """None for anything but a host program or shared library."""
+    """Returns None for anything but a host program or shared library."""
     from elftools.common.exceptions import ELFError
     from elftools.elf.constants import P_FLAGS
     from elftools.elf.elffile import ELFFile
@@ -43,7 +43,7 @@ def read_linkage(path: Path) -> Linkage | None:
 
 
 def exports(path: Path) -> list[str] | None:
-    """What linking against a shared library can see of it: soname and symbols. None for any other file."""
+    """Returns what the linker sees of a shared library: its soname and symbols. Returns None for any other file."""
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
 
@@ -70,7 +70,7 @@ def exports(path: Path) -> list[str] | None:
 
 
 def needed_versions(path: Path) -> list[str]:
-    """The symbol versions that a file asks of its libraries, such as GLIBC_2.34."""
+    """Returns the symbol versions that a file needs from its libraries, such as GLIBC_2.34."""
     from elftools.elf.elffile import ELFFile
 
     if not read_linkage(path):
@@ -82,7 +82,7 @@ def needed_versions(path: Path) -> list[str]:
 
 @cache
 def host_libraries() -> dict[str, str]:
-    """The file behind each library name that the loader knows."""
+    """Maps each library name that the loader knows to its file."""
     listing = output_of("ldconfig", "-p", env={"PATH": f"/usr/sbin:/sbin:{SYSTEM_PATH}"})
     lines = [line for line in listing.splitlines() if " => " in line and "64" in line.partition(" => ")[0].split()[1]]
     return {line.split()[0]: line.partition(" => ")[2] for line in reversed(lines)}

@@ -1,4 +1,4 @@
-"""git, set up so that the user's settings and environment cannot change a source."""
+"""Runs git in such a way that the user's settings and environment cannot change a source."""
 
 import contextlib
 import os
@@ -55,7 +55,7 @@ class GitError(BabsError):
 
 
 def leave_outer_repository() -> None:
-    """git sets these for its hooks and for `rebase --exec`, and every git that babs runs would follow them."""
+    """Clears the variables that git sets for hooks and `rebase --exec`. Every git that babs runs would obey them."""
     for name in (
         "DIR",
         "WORK_TREE",
@@ -74,7 +74,7 @@ def environment() -> dict[str, str]:
 
 
 def hash_of(commit: str) -> str:
-    """The object format of the repository that has this commit."""
+    """Returns the object format of the repository that has this commit."""
     return "sha256" if len(commit) == 64 else "sha1"
 
 
@@ -113,7 +113,7 @@ class Git:
         raise GitError(self.folder, str(arguments[0]), complaint)
 
     def repo(self) -> "Repo":
-        """GitPython's view, for settings, remotes and branches. It cannot read the objects of a SHA-256 repository."""
+        """Opens GitPython's Repo, for settings and remotes. It cannot read SHA-256 objects or references."""
         from git import Repo
 
         return Repo(self.folder)
@@ -132,7 +132,7 @@ class Git:
         return self("rev-parse", f"{commit}^{{tree}}")
 
     def head(self) -> tuple[str, str]:
-        """The branch, empty if HEAD is detached, and the commit. As a rule this starts no process."""
+        """Returns the branch (empty if HEAD is detached) and the commit. This usually starts no process."""
         head = os.fsdecode((self.folder / ".git/HEAD").read_bytes()).strip()
         if not head.startswith("ref: "):
             return "", head
@@ -150,7 +150,7 @@ class Git:
 
     @contextlib.contextmanager
     def index_of(self, tree: str) -> Iterator["Git"]:
-        """git with an index of its own, so that the user's stays as it is."""
+        """Yields a Git with a temporary index that holds `tree`, so that the user's index stays as it is."""
         with tempfile.TemporaryDirectory(dir=self.folder / ".git", prefix="babs-") as scratch:
             git = replace(self, env={"GIT_INDEX_FILE": f"{scratch}/index"})
             git("read-tree", tree)

@@ -1,4 +1,4 @@
-"""A ready-made LLVM on the host, which saves hours."""
+"""Finds an LLVM that is installed on the host, which saves hours of building."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class Llvm:
 
     @property
     def series(self) -> str:
-        """The version less its last number, which routine updates change."""
+        """The major and minor version. Routine updates change only the number after them."""
         return self.version.rpartition(".")[0]
 
 
@@ -43,7 +43,7 @@ def llvm_in(root: Path, major: str) -> Llvm | None:
 
 
 def files_in_use(root: Path) -> list[Path]:
-    """What compiling with an SDK takes from it."""
+    """Returns the files of this LLVM that an SDK needs in order to compile."""
     parts = [part.format("*") for part in _PARTS if not part.startswith("include")]
     return [file for part in parts for file in sorted(root.glob(part))[-1:]]
 

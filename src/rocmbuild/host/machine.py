@@ -16,7 +16,7 @@ _CGROUP_FILE = Path("/proc/self/cgroup")
 
 @cache
 def os_release() -> dict[str, str]:
-    """Not `platform.freedesktop_os_release`, which fails on a file that is not UTF-8."""
+    """Reads os-release. `platform.freedesktop_os_release` would fail on a file that is not UTF-8."""
     text = next((path.read_text("utf-8", "replace") for path in _OS_RELEASE_FILES if os.access(path, os.R_OK)), "")
     lines = re.findall(r"""(?m)^(\w+)=(["']?)(.*)\2$""", text)
     return {"ID": "linux"} | {name: re.sub(r"\\(\W)", r"\1", value) for name, _, value in lines}
@@ -35,7 +35,7 @@ def glibc() -> str:
 
 @cache
 def cores() -> int:
-    """Those that this process may use, by its affinity and its cgroups' quotas."""
+    """Returns the number of cores that this process may use, given its affinity and its cgroups' quotas."""
     quotas = [_words(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us") for group in _cgroups("cpu")]
     shares = [math.ceil(int(quota[0]) / int(quota[1])) for quota in quotas if quota and quota[0].isdigit()]
     return min([len(os.sched_getaffinity(0)), *shares])
@@ -48,7 +48,7 @@ def memory() -> int:
 
 
 def free_memory() -> int:
-    """What could be taken now without swapping or reaching a cgroup's limit."""
+    """Returns the bytes that could be allocated now without swapping or reaching a cgroup's limit."""
     free = [psutil.virtual_memory().available]
     for group, limit in _memory_limits().items():
         words = _words(group, "memory.stat")
@@ -65,7 +65,7 @@ def swap() -> int:
 
 
 def default_jobs() -> int:
-    """A gigabyte each. A recipe that is known to need more runs fewer."""
+    """Allows one job for each core and each GiB of memory. A recipe that is known to need more runs fewer."""
     return max(1, min(cores(), memory() // GIB))
 
 

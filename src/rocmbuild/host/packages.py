@@ -52,7 +52,7 @@ def is_offered(package: str) -> bool:
 
 
 def python_on_offer(versions: list[str]) -> str | None:
-    """The first of these Pythons that the distribution has a package of."""
+    """Returns the first of these Python versions for which the distribution has a package."""
     names = [
         f"python{version}" for version in versions if manager() in _facts()["packages"].get(f"python{version}", {})
     ]
@@ -60,7 +60,7 @@ def python_on_offer(versions: list[str]) -> str | None:
 
 
 def own_names(names: Iterable[str]) -> list[str]:
-    """What this distribution calls them."""
+    """Translates babs's names for packages into this distribution's names."""
     return [_own_name(manager(), name) for name in names]
 
 
@@ -84,7 +84,7 @@ def command_in_image(tool: str, own: list[str]) -> str:
 
 
 def command_for(distribution: str, names: list[str]) -> str:
-    """The command for another distribution, which cannot be asked what it offers."""
+    """Returns the install command for another distribution, whose package manager cannot be asked."""
     if not (tool := _manager_of({distribution.lower()})):
         known = [name for facts in _facts()["managers"].values() for name in facts["distributions"]]
         raise UsageError(Reason.UNKNOWN_NAME, f"unknown distribution '{distribution}'", nearest(distribution, known))
@@ -106,7 +106,7 @@ def llvm_on_offer() -> list[str]:
 
 
 def install_command(names: list[str]) -> str | None:
-    """One shell line; None on a distribution whose package manager babs does not know."""
+    """Returns the shell command that installs these, or None if babs does not know the package manager."""
     if not (tool := manager()):
         return None
     sudo = "sudo " if os.geteuid() else ""

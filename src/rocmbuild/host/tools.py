@@ -43,7 +43,7 @@ class Toolchain:
 
 
 def find_compiler(setting: str | None) -> Compiler | None:
-    """The named compiler, or else the system's own, whatever environment is active."""
+    """Finds the named compiler, or else the system's own, even if an environment such as conda is active."""
     found = shutil.which(setting) if setting else shutil.which("cc", path=SYSTEM_PATH)
     if not found:
         if setting:
@@ -68,13 +68,13 @@ def find_compiler(setting: str | None) -> Compiler | None:
 
 
 def _wrapper(program: Path) -> str:
-    """A wrapper script can add any flag, so its text is part of the compiler."""
+    """Returns a hash of the program if it is a wrapper script, because such a script can add any flag."""
     with program.open("rb") as file:
         return digest(file.read().hex())[:8] if file.read(2) == b"#!" else ""
 
 
 def supported_pythons(versions: str) -> list[str]:
-    """The newest first."""
+    """Returns the Python versions that satisfy the specifier, the newest first."""
     return list(SpecifierSet(versions).filter(PYTHONS))
 
 

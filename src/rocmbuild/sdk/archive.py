@@ -17,7 +17,7 @@ SUFFIXES = (".tar.zst", ".tar.gz", ".tgz")
 
 
 def write_archive(prefix: Prefix, manifest: Manifest, file: Path) -> Requirements:
-    """Only the manifest's files go in, so the bill of materials is true of all of it."""
+    """Packs the SDK. Only the manifest's files go in, so that the bill of materials covers all of it."""
     require_replaceable(file, lambda earlier: is_packed(earlier, f"{TOP}/"))
     if differing := list(prefix.differences(manifest)):
         advice = "`babs verify` lists them, and `babs build --force` restores them."

@@ -57,7 +57,7 @@ def _is_ours(path: str) -> bool:
 
 
 def _base_image() -> str:
-    """The distribution that built the SDK, whose libraries it is linked with."""
+    """Returns the image of the distribution that built the SDK, because the SDK is linked with its libraries."""
     release = machine.os_release()
     if release["ID"] == "arch" or "arch" in release.get("ID_LIKE", "").split():
         return "archlinux:base"
@@ -67,7 +67,7 @@ def _base_image() -> str:
 
 
 def _write_babs(project: Path) -> None:
-    """This very babs as a project for pip, because the image's health check is `babs doctor`."""
+    """Copies the running babs as a project for pip, because the image's health check is `babs doctor`."""
     shutil.copytree(PACKAGE, project / "rocmbuild", ignore=shutil.ignore_patterns("__pycache__"))
     remove(project / "rocmbuild/bundled")
     shutil.copytree(BUNDLED / "recipes", project / "rocmbuild/bundled/recipes")

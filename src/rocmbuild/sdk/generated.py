@@ -54,7 +54,7 @@ def write_python(root: Path, python: Python) -> None:
 
 
 def sdk_environment(root: Path, env: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """`env` after sourcing the SDK's env_rocm.sh."""
+    """Returns `env` as it is after sourcing the SDK's env_rocm.sh."""
     command = ["bash", "-c", 'source "$1" && env -0', "bash", str(root / "bin/env_rocm.sh")]
     # As bytes, because a variable need not be UTF-8.
     listing = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout

@@ -26,7 +26,7 @@ class Installer:
     emit: Emit
 
     def manifest_of(self, parts: dict[str, Record], targets: list[str], python: Python | None) -> Manifest:
-        """`parts` plus the files that come from the settings."""
+        """Returns a manifest of `parts` and of the files that are generated from the settings."""
         with self.store.scratch() as folder:
             write_generated(folder, targets, python, parts)
             generated = self.store.add(folder)
@@ -58,7 +58,7 @@ class Installer:
         return outcome.changed
 
     def require_own(self, force: bool = False, dry_run: bool = False) -> None:
-        """An install removes what its workspace does not want, so a prefix belongs to one workspace at a time."""
+        """Refuses another workspace's prefix, because an install removes all that this workspace does not want."""
         if force:
             return
         if owner := other_owner(self.prefix, self.workspace, self.store):
@@ -79,7 +79,7 @@ class Installer:
                     self.emit(Notice(f"It cannot be finished: {error.message}. {error.advice}"))
 
     def previous(self) -> Manifest:
-        """The SDK before the last install that changed it."""
+        """Returns the manifest from before the last install that changed the SDK."""
         return Manifest.parse(read_record(self._previous_file)) or Manifest()
 
     @property
@@ -88,7 +88,7 @@ class Installer:
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
-        """The lock is in the prefix, since two users may name one prefix, and each has a store of their own."""
+        """Locks the prefix. The lock is not in the store, since two users with a store each may share a prefix."""
         with locked(lock := self.prefix.state / "lock", str(self.prefix.root), self.emit):
             try:
                 yield

@@ -67,7 +67,7 @@ class Prefix:
         self._last_read: tuple[object, Manifest | None] = None, None
 
     def manifest(self) -> Manifest:
-        """Empty if nothing is installed, or if the prefix `is_damaged`."""
+        """Returns the manifest, which is empty if nothing is installed or the prefix `is_damaged`."""
         return self._read_manifest() or Manifest()
 
     def _read_manifest(self) -> Manifest | None:
@@ -76,7 +76,7 @@ class Prefix:
         return self._last_read[1]
 
     def is_damaged(self) -> bool:
-        """Whether babs has installed here, and its record of which files is lost."""
+        """Whether babs has installed here, but the list of the files that it installed is lost."""
         if self._journal.exists():
             return not self.unfinished()
         return not self._read_manifest() and (self._manifest_file.exists() or (self.root / _GENERATED_FILE).exists())
@@ -87,7 +87,7 @@ class Prefix:
             raise BabsError(Reason.SDK_DIFFERS, message, "`babs build` restores it.")
 
     def unfinished(self) -> Manifest | None:
-        """What an install that was cut short was about to install."""
+        """Returns the manifest that an interrupted install was installing, if there was one."""
         return Manifest.parse(read_record(self._journal).get("manifest"))
 
     def require_usable(self) -> None:
@@ -103,12 +103,12 @@ class Prefix:
                 )
 
     def differences(self, manifest: Manifest, reread: bool = False) -> dict[str, str]:
-        """Each of the manifest's files that is `missing` or `changed`."""
+        """Maps each of the manifest's files that differs on disk to `missing` or `changed`."""
         found = mismatches(self.root, manifest.files, None if reread else self._stat_cache)
         return {path: "changed" if found[path] else "missing" for path in sorted(found)}
 
     def unowned_files(self) -> list[str]:
-        """Files that have no owner."""
+        """Returns the files in the prefix that the manifest does not list."""
         files = self.manifest().files
         unowned = (path for path in walk(self.root) if path not in files)
         return sorted(path for path in unowned if not path.startswith(".babs/") and "__pycache__" not in path)
@@ -176,7 +176,7 @@ class Prefix:
         return {(path, entry) for path, entry in entries if os.path.lexists(self.root / path)}
 
     def _obstacles(self, due: list[str], outdated: set[str]) -> list[str]:
-        """People's files that are where a due file, or one of its folders, has to go."""
+        """Returns the user's files that stand where a due file, or one of its folders, has to go."""
         folders = {parent for path in due for parent in parents(path)}
         blocked = [path for path, entry in scan(self.root, folders).items() if entry != FOLDER]
         for path, entry in scan(self.root, due).items():
@@ -198,7 +198,7 @@ class Prefix:
         remove_and_prune(self.root, path)
 
     def _put(self, source: Path, target: Path, entry: str) -> None:
-        """By renaming, so that no file is ever half there and running programs keep their old one."""
+        """Installs a file by renaming, so that it is never half written and running programs keep the old one."""
         temp = self.state / ".draft"
         copy_entry(source, temp, entry)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -208,7 +208,7 @@ class Prefix:
 
 
 def _identity(file: Path) -> object:
-    """Changes when the file is replaced or written."""
+    """Returns a value that changes whenever the file is replaced or written."""
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         status = file.stat()
         return status.st_ino, status.st_ctime_ns, status.st_size

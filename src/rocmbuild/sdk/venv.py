@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.host import packages
-from rocmbuild.records import write_whole
+from rocmbuild.records import starts_with, write_whole
 from rocmbuild.sdk.generated import RELATIVE_SHEBANG
 
 _INSTALLER = "babs venv\n"
@@ -77,7 +77,7 @@ def _link(own_site: Path, site: Path, sdk: Path) -> None:
 
 
 def _write_constraints(folder: Path, sdk: Path) -> str:
-    """With these, what needs another torch is refused, and no CUDA build is fetched. Returns the file's URI."""
+    """Pins the SDK's packages, so that pip never fetches a torch for CUDA. Returns the file's URI."""
     pins = [f"{name}=={version}" for name, version in own_wheels(sdk).items()]
     constraints = folder / "rocm-constraints.txt"
     constraints.write_text("\n".join([f"--find-links {(sdk / 'share/wheels').as_uri()}", *pins, ""]))
@@ -108,7 +108,7 @@ def _with_constraint(settings: str, uri: str) -> str:
 
 
 def _constrain_uv(activate: Path, uri: str) -> None:
-    """uv reads no settings in an environment, only variables."""
+    """Sets UV_CONSTRAINT in the activate script, because uv reads no settings file in an environment."""
     if activate.exists() and uri not in (script := os.fsdecode(activate.read_bytes())):
         undo = f'    UV_CONSTRAINT=${{UV_CONSTRAINT+${{UV_CONSTRAINT#"{uri} "}}}}\n'
         script = script.replace("deactivate () {\n", f"deactivate () {{\n{undo}", 1)
@@ -116,7 +116,7 @@ def _constrain_uv(activate: Path, uri: str) -> None:
 
 
 def _register(site: Path, infos: list[Path]) -> None:
-    """uv follows no .pth file, and would install copies that go stale. It finds these packages' metadata instead."""
+    """Copies the packages' metadata to `site`. uv ignores .pth files, and would otherwise install its own copies."""
     for installer in site.glob("*.dist-info/INSTALLER"):
         if installer.read_text() == _INSTALLER:
             shutil.rmtree(installer.parent)
@@ -135,7 +135,4 @@ def _project_of(info: Path) -> str:
 
 
 def _is_launcher(program: Path) -> bool:
-    if not program.is_file():
-        return False
-    with program.open("rb") as file:
-        return file.read(len(RELATIVE_SHEBANG)) == RELATIVE_SHEBANG
+    return program.is_file() and starts_with(program, RELATIVE_SHEBANG)

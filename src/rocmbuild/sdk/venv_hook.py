@@ -45,7 +45,7 @@ class SdkFinder:
         return []
 
     def _unwanted_version(self, project: str) -> str | None:
-        """A copy that came through pip, or from a folder or a URL, was asked for on purpose."""
+        """Returns the version of a copy to ignore. One from pip, a folder or a URL was installed on purpose."""
         from importlib.metadata import distributions
 
         for found in distributions(name=project, path=[os.path.dirname(__file__)]):  # noqa: PTH120

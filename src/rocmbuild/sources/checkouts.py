@@ -149,7 +149,7 @@ class Checkouts:
                 entry |= {"can_move": fetched.can_move, "upstream": fetched.provenance.get("commit", "")}
                 push_source(cache, self._store, [node.pin.content_id], entry)
             record = read_record(path := self._tree_record(node))
-            if record and cache.sound_entry("trees", path.stem) != record:
+            if record and cache.intact_entry("trees", path.stem) != record:
                 cache.write("trees", path.stem, record)
         if may_share:
             Wheels(self.fetcher, node.name, node.spec.wheels, node.python).push(cache)

@@ -39,7 +39,7 @@ class Wheels:
 
     def push(self, cache: BinaryCache) -> None:
         for pin, folder in self.folders.items():
-            if not cache.sound_entry("wheels", folder.name):
+            if not cache.intact_entry("wheels", folder.name):
                 cache.write("wheels", folder.name, {"pin": pin, "parcel": cache.upload(folder)})
 
     def _pull(self, cache: BinaryCache, pin: str, folder: Path) -> None:

@@ -49,7 +49,7 @@ class Store:
         self._trees: dict[str, Tree] = {}  # by artifact; an id stands for one tree for ever
 
     def get(self, artifact_id: str) -> Artifact | None:
-        """The artifact, if it is there and undamaged."""
+        """Returns the artifact, or None if it is missing or damaged."""
         folder = self.root / "artifacts" / artifact_id
         if artifact_id not in self._trees or not (folder / "manifest.json").exists():
             if digest(files := read_record(folder / "manifest.json").get("files")) != artifact_id:
@@ -96,7 +96,7 @@ class Store:
 
     @contextlib.contextmanager
     def temp_for(self, folder: Path) -> Iterator[Path]:
-        """An empty folder that becomes `folder` once it is whole, unless another run got there first."""
+        """Yields an empty folder, which is renamed to `folder` at the end unless another run has made that."""
         with self.scratch() as scratch:
             (temp := scratch / "draft").mkdir()
             yield temp
@@ -113,7 +113,7 @@ def publish(temp: Path, folder: Path) -> None:
 
 
 def owners(trees: Iterable[tuple[str, Tree]]) -> dict[str, str]:
-    """The one recipe that owns each path. Two that claim a path, or a path and what is below it, are an error."""
+    """Maps each path to the recipe that installs it. Raises an error if two recipes' files collide."""
     files: dict[str, str] = {}
     empty_folders: dict[str, str] = {}
     folders: dict[str, str] = {}

@@ -13,7 +13,7 @@ EPOCH = 1735689600
 
 
 def pack(members: Mapping[str, Path], output: IO[bytes], as_gzip: bool = False) -> None:
-    """`members` gives the file, link or empty folder for each name."""
+    """Writes a compressed tar file. `members` maps each name in it to a file, a link or an empty folder."""
     compressed: Any = gzip.GzipFile("", "wb", 6, output, mtime=0) if as_gzip else zstd.ZstdFile(output, "w")
     with compressed, tarfile.open(fileobj=compressed, mode="w|") as archive:
         for name, path in sorted(members.items()):

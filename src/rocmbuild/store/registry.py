@@ -13,7 +13,7 @@ from rocmbuild.workspace.paths import Workspace
 
 @contextlib.contextmanager
 def using_store(store: Store, emit: Emit, alone: bool = False) -> Iterator[None]:
-    """Builds share the store; `gc` needs it alone."""
+    """Locks the store. Builds share the lock, and `gc` takes it `alone`."""
     store.root.mkdir(parents=True, exist_ok=True)
     mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
     # NFS takes a shared lock only on a file that is open for reading, and an exclusive one only for writing.
@@ -38,14 +38,14 @@ def register(store: Store, workspace: Workspace, prefix: Path) -> None:
 
 
 def registered(root: Path) -> dict[Workspace, list[Path]]:
-    """The workspaces that may still exist, with the prefixes that each has named."""
+    """Returns the workspaces that may still exist, each with the prefixes that it has used."""
     records = filter(None, map(read_record, (root / "workspaces").glob("[0-9a-f]" * 32 + ".json")))
     found = {Workspace(Path(record["root"])): list(map(Path, record["prefixes"])) for record in records}
     return {workspace: prefixes for workspace, prefixes in found.items() if not is_gone(workspace)}
 
 
 def is_gone(workspace: Workspace) -> bool:
-    """Whether the workspace was moved or deleted. One that we may not look at can still be there."""
+    """Whether the workspace was moved or deleted. One that we are not allowed to read may still exist."""
     try:
         workspace.state.stat()
     except OSError as error:

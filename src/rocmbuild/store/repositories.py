@@ -24,7 +24,7 @@ def write_config(repository: Path, commit: str) -> None:
 
 
 def tree_id(store: Store, commit: str, only: list[str]) -> str:
-    """git's id for the files that a build sees. With `only`, it is the id of the deepest folder that holds them all."""
+    """Returns git's tree id of the files that a build sees; with `only`, of the deepest folder that holds them."""
     with store.scratch() as scratch:
         git = bare(store.repository(commit), GIT_INDEX_FILE=f"{scratch}/index")
         entries = git.raw("ls-tree", "-r", "-z", commit, "--", *only).split(b"\0")[:-1]
@@ -36,7 +36,7 @@ def tree_id(store: Store, commit: str, only: list[str]) -> str:
 
 
 def unpacked(store: Store, commit: str) -> Path:
-    """A folder with the commit's files, for sources that get no checkout."""
+    """Returns a folder with the commit's files, for sources that get no checkout."""
     folder = store.root / "unpacked" / commit
     if not folder.exists():
         with store.temp_for(folder) as temp:

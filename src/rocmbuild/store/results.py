@@ -1,4 +1,4 @@
-"""What a key points to, in the workspace, the store or the shared cache."""
+"""The result of a build, as the workspace, the store and the shared cache keep it under the build's key."""
 
 from dataclasses import dataclass, fields
 

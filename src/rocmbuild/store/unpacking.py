@@ -7,6 +7,7 @@ import sys
 import zlib
 from pathlib import Path
 
+from rocmbuild.records import starts_with
 from rocmbuild.store.tree import remove
 
 # The backport also has tarfile's filters, which Debian 12's Python lacks.
@@ -27,9 +28,7 @@ UNREADABLE = (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zl
 def unpack(archive: Path, folder: Path) -> None:
     """Raises one of UNREADABLE for a damaged archive."""
     folder.mkdir(exist_ok=True)
-    with archive.open("rb") as file:
-        is_zip = file.read(4) == b"PK\3\4"
-    if is_zip:
+    if starts_with(archive, b"PK\3\4"):
         _unzip(archive, folder)
     else:
         with tarfile.open(archive, tarinfo=_StrictMember) as members:
@@ -37,7 +36,7 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 class _StrictMember(tarfile.TarInfo):
-    """Left to itself, tarfile takes a damaged or missing header for the end of the archive."""
+    """Reports a damaged or missing header, which tarfile would take for the end of the archive."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
@@ -50,7 +49,7 @@ class _StrictMember(tarfile.TarInfo):
 
 
 def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | None:
-    """A symbolic link may point anywhere, but nothing is written through one that leaves the folder."""
+    """Filters a member. A symbolic link may point anywhere, but nothing is written outside the folder through one."""
     target = Path(folder, member.name.lstrip("/"))
     if member.isdev() or (member.islnk() and member.linkname == member.name):  # tar writes a repeated file so
         return None
@@ -64,7 +63,7 @@ def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | N
 
 
 def _unzip(archive: Path, folder: Path) -> None:
-    """zipfile restores neither modes nor links."""
+    """Extracts a zip file with its modes and links, which zipfile does not restore."""
     with zipfile.ZipFile(archive) as members:
         modes = {Path(members.extract(each, folder)): each.external_attr >> 16 for each in members.infolist()}
     for path, mode in modes.items():

@@ -1,4 +1,4 @@
-"""One run at a time changes a workspace."""
+"""File locks, which let only one run at a time change a workspace."""
 
 import contextlib
 import os

@@ -53,7 +53,7 @@ class Workspace:
         return self.state / "saved"
 
     def layers(self, folder: str) -> list[Path]:
-        """The bundled `folder`, then the workspace's own, whose files win."""
+        """Returns the bundled `folder` and then the workspace's own, whose files take precedence."""
         return [root / folder for root in dict.fromkeys([BUNDLED, self.root])]
 
     def checkout(self, name: str) -> Path:
@@ -74,9 +74,9 @@ class Workspace:
         return [self.builddir(""), self.state, *map(self.resolve, named)]
 
     def program(self, setting: str | None) -> str | None:
-        """A program's name or path from the settings. Links stay, because one may decide what a compiler does."""
+        """Locates a program that the settings name. Links are not resolved, since a compiler may act on its name."""
         return str(self.root / Path(setting).expanduser()) if setting and "/" in setting else setting
 
     def resolve(self, path: str) -> Path:
-        """A path from a settings file or recipe, which is relative to the workspace."""
+        """Resolves a path from a settings file or recipe, which is relative to the workspace."""
         return (self.root / Path(path).expanduser()).resolve()

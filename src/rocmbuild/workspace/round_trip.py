@@ -26,7 +26,7 @@ class _TextResolver(VersionedResolver):
 
 
 def with_value(text: str, key: str, value: str | list[str]) -> str:
-    """Only the key's own lines make the trip, because ruamel.yaml re-indents, joins lines and refuses tabs."""
+    """Sets a key. Only its own lines go through ruamel.yaml, which re-indents, joins lines and refuses tabs."""
     lines = text.splitlines(keepends=True)
     if lines and not text.endswith("\n"):
         lines[-1] += "\n"
@@ -68,7 +68,7 @@ def _round_trip(text: str, key: str, value: str | list[str]) -> str:
 
 
 def _comment_on(root: CommentedMap, key: str) -> CommentToken | None:
-    """The comments in and after a key's value, as one."""
+    """Joins the comments in and after a key's value into one token."""
     old = root.get(key)
     inner = [old.ca.comment, *old.ca.items.values()] if isinstance(old, CommentedSeq) else []
     tokens = _tokens_in([root.ca.items.get(key), *inner])
