@@ -27,3 +27,9 @@ tests:
     gpu: true
     files: [rocSOLVER/rocSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocSOLVER.hip -lrocsolver -lrocblas && ./a.out
+  fixes:
+    gpu: true
+    files: [rocSOLVER/fixes.hip, ../tests/fixes.h, ../tests/matrix.h, ../tests/expect.h]
+    script: |
+      hipcc -std=c++20 -w fixes.hip -lrocsolver -lrocblas
+      GPU_EMULATOR_SEED=1 ./a.out  # an emulator then shuffles the waves, which shows a missing barrier
