@@ -38,3 +38,7 @@ tests:
     gpu: true
     files: [rocBLAS/rocBLAS.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocBLAS.hip -lrocblas && ./a.out
+  fixes:
+    gpu: true
+    files: [rocBLAS/fixes.hip, ../tests/fixes.h, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip -lrocblas && ./a.out
