@@ -26,3 +26,9 @@ tests:
     gpu: true
     files: [rocSPARSE/rocSPARSE.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocSPARSE.hip -lrocsparse && ./a.out
+  fixes:
+    gpu: true
+    files: [rocSPARSE/fixes.hip, ../tests/fixes.h, ../tests/matrix.h, ../tests/expect.h]
+    script: |
+      hipcc -std=c++20 -w fixes.hip -lrocsparse
+      GPU_EMULATOR_SEED=1 ./a.out  # an emulator then shuffles the waves, which shows a missing barrier
