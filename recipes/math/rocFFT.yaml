@@ -29,3 +29,7 @@ tests:
     gpu: true
     files: [rocFFT/rocFFT.hip, ../tests/fourier.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w rocFFT.hip -lrocfft && ./a.out
+  fixes:
+    gpu: true
+    files: [rocFFT/fixes.hip, ../tests/fixes.h, ../tests/fourier.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip -lrocfft && ./a.out
