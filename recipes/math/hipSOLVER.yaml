@@ -26,3 +26,7 @@ tests:
     gpu: true
     files: [hipSOLVER/hipSOLVER.hip, ../tests/matrix.h, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipSOLVER.hip -lhipsolver && ./a.out
+  fixes:
+    gpu: true
+    files: [hipSOLVER/fixes.hip, ../tests/fixes.h, ../tests/matrix.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip -lhipsolver -ldl && ./a.out
