@@ -25,3 +25,7 @@ tests:
     gpu: true
     files: [hipCUB/hipCUB.hip, ../tests/expect.h]
     script: hipcc -std=c++20 -w hipCUB.hip && ./a.out
+  fixes:
+    gpu: true
+    files: [hipCUB/fixes.hip, ../tests/fixes.h, ../tests/expect.h]
+    script: hipcc -std=c++20 -w fixes.hip && ./a.out
