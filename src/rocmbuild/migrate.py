@@ -142,3 +142,15 @@ def likely_owner(store: Store, workspace: Workspace, prefix: Path, recipes: dict
 
     users = [each for each, prefixes in registered(store.root).items() if prefix in prefixes]
     return max([workspace, *users], key=share)
+
+
+def has_only_checks(build_folder: Path) -> bool:
+    """Earlier releases ran a recipe's checks without marking its build folder as theirs."""
+    return (build_folder / "check/rocm.memo").exists()
+
+
+def ignore_in_checkout(checkout: Path, name: str) -> None:
+    """The first release's checkouts lack some of the names that .git/info/exclude has today."""
+    if name not in (excluded := checkout / ".git/info/exclude").read_text(errors="replace").split():
+        with excluded.open("a") as file:
+            file.write(f"\n{name}\n")

@@ -13,6 +13,7 @@ from sshd import ssh_server
 
 from rocmbuild.cache import remote
 from rocmbuild.cache.backends import Unreachable
+from rocmbuild.host import http
 
 AWS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "tester", "AWS_EC2_METADATA_DISABLED": "true"}
 
@@ -130,7 +131,7 @@ def test_an_http_transfer_ends_only_when_nothing_moves(server, tmp_path, monkeyp
             stream.write(bytes([byte]))
             time.sleep(0.1)
 
-    monkeypatch.setattr(remote, "IDLE_SECONDS", 2)
+    monkeypatch.setattr(http, "IDLE_SECONDS", 2)
     monkeypatch.setenv("no_proxy", "*")
     backend, server.files["/file"], server.send = remote.Http(f"http://{server.address}"), b"x" * 25, trickle
     backend.get("file", tmp_path / "file")

@@ -72,9 +72,10 @@ def test_a_workspace_that_cannot_be_seen_keeps_its_sdk(first, closed):
     assert (first.sdk / "two").exists()
 
 
-@pytest.mark.parametrize("hidden", ["..", ".babs/fetched"])
+@pytest.mark.parametrize("hidden", ["..", ".babs/sources", ".babs/fetched"])
 def test_gc_frees_nothing_while_it_cannot_see_what_a_workspace_needs(first, closed, hidden):
     other, stored = Workspace(first.folder, "other"), files_in(first.cache / "sources")
+    (first.root / ".babs/fetched").mkdir()  # where earlier releases noted their sources
     (folder := (first.root / hidden).resolve()).chmod(0)
     output = other.run("gc", status=1, under=POWERLESS)
     folder.chmod(0o700)

@@ -22,7 +22,7 @@ CCACHE_DISABLE=1 exec {ccache} "$@"
 
 @cache
 def _host_ccache() -> tuple[str, dict[str, str]] | None:
-    """The program, and where the user's settings have it store results. No other setting of theirs applies."""
+    """Returns ccache's path, and the user's settings for where it stores results. Their other settings are ignored."""
     program = shutil.which("ccache")
     if not program or output_of(program, "--get-config", "disable") != "false":
         return None
@@ -45,7 +45,7 @@ def launcher_variables(job: Job) -> dict[str, str]:
 
 
 def launcher_script(job: Job) -> str:
-    """It holds the settings itself, because some build tools clear the environment."""
+    """Returns the script that starts ccache. It holds the settings, since some build tools clear the environment."""
     found = _host_ccache()
     assert found
     program, settings = found

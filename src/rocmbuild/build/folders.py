@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from rocmbuild import migrate
 from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.events import Emit, Notice
 from rocmbuild.records import Record, read_record, write_record
@@ -36,14 +37,14 @@ class BuildFolder:
         write_record(self._state_file, {"setup": "", **self.state(), **changes})
 
     def copied_files(self) -> Tree:
-        """The source as it was last copied here."""
+        """Returns the source's files as they were last copied here."""
         return dict(read_record(self._files_file).get("files", {}))
 
     def record_copied(self, files: Tree) -> None:
         write_record(self._files_file, {"files": files})
 
     def is_ours(self) -> bool:
-        return "setup" in self.state() or (self.root / "check/rocm.memo").exists()
+        return "setup" in self.state() or migrate.has_only_checks(self.root)
 
     def claim(self) -> None:
         if self.is_ours():
@@ -68,7 +69,7 @@ class BuildFolder:
             self.root.rmdir()
 
     def protect_edits(self, locate: Callable[[str], Path], saved: Path, force: bool, emit: Emit) -> None:
-        """gdb and ninja point at the copy, so people edit it. Refuses that, or moves the edits to `saved`.
+        """Refuses edits in the copy of the source, where gdb and ninja point. With `force`, moves them to `saved`.
 
         `locate` gives the original of a file.
         """
@@ -119,7 +120,7 @@ class BuildFolder:
 
 
 def _is_litter(path: str) -> bool:
-    """What editors and language servers leave beside a file that was only read."""
+    """Whether it is a file that an editor or language server leaves beside one that was only read."""
     return path.endswith(("~", "#")) or any(part.startswith((".", "__pycache__")) for part in path.split("/"))
 
 
@@ -128,7 +129,7 @@ class StartOver(Exception):
 
 
 def modification_times(root: Path) -> Iterator[tuple[str, int]]:
-    """Of each file under `root`, by its relative path."""
+    """Yields the relative path and the modification time of each file under `root`."""
     unread, skipped = [str(root)], len(str(root)) + 1
     while unread:
         with contextlib.suppress(OSError), os.scandir(unread.pop()) as entries:

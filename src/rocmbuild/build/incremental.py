@@ -9,7 +9,7 @@ from rocmbuild.build.job import Job
 
 
 def can_reuse(job: Job) -> bool:
-    """A folder is used to resume the same build, or for its compiled files after a small edit."""
+    """Whether the last build's folder can resume the same build, or supply compiled files after a small edit."""
     state = BuildFolder(job.root).state()
     if state.get("setup") != job.configure_key or not state.get("source"):
         return False
@@ -23,7 +23,7 @@ def is_resumed(job: Job) -> bool:
 
 
 def _survives(job: Job, unfinished_step: str) -> bool:
-    """ninja knows which outputs are whole and which are half-written. A script may count on an empty folder."""
+    """Whether the folder is usable after that step. ninja notices half-written outputs, but a script may not."""
     if job.spec.build_system == "cmake":
         return unfinished_step != "shell" and (job.build_dir / "build.ninja").exists()
     return job.spec.build_system == "python" and unfinished_step == "build"
@@ -31,7 +31,7 @@ def _survives(job: Job, unfinished_step: str) -> bool:
 
 @contextlib.contextmanager
 def distrusting_writes(job: Job) -> Iterator[None]:
-    """For a recipe's own script after ninja. If it changes the source or the build's files, no build may use them."""
+    """Wraps a recipe's `finish`. If that changes the source or the build's files, no later build reuses them."""
 
     def times() -> list[dict[str, int]]:
         return [dict(modification_times(path)) for path in (job.source_dir, job.build_dir)]

@@ -63,7 +63,7 @@ class KeptObjects:
 
     @classmethod
     def set_aside(cls, job: Job) -> "KeptObjects":
-        """Leaves the folder with no trace of the last build, but for `kept`."""
+        """Moves the objects that are still right to `kept`, and removes all else that the last build made."""
         edited, compiles = _edited_names(job), _compiles(job, _commands(job))
         texts, binaries = _generated(job)
         earlier = read_record(_record(job)).get("files", {})
@@ -113,7 +113,7 @@ class KeptObjects:
         BuildFolder(job.root).update(source=job.source.id)
 
     def _verify(self, is_finished: bool) -> None:
-        """A file may be new only if ninja was due to make it, since the last build may have stopped early."""
+        """Starts over if a generated file changed. A declared output may be new: the last build may have stopped."""
         texts = _generated(self._job)[0]
         declared = {f"build/{output}" for output in _commands(self._job)}
         for path in texts.keys() | (self._generated.keys() if is_finished else set()):
@@ -126,7 +126,7 @@ def _record(job: Job) -> Path:
 
 
 def _edited_names(job: Job) -> set[str]:
-    """Of the edited files, and of the links that lead to them."""
+    """Returns the names of the edited files, and of the links that lead to them."""
     old, new = BuildFolder(job.root).copied_files(), job.source.files
     edited = [job.source_dir / path for path in new if old.get(path) != new[path]]
     targets = set(map(os.path.realpath, edited))
@@ -160,7 +160,7 @@ def _compiles(job: Job, commands: dict[str, str]) -> dict[str, str]:
 
 
 def _may_include(job: Job, names: set[str]) -> bool:
-    """ninja's own list of headers lacks those of a custom command, and those that only clang's GPU pass includes."""
+    """Whether any file may include one of `names`. ninja's list misses custom commands and clang's GPU pass."""
     patterns = [rf"^\s*#\s*(include|import|define).*(?<![\w.-]){re.escape(name)}(?![\w.])" for name in names]
     skipped = [f"--exclude={pattern}" for pattern in _NOT_COMPILED]
     search = ["grep", "-rIqP", *skipped, "|".join([_HIDDEN_READ, *patterns]), str(job.source_dir), str(job.build_dir)]

@@ -11,7 +11,7 @@ from rocmbuild.host import machine
 from rocmbuild.host.tools import Toolchain
 from rocmbuild.model.node import Node
 from rocmbuild.records import digest
-from rocmbuild.store.results import Result
+from rocmbuild.store.artifacts import Result
 from rocmbuild.store.tree import Tree
 
 # Raise it when a change to this package changes what an unchanged spec builds, in a way that fixed_inputs.py misses.
@@ -24,7 +24,7 @@ _SWITCH_VALUES = ("ON", "OFF", "TRUE", "FALSE")
 
 
 def inputs_of(node: Node, toolchain: Toolchain, results: Mapping[str, Result]) -> Inputs:
-    """Every input but the source. A dependency that is not in `results` is left out."""
+    """Returns every input of the key but the source. A dependency that is not in `results` is left out."""
     inputs = {
         "builder": REVISION,
         "build environment": _HASHED + environment_hash(),
@@ -72,5 +72,5 @@ def _describe(name: str, old: Inputs, new: Inputs) -> str:
     if name not in new:
         return f"{name} was removed"
     if name not in old:
-        return f"{name} is new" + f": {new[name]}" * is_shown
-    return f"{name} changed" + f": {old[name] or 'none'} -> {new[name] or 'none'}" * is_shown
+        return f"{name} is new: {new[name]}" if is_shown else f"{name} is new"
+    return f"{name} changed: {old[name] or 'none'} -> {new[name] or 'none'}" if is_shown else f"{name} changed"

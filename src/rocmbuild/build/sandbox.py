@@ -47,7 +47,7 @@ def lay_out_build(job: Job, keep: bool) -> None:
 
 
 def lay_out_checks(job: Job, artifact: Artifact) -> None:
-    """Every check and test gets a copy of the source."""
+    """Sets up the folder of a check or test, with its own SDK and its own copy of the source."""
     remove(job.root)
     for path in (job.build_dir, job.root / "home"):
         path.mkdir(parents=True)

@@ -36,7 +36,7 @@ class BuildSource:
         return self.id_over(self._tree_id)
 
     def id_over(self, tree_id: str) -> str:
-        """The id that it would have over another tree."""
+        """Returns the id that this source would have if its tree had the id `tree_id`."""
         return digest([tree_id, self.entries])
 
     @cached_property
@@ -48,7 +48,7 @@ class BuildSource:
         return digest(self.tree.files) == self._tree_id
 
     def locate(self, path: str) -> Path:
-        """Where people edit the file."""
+        """Returns the original of a file, which is where the user should edit it."""
         return self.added.get(path) or self.tree.locate(path)
 
 

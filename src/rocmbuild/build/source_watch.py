@@ -76,7 +76,7 @@ class SourceWatch:
         return unexplained
 
     def _changes(self) -> Tree:
-        """Since the last look."""
+        """Returns the source files that changed since the last call."""
         before, self._stamps = self._stamps, self._read_stamps()
         touched = [path for path in self._files if before.get(path) != self._stamps.get(path)]
         found = scan(self._job.source_dir, touched)

@@ -15,7 +15,7 @@ from rocmbuild.store.tree import remove
 
 
 def provide_venv(job: Job, pins: list[str]) -> None:
-    """The job's Python sees these requirements and the SDK's packages, and none of the host's."""
+    """Makes a venv that sees these requirements and the SDK's packages, and none of the host's."""
     python = job.toolchain.python
     assert python
     link_to_sdk = job.venv / python.site_packages / "rocm.pth"

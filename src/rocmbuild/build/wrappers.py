@@ -1,6 +1,5 @@
 """The programs on a build's PATH: the same CMake and ninja everywhere, compilers behind ccache, and helper scripts."""
 
-import os
 import shlex
 import sys
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from rocmbuild.build import ccache
 from rocmbuild.build.job import Job
-from rocmbuild.store.tree import remove
+from rocmbuild.store.tree import remove, write_script
 
 _BUILD_WHEEL = """import build, sys
 build.ProjectBuilder(sys.argv[3], python_executable=sys.argv[1]).build("wheel", sys.argv[2])"""
@@ -38,7 +37,6 @@ def provide_tools(job: Job) -> None:
         ccache=ccache.launcher(job),
     )
     remove(job.tools)
-    (job.tools / "llvm").mkdir(parents=True)
     for name, text in tool_texts(job, host).items():
         write_script(job.tools / name, text)
     if host.ccache:
@@ -62,18 +60,13 @@ def tool_texts(job: Job, host: HostPaths) -> dict[str, str]:
     }
 
 
-def write_script(path: Path, text: str) -> None:
-    path.write_bytes(os.fsencode(text))
-    path.chmod(0o755)
-
-
 def _compilers(job: Job) -> dict[str, Path]:
     host, sdk = job.toolchain.compiler, job.rocm_path / "llvm/bin"
     return {"cc": host.cc, "c++": host.cxx, "llvm/clang": sdk / "clang", "llvm/clang++": sdk / "clang++"}
 
 
 def _unwrap_compilers(job: Job) -> str:
-    """CMake looks for tools beside the compiler, and some projects install its path."""
+    """Returns CMake code that names the real compilers: CMake finds tools beside them, and projects record them."""
     return "".join(
         f'if("$ENV{{{variable}}}" STREQUAL [==[{job.tools / name}]==])\n'
         f"  set(ENV{{{variable}}} [==[{compiler}]==])\n"
@@ -84,7 +77,7 @@ def _unwrap_compilers(job: Job) -> str:
 
 
 def _ignore_other_rocm(installs: list[Path]) -> str:
-    """Many ROCm projects name /opt/rocm themselves, and CMake searches /opt for packages."""
+    """Returns CMake code that hides other ROCm installs. Many projects name /opt/rocm, and CMake searches /opt."""
     prefixes = [install / part for install in installs for part in ("", "llvm", "lib/llvm", "hip", "hsa", "roctracer")]
     folders = [prefix / part for prefix in prefixes for part in ("", "bin", "include", "lib", "lib64")]
 

@@ -8,8 +8,7 @@ from rocmbuild.cache.binary_cache import BinaryCache, Refused, field
 from rocmbuild.events import Emit, Started
 from rocmbuild.host import machine
 from rocmbuild.records import Record
-from rocmbuild.store.artifacts import Artifact, Store
-from rocmbuild.store.results import Result
+from rocmbuild.store.artifacts import Artifact, Result, Store
 
 
 def find_result(cache: BinaryCache, name: str, key: str) -> Result | None:

@@ -13,7 +13,6 @@ from rocmbuild.build.environment import PHASE_OF, command_of, environment
 from rocmbuild.build.folders import BuildFolder
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import lay_out_build
-from rocmbuild.build.wrappers import write_script
 from rocmbuild.cli.choices import stand_in_prompt, with_targets
 from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
 from rocmbuild.display.screen import is_terminal, say, size
@@ -21,7 +20,7 @@ from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
 from rocmbuild.resolve.resolver import resolve
-from rocmbuild.store.tree import size_of
+from rocmbuild.store.tree import size_of, write_script
 from rocmbuild.workspace.mutex import exclusive
 
 _LOGGED = (*PHASES, "test")

@@ -13,7 +13,7 @@ from rocmbuild import metadata
 from rocmbuild.cli.commands import Commands
 from rocmbuild.cli.common import invocation
 from rocmbuild.display import streams
-from rocmbuild.display.screen import complain, say
+from rocmbuild.display.screen import error_text, say
 from rocmbuild.errors import BabsError, Reason, from_os_error
 from rocmbuild.host.git import leave_outer_repository
 from rocmbuild.host.process import stopping
@@ -89,7 +89,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _restart_in_utf8_mode() -> None:
-    """Or the locale would decide the bytes of scripts, variables and file names, which the key does not see."""
+    """Restarts in UTF-8 mode, or the locale would decide the bytes of scripts and names without changing the key."""
     if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
@@ -113,7 +113,7 @@ def main() -> NoReturn:
     except Exception as error:
         if invocation.debug:
             raise
-        complain(problem := _as_problem(error))
+        print(error_text(problem := _as_problem(error)), file=sys.stderr, flush=True)
         sys.exit(problem.exit_status)
 
 

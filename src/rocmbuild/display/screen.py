@@ -33,10 +33,6 @@ def finding_text(finding: Finding, label: str) -> str:
     return "\n  ".join(filter(None, lines))
 
 
-def complain(error: BabsError) -> None:
-    print(error_text(error), file=sys.stderr, flush=True)
-
-
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], wrap_last: bool = False) -> None:
     """Prints each row on one line, so that grep can search it. With `wrap_last`, the last column is wrapped."""
     lines = [heading, *rows]

@@ -27,8 +27,7 @@ from rocmbuild.records import digest, write_record
 from rocmbuild.sources.checkouts import Checkouts, Snapshot
 from rocmbuild.sources.fetcher import PARALLEL_FETCHES
 from rocmbuild.sources.wheels import Wheels
-from rocmbuild.store.artifacts import Artifact
-from rocmbuild.store.results import Result
+from rocmbuild.store.artifacts import Artifact, Result
 from rocmbuild.store.source_tree import SourceTree
 from rocmbuild.store.tree import remove
 from rocmbuild.workspace.mutex import locked

@@ -128,7 +128,7 @@ class LocalExecutor:
                 folder.update(running=False)
 
     def check(self, job: Job, checks: Checks, artifact: Artifact) -> None:
-        """In an SDK of their own, so that the kept build's ROCM_PATH never holds the recipe's own files."""
+        """Runs the checks in an SDK of their own, so that the build's ROCM_PATH never holds the recipe's own files."""
         BuildFolder(job.root).claim()
         job = replace(job, root=job.root / "check")
         with self.acquire(job, priority=0):
@@ -187,7 +187,7 @@ def _failure(job: Job, phase: str, log: Path, status: int, checkouts: Path) -> B
     error.log, error.cause = log, found.cause
 
     def original(copy: re.Match[str]) -> str:
-        """Where people should edit."""
+        """Replaces the path of a copied file with the original, which is where the user should edit it."""
         if added := job.source.added.get(copy[1]):
             return f" {added}"
         return f" {job.source.tree.folder}/{copy[1]}" if job.source.tree.folder.parent == checkouts else copy[0]

@@ -10,8 +10,7 @@ from rocmbuild.cache.builds import find_result, has_passed, pull_result
 from rocmbuild.events import Emit
 from rocmbuild.model.node import Node
 from rocmbuild.records import Record, digest, read_record, write_record
-from rocmbuild.store.artifacts import Artifact, Store
-from rocmbuild.store.results import Result
+from rocmbuild.store.artifacts import Artifact, Result, Store
 from rocmbuild.workspace.paths import Workspace
 
 

@@ -1,10 +1,10 @@
-"""What a build has taken since its folder was empty. A long one is often interrupted and resumed."""
+"""Measures the time, memory and disk of a build. The sum carries over when an interrupted build is resumed."""
 
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import Ended
 from rocmbuild.model.recipe import Cost
 from rocmbuild.records import Record, read_record, write_disposable
-from rocmbuild.store.tree import remove, walk
+from rocmbuild.store.tree import remove, size_of
 
 _FEW_HITS = 0.25  # for each miss; even an empty ccache serves what a build compiles twice
 
@@ -30,7 +30,7 @@ class Meter:
             self._spent["largest_process"] = max(self._spent["largest_process"], step.largest_process)
 
     def total(self) -> Cost | None:
-        """None where the build reuses work that was not measured with it."""
+        """Returns the build's cost, or None if it reused work that was not measured with it."""
         lines = self._ccache_log.read_bytes().splitlines() if self._ccache_log.exists() else []
         hits = sum(line.endswith(b"_cache_hit") for line in lines)
         if not self._spent or hits > _FEW_HITS * lines.count(b"cache_miss"):
@@ -38,8 +38,5 @@ class Meter:
         return Cost(
             cpu_minutes=round(self._spent["cpu_seconds"] / 60, 3),
             memory_mb=self._spent["largest_process"] // 10**6,
-            disk_mb=self._size() // 10**6,
+            disk_mb=size_of(self._folder) // 10**6,
         )
-
-    def _size(self) -> int:
-        return sum((self._folder / path).lstat().st_size for path in walk(self._folder))

@@ -12,8 +12,7 @@ from rocmbuild.model.node import Node
 from rocmbuild.records import digest
 from rocmbuild.sdk.prefix import Prefix
 from rocmbuild.sources.checkouts import Checkouts
-from rocmbuild.store.artifacts import Artifact
-from rocmbuild.store.results import Result
+from rocmbuild.store.artifacts import Artifact, Result
 
 # `maybe` waits on a dependency: if that gives the same files again, there is nothing to do.
 Action = Literal["none", "install", "build", "maybe", "remove"]

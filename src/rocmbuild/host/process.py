@@ -36,7 +36,7 @@ class Ended:
 
 
 def output_of(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
-    """A quick command's output; empty if it fails or the program is missing."""
+    """Returns a quick command's output, which is empty if it fails or the program is missing."""
     try:
         answer = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=env, check=False
@@ -100,7 +100,7 @@ def run_logged(
 
 @contextlib.contextmanager
 def without_survivors() -> Iterator[list[str]]:
-    """A command prefix. Whatever a command with it leaves running, daemons included, is killed at the end."""
+    """Yields a command prefix. At the end, all that such a command left running is killed, daemons included."""
     tag = guard.new_tag()
     try:
         yield guard.tagged(tag)
@@ -109,7 +109,7 @@ def without_survivors() -> Iterator[list[str]]:
 
 
 def _pass_on_niceness(leader: int) -> None:
-    """Where Linux shares the cores between sessions, a new session would escape `nice babs build`."""
+    """Makes a child's session nice too. With Linux's autogroups, it would otherwise escape `nice babs build`."""
     if niceness := os.nice(0):
         with contextlib.suppress(OSError):
             Path(f"/proc/{leader}/autogroup").write_text(str(niceness))

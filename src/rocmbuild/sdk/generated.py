@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from rocmbuild.host.tools import Python
+from rocmbuild.store.tree import write_script
 
 TARGET_LISTS = {
     ".info/gpu-targets",  # hipcc and find_package(hip) take their defaults from it
@@ -24,7 +25,7 @@ _EXAMPLE_NEEDS = {"rocblas": "rocBLAS", "pytorch": "pytorch", "deepspeed": "Deep
 
 def write_generated(root: Path, targets: list[str], python: Python | None, recipes: Collection[str]) -> None:
     write_targets(root, targets)
-    _write_program(root / "bin/env_rocm.sh", Path(__file__).with_name("env_rocm.sh").read_text())
+    write_script(root / "bin/env_rocm.sh", Path(__file__).with_name("env_rocm.sh").read_text())
     if python:
         write_python(root, python)
     if "hip" in recipes:
@@ -45,7 +46,7 @@ def write_targets(root: Path, targets: list[str]) -> None:
 def write_python(root: Path, python: Python) -> None:
     program = shlex.quote(str(python.path)) if python.path.is_absolute() else f'"${{self%/bin/*}}/{python.path}"'
     for name in ("python", "python3"):
-        _write_program(
+        write_script(
             root / "bin" / name,
             '#!/bin/sh\nself=$(readlink -f -- "$0")\n'
             f'export PYTHONPATH="${{self%/bin/*}}/{python.site_packages}${{PYTHONPATH:+:$PYTHONPATH}}"\n'
@@ -60,9 +61,3 @@ def sdk_environment(root: Path, env: Mapping[str, str] = os.environ) -> dict[str
     listing = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
     changed = dict(line.partition("=")[::2] for line in os.fsdecode(listing).split("\0") if line)
     return {**env, **{name: value for name, value in changed.items() if name not in ("_", "SHLVL", "PWD")}}
-
-
-def _write_program(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.chmod(0o755)

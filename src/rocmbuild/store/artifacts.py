@@ -4,7 +4,7 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -41,6 +41,20 @@ class Artifact:
             seen = {path: found for path in libraries if (found := exports(self.root / path)) is not None}
             write_record(file, record := {"interface": digest({**self.files, **seen})})
         return str(record["interface"])
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the workspace, the store and the shared cache keep under a build's key."""
+
+    artifact: str
+    interface: str
+    host_needs: list[str]
+    rebuilt: int = 0  # when `babs rebuild` made it; of two results for one key, the later rebuild wins
+
+    @classmethod
+    def of(cls, record: Record) -> "Result":
+        return cls(**{field.name: record[field.name] for field in fields(cls)})
 
 
 class Store:

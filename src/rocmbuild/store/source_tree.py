@@ -60,7 +60,7 @@ class SourceTree:
         return {path: entry for path, entry in files.items() if entry not in (FOLDER, "special")}
 
     def locate(self, path: str) -> Path:
-        """Where one of `files` really is."""
+        """Returns the real location of one of `files`, which may be in the overlay or behind a link."""
         return self._elsewhere.get(path) or self.folder / path
 
     def _counts(self, path: str) -> bool:
@@ -117,7 +117,7 @@ class SourceTree:
 
 
 def _stamp(paths: list[Path], skipped: set[str], settled: int) -> str | None:
-    """None if a change is too recent to tell from the next."""
+    """Returns a value that differs after any change, or None if a change is too recent to tell from the next."""
     numbers = [0]
     try:
         for path in filter(Path.exists, paths):

@@ -102,7 +102,7 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def _describe(path: str, status: os.stat_result) -> str | None:
-    """None if it has just gone."""
+    """Returns the tree's entry for a path, or None if it has just been removed."""
     if stat.S_ISDIR(mode := status.st_mode):
         return FOLDER
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -145,6 +145,12 @@ def copy_verified(source: Path, target: str, entry: str) -> bool:
             copy.write(chunk)
         os.fchmod(copy.fileno(), 0o755 if entry.startswith("program") else 0o644)
     return content.hexdigest() == entry.partition(":")[2]
+
+
+def write_script(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(os.fsencode(text))
+    path.chmod(0o755)
 
 
 def remove(path: Path) -> None:
