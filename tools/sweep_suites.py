@@ -93,8 +93,8 @@ def rocblas(tests: Path, folder: Path, count: int) -> Iterator[Program]:
     def read(record: bytes) -> tuple[str, int] | None:  # see clients/include/rocblas_arguments.hpp
         function, category = _texts("64s64x64s", record)
         alpha, *sizes, batch_count = struct.unpack_from("d80x3q64xq", record, 256)
-        if function == "multiheaded":
-            return None  # it loads every Tensile library, and is very slow
+        if function in ("logging", "multiheaded") or "bad_arg" in function:
+            return None  # these check no result, and pass memory that they have not written
         if category in ("quick", "pre_checkin") and alpha and 0 < batch_count <= 5 and min(sizes) > 0:
             return function, max(sizes)
         return None
