@@ -84,4 +84,4 @@ def test_it_moves_to_any_folder_and_says_what_it_lacks(sdk, tmp_path):
 def test_the_source_compiles_without_warnings(sdk, tmp_path):
     options = [f"-DCMAKE_PREFIX_PATH={sdk}", "-DGPU_EMULATOR_WERROR=ON"]
     run("cmake", "-G", "Ninja", "-S", SOURCE, "-B", tmp_path, *options)
-    run("ninja", "-C", tmp_path, "gpu-emulator", "gpu_emulator", "device_avx2", "coverage")
+    run("ninja", "-C", tmp_path, "gpu-emulator", "gpu_emulator", "kernel_recorder", "device_avx2", "coverage")
