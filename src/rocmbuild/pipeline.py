@@ -191,7 +191,12 @@ def evidence_for(context: Context, selection: Selection) -> Evidence:
 
 
 def warnings(context: Context, graph: Graph) -> list[str]:
-    return target_warnings(context.settings.targets) + omission_warnings(graph, context.catalog, context.settings)
+    omitted = omission_warnings(graph, context.catalog, context.settings)
+    return [
+        *target_warnings(context.settings.targets),
+        *filter(None, map(context.checkouts.warning, graph.values())),
+        *omitted,
+    ]
 
 
 def announce_stand_ins(context: Context, nodes: Iterable[Node], confirm: Confirm | None = None) -> None:

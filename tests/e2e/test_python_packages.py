@@ -157,3 +157,5 @@ def test_conda_forges_python_serves_only_the_python_packages(workspace):
     workspace.settings(build="package", python="conda-forge")
     assert workspace.json("graph") == {"cpython": [], "library": [], "package": ["cpython", "library"]}
     assert workspace.json("deps")["missing"] == []
+    workspace.change("package", python={"versions": "<3.12"})
+    assert "conda-forge is not a Python that the wanted recipes support" in workspace.run("build", status=1)

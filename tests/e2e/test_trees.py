@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 from harness import git, python_in, write
@@ -172,3 +174,55 @@ def test_a_command_resolves_once_although_a_download_decides_on_a_stand_in(works
     spy = "import rocmbuild.resolve.resolver as r; f = r.resolve; r.resolve = lambda *a: print('RESOLVED') or f(*a)"
     workspace.command = python_in("", f"{spy}; import rocmbuild.__main__")
     assert workspace.run(*command).count("RESOLVED") == 1
+
+
+def as_bundled(workspace):
+    """Publishes demo in a clone. Returns a function that builds it in a new workspace, with the user's `source`."""
+    workspace.as_clone()
+    (workspace.root / "recipes/demo.yaml").rename(workspace.root / "recipes/base/demo.yaml")
+    workspace.publish()
+
+    def build(source, is_copy=False, **options):
+        own = Path(tempfile.mkdtemp(dir=workspace.folder))
+        write(
+            own / "babs.yaml",
+            json.dumps({"build": "demo", "overrides": {} if is_copy else {"demo": {"source": source}}}),
+        )
+        if is_copy:
+            write(own / "recipes/demo.yaml", json.dumps({"source": source, "script": COPY}))
+        workspace.output = workspace.run("-C", own, "build", **options)
+        return (own / "sdk/value.txt").read_text().strip() if (own / "sdk").exists() else None
+
+    return build
+
+
+def test_a_users_url_is_taken_in_place_of_git(workspace, hosts):
+    build = as_bundled(workspace)
+    move_tag(workspace)
+    mine = write(workspace.folder / "upstream/mine.tgz", tarball({"value.txt": "mine\n"}))
+    url = f"{hosts[1].url}/mine.tgz"
+    assert build({"url": url}, status=1) is None and "not the pinned" in workspace.output
+    assert build({"url": workspace.pin["url"][1]}) == "tested" and not hosts[0].requests
+    assert build({"url": url, "sha256": sha256(mine.read_bytes()), "ref": "v2"}) == "mine"
+    assert build({"commit": git(workspace.folder / "upstream/demo", "rev-parse", "v1")}) == "moved"
+
+
+def test_a_copy_from_before_the_recipe_had_a_tree_and_urls_still_builds(workspace, hosts):
+    assert as_bundled(workspace)({key: workspace.pin[key] for key in ("git", "ref")}, is_copy=True) == "tested"
+
+
+def test_an_archive_of_another_version_than_the_ref_is_refused(workspace, hosts):
+    pin(workspace, ref="release-1.3.0", url=f"{hosts[0].url}/demo-1.2.tar.gz")
+    assert "source.url: names another version than 'release-1.3.0'" in workspace.run("build", status=2)
+
+
+def test_a_login_page_passes_to_git_and_a_mirror_does_not_keep_that_for_ever(workspace, hosts):
+    move_tag(workspace)
+    pin(workspace, prefer_archive=True, url=workspace.pin["url"][1])
+    hosts[1].refusal = 200, b"<!DOCTYPE html><title>Log in</title>"
+    assert "is a web page" in workspace.run("fetch", "--mirror", mirror := workspace.folder / "mirror")
+    workspace.settings(mirror=str(mirror))
+    assert built(workspace) == ("moved", "git") and "not the tested ones" in workspace.json("status")["notes"][0]
+    hosts[1].refusal = None
+    workspace.run("fetch")
+    assert built(workspace) == ("tested", "url")

@@ -30,6 +30,8 @@ def test_it_builds_and_imports_from_a_moved_sdk(real):
     assert "Python is taken ready-made from conda-forge" in real.run("build")
     assert "1 passed" in real.run("test") and "Nothing to do" in real.run("build", "--dry-run")
 
+    assert not [path for path in real.json("export", "sdk.tar.zst")["host_files"] if str(real.root) in path]
+
     moved = shutil.move(real.sdk, real.folder / "moved sdk")
     shutil.rmtree(real.root / "builddir")
     expected = f"13 True {moved}/lib/python\n"

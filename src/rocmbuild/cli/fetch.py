@@ -25,7 +25,7 @@ def fetch(
         bool, typer.Option("--history", help="Give the named recipes' checkouts their git history, remote and tags.")
     ] = False,
 ) -> None:
-    """Download sources. Branches are asked for again, and so are the sources that stand-ins replaced."""
+    """Download sources. Branches are asked for again, and so are sources that a stand-in or untested git replaced."""
     if history and (mirror or not names):
         raise UsageError(Reason.WRONG_CALL, "--history takes the names of recipes, and no --mirror")
     with lock_workspace(toolchain=toolchain, may_create=True, from_source=from_source and not history) as context:

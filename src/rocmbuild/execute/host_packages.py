@@ -43,9 +43,10 @@ def _python_package(versions: str, settings: Settings) -> str:
         return offered
     subject = f"{settings.python} is not a" if settings.python else "the host has no"
     advice = "Install one with its headers, as with `uv python install`, and name it under `python:` in babs.yaml."
-    if not settings.python and "stand-in" not in settings.origins:
+    if settings.python != CONDA_FORGE:
         advice += f" `python: {CONDA_FORGE}` downloads one."
-    raise BabsError(Reason.NO_PYTHON, f"{subject} Python that the wanted recipes support ({versions})", advice)
+    message = f"{subject} Python that the wanted recipes support ({versions or 'any version'})"
+    raise BabsError(Reason.NO_PYTHON, message, advice)
 
 
 def install_packages(selection: Selection, settings: Settings, emit: Emit) -> bool:

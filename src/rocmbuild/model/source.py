@@ -11,6 +11,9 @@ from pydantic import AfterValidator, model_validator
 from rocmbuild.records import digest
 from rocmbuild.yamlfile import Model, WrongAt
 
+_VERSION_IN_NAME = re.compile(r"[-_/v](\d+(?:\.\d+)*)\.(?:tar|tgz|zip)")
+_VERSION_IN_REF = re.compile(r"(?:.*[-_/])?v?(\d{1,4}(?:\.\d+)*)")
+
 
 def matching(pattern: str, what: str) -> AfterValidator:
     def check(text: str) -> str:
@@ -110,6 +113,12 @@ class Source(Model):
         for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git"), ("only_submodules", "submodules")):
             if getattr(self, key) and not getattr(self, needed):
                 raise WrongAt((key,), f"needs `{needed}`")
+        # After a new `ref`, an old archive would serve whenever git fails, and pass for the new version.
+        named = {_numbers(version) for url in self.url for version in _VERSION_IN_NAME.findall(url)}
+        if self.git and named and (ref := _VERSION_IN_REF.fullmatch(self.ref or "")) and _numbers(ref[1]) not in named:
+            raise WrongAt(
+                ("url",), f"names another version than '{self.ref}'; change `url`, `sha256` and `tree` with `ref`"
+            )
         return self
 
     @property
@@ -147,16 +156,17 @@ class Source(Model):
         return self.id
 
 
-def outdated_keys(changed: set[str], has_git: bool) -> set[str]:
-    """The keys of a `source` that describe other files, once the user has changed the keys `changed`."""
-    archives = {"url", "sha256", "debian", "pypi", "prefer_archive"}
-    outdated = {"tree"} if changed else set()
+def outdated_keys(source: dict[str, Any], changed: set[str]) -> set[str]:
+    """The keys of a `source` that no longer hold, once the user has changed, added or removed the keys `changed`."""
+    git = {"git", "commit", "submodules", "only_submodules"}
+    archives, new = {"url", "sha256", "debian", "pypi", "prefer_archive"}, changed & source.keys()
+    outdated = {"tree"} if changed - {"url", "prefer_archive", "subdir", "unused"} else set()
     if changed & {"git", "ref"}:
         outdated.add("commit")
-    if has_git and changed & {"git", "ref", "commit", "submodules", "only_submodules"}:
+    if new & {"url", "sha256"}:  # the user's archive is the source
+        outdated |= (git | archives) - {"url", "sha256"} | ({"ref"} if "sha256" in new else set())
+    elif "git" in source and (changed - {"commit"} | new) & {"ref", *git}:
         outdated |= archives  # they hold upstream's code at the old ref
-    elif "sha256" in changed:
-        outdated |= {"git", "ref", "commit", "submodules", "only_submodules", *archives} - {"url"}
     return outdated - changed
 
 

@@ -62,7 +62,7 @@ def _drop_outdated(recipe: dict[str, Any], changed: frozenset[str], overridden: 
         return {part.removeprefix("source.") for part in parts if part.startswith("source.")}
 
     if isinstance(source := recipe.get("source"), dict):
-        for key in outdated_keys(under_source(changed), "git" in source) - under_source(overridden):
+        for key in outdated_keys(source, under_source(changed)) - under_source(overridden):
             source.pop(key, None)
     if any(part.startswith("source") for part in changed & overridden) and "evidence" not in overridden:
         recipe.pop("evidence", None)

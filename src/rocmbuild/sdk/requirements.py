@@ -40,7 +40,8 @@ def requirements_of(root: Path, manifest: Manifest) -> Requirements:
     host_llvm = next((Path(path) for part in parts if part["origin"] == HOST for path in part["host_needs"]), None)
     files = {path for part in parts if part["origin"] != HOST for path in part["host_needs"]}
     if "bin/python3" in manifest.files:
-        files |= set(output_of(root / "bin/python3", "-Ic", "import sys; print(sys.executable)").splitlines())
+        python = output_of(root / "bin/python3", "-Ic", "import sys; print(sys.executable)")
+        files |= {path for path in python.splitlines() if not Path(path).is_relative_to(root)}
     owned = [*map(Path, files), *(llvm.files_in_use(host_llvm) if host_llvm else [])]
     named = {package for part in parts for package in part["run_packages"]}
     glibc = [

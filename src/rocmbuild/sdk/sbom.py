@@ -91,6 +91,8 @@ def _package(name: str, spdx_id: str, part: Record) -> Record:
     facts = [
         f"{label}: {source[label]}" for label in ("git", "commit", "archive", "packages", "files") if label in source
     ]
+    if source.get("untested"):
+        facts.append("These are not the files that the recipe was tested with.")
     facts += [f"patch: {file} {patch_hash}" for file, patch_hash in source.get("patches", [])]
     is_public = re.fullmatch(r"https?://[\w-]+(\.[\w-]+)*\.[a-z]{2,5}/[\w./~-]+", source.get("git", ""))
     package = {

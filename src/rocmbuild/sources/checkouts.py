@@ -47,9 +47,14 @@ class Checkouts:
     def fetch(self, node: Node, refresh: bool = False) -> None:
         if node.pin:
             self.fetcher.fetch(node.name, [node.pin], refresh)
-        if (fetched := self._fetched(node)) and fetched.is_untested:
-            advice = f"`babs fetch {node.name}` tries the archives again."
-            self._emit(Notice(f"{node.name} comes from git, whose files are not the tested ones. {advice}"))
+        if warning := self.warning(node):
+            self._emit(Notice(warning))
+
+    def warning(self, node: Node) -> str | None:
+        if not ((fetched := self._fetched(node)) and fetched.is_untested):
+            return None
+        advice = f"`babs fetch {node.name}` tries the archives again, if the setting `origins` allows them."
+        return f"{node.name} comes from git, whose files are not the tested ones. {advice}"
 
     def check_out(self, node: Node, patched: bool = True, force: bool = False) -> None:
         self.fetch(node)
@@ -88,7 +93,8 @@ class Checkouts:
         if not (applied := checkout.applied()):
             return ["its source is not checked out"]
         if not fetched or applied.base != fetched.commit:
-            return [f"its source changed: it is now {source.address or 'the archive'} at {source.version}"]
+            where = f"the tree {source.tree[:12]}" if source.tree else source.address or "the archive"
+            return [f"its source changed: it is now {where} at {source.version}"]
         if changes := applied.changes_to(node.patches):
             return changes
         try:
@@ -126,7 +132,7 @@ class Checkouts:
         if overlay.unpinned:
             provenance |= {"commit": overlay.unpinned, "version": overlay.unpinned}
         else:
-            provenance |= fetched.provenance
+            provenance |= fetched.provenance | ({"untested": True} if fetched.is_untested else {})
         departures = {"edits": known != plain, "untested source": fetched.is_untested}
         return Snapshot(tree, origin, provenance, [kind for kind, applies in departures.items() if applies])
 

@@ -79,8 +79,7 @@ class Fetcher:
             return
         transfer, refusals = self.transfer(name), Refusals()
         transfer.log.unlink(missing_ok=True)
-        # A branch that is checked out never gives way to another origin.
-        chosen = self._first_served(pins, transfer, refusals, only=old.origin if old and old.can_move else None)
+        chosen = self._first_served(pins, old, transfer, refusals)
         if chosen:
             self._record(name, *chosen)
             if reasons := [f"{each.name}: {error.message}." for each, error in refusals.items() if not each.obstacle]:
@@ -95,11 +94,13 @@ class Fetcher:
         return Transfer(name, self.workspace.log(name, "fetch"), self.store, self.emit)
 
     def _first_served(
-        self, pins: list[Pin], transfer: Transfer, refusals: Refusals, only: str | None
+        self, pins: list[Pin], old: Fetched | None, transfer: Transfer, refusals: Refusals
     ) -> tuple[Pin, Fetched] | None:
         for pin in pins:
-            if found := self._from_cache(self.mirror, transfer.name, pin):
+            if (found := self._from_cache(self.mirror, transfer.name, pin)) and not (old and found.is_untested):
                 return pin, found
+        # A branch that is checked out never gives way to another origin.
+        only = old.origin if old and old.can_move and not old.is_untested else None
         for pin in pins:
             if found := self._from_cache(self.cache, transfer.name, pin):
                 return pin, found
@@ -119,6 +120,7 @@ class Fetcher:
         for rounds_left in reversed(range(_ROUNDS)):
             waits = {}
             for origin in origins:
+                refusals.pop(origin, None)
                 try:
                     return self._checked(pin, origin, self._download(origin, pin, transfer))
                 except BabsError as error:
@@ -192,8 +194,12 @@ class Fetcher:
     def _failure(self, transfer: Transfer, refusals: Refusals) -> BabsError:
         reasons = [f"{origin.name}: {error.message}" for origin, error in refusals.items()]
         reasons += [f"mirror: it is not in {self.mirror.backend}"] if self.mirror else []
+        if _mismatches(refusals):
+            reasons.append("After wrong files, nothing unchecked is tried. docs/recipes.md says how to ask for that.")
         definite = [*_mismatches(refusals), *(error for error in refusals.values() if error.advice)]
-        retry = f"Check the network or proxy and the `origins` setting, then run `babs fetch {transfer.name}`."
+        retry = (
+            f"Check the network or proxy and the `origins` setting, then run `babs fetch {transfer.name}` now or later."
+        )
         return BabsError(
             definite[0].reason if definite else Reason.DOWNLOAD_FAILED,
             "no origin serves its source" + "".join(f"\n  {reason}" for reason in dict.fromkeys(reasons)),

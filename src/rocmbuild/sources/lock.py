@@ -47,6 +47,8 @@ class Locker:
         if sdk_python := self._sdk_python(selection.python_versions, host_python):
             selection = select(catalog, settings, chosen, names, recipes, sdk_python)
             host_python = tools.find_python(None)  # for the recipes that only need one to build
+        elif settings.python == CONDA_FORGE:
+            host_python = None
         return replace(selection, host_python=host_python)
 
     def undecided(self, selection: Selection, refresh: bool = False) -> list[str]:

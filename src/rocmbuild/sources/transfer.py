@@ -119,7 +119,7 @@ def check_throttle(url: str, answer: str, headers: str) -> None:
     host = _host_of(url)
     for value in re.findall(r"(?i)\bRetry-After: *([^\r\n]+)", headers)[-1:]:
         date = parsedate_tz(value)
-        _closed_until[host] = time.time() + int(value) if value.isdecimal() else mktime_tz(date) if date else 0
+        _closed_until[host] = time.time() + max(1, int(value)) if value.isdecimal() else mktime_tz(date) if date else 0
         require_turn(url)
     if _THROTTLE.search(answer):
         raise Unavailable(f"{host} is limiting downloads for now; try again later")

@@ -35,6 +35,9 @@ class Url(ArchiveOrigin):
             if not path.is_file():
                 raise BabsError(Reason.NO_FILE, f"{path} is not a file", "Check `source.url`.")
             shutil.copyfile(path, file)
+        with file.open("rb") as content:
+            if content.read(100).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+                raise Unavailable(f"{public_url(url)} is a web page, as when a network or a server wants a login")
         return require_sha256(file, archive.sha256, public_url(url))
 
 
