@@ -220,7 +220,8 @@ def test_a_login_page_passes_to_git_and_a_mirror_does_not_keep_that_for_ever(wor
     move_tag(workspace)
     pin(workspace, prefer_archive=True, url=workspace.pin["url"][1])
     hosts[1].refusal = 200, b"<!DOCTYPE html><title>Log in</title>"
-    assert "is a web page" in workspace.run("fetch", "--mirror", mirror := workspace.folder / "mirror")
+    mirror = workspace.folder / "mirror"
+    assert "is a web page" in workspace.run("fetch", "--mirror", mirror)
     workspace.settings(mirror=str(mirror))
     assert built(workspace) == ("moved", "git") and "not the tested ones" in workspace.json("status")["notes"][0]
     hosts[1].refusal = None
