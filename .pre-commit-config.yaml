@@ -16,7 +16,7 @@ repos:
         name: clang-format
         entry: .venv/bin/clang-format --style=file:src/native/.clang-format -i
         language: system
-        files: ^(src/native/gpu_emulator|recipes|tests/real/programs)/.*\.(cpp|h|hip)$
+        files: ^(src/native|recipes|tests/real/programs)/.*\.(cpp|h|hip)$
       - id: mypy
         name: mypy
         entry: .venv/bin/mypy

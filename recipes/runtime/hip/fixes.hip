@@ -85,10 +85,13 @@ __host__ __device__ bool compares_rightly(float p, float q, float r, float s) {
     right &= __hb##name##2(a, b) == (ordered(p, r) && ordered(q, s));            \
     right &= __hb##name##u2(a, b) == (unordered(p, r) && unordered(q, s));       \
   }
-  COMPARE(eq, x == y)
-  COMPARE(ne, x < y || x > y)
-  COMPARE(lt, x < y) COMPARE(le, x <= y) COMPARE(gt, x > y) COMPARE(ge, x >= y) right &=
-      (a < b) == (p < r && q < s) && (a > b) == (p > r && q > s);
+  COMPARE(eq, x == y);
+  COMPARE(ne, x < y || x > y);
+  COMPARE(lt, x < y);
+  COMPARE(le, x <= y);
+  COMPARE(gt, x > y);
+  COMPARE(ge, x >= y);
+  right &= (a < b) == (p < r && q < s) && (a > b) == (p > r && q > s);
   right &= (a <= b) == (p <= r && q <= s) && (a >= b) == (p >= r && q >= s);
   right &= float(__hisnan2(a).y) == (q != q);
   return right && (r != r || float(__hmax(a.x, b.x)) == fmaxf(p, r) && float(__hmin(a.x, b.x)) == fminf(p, r));
