@@ -8,7 +8,7 @@ pytest_plugins = ["skips"]
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=10, help="how many times test_kills.py kills babs")
-    parser.addoption("--seeds", type=int, default=6, help="how many random histories test_random_histories.py plays")
+    parser.addoption("--seeds", type=int, default=6, help="how many random histories or generated programs to try")
     parser.addoption("--workspace", type=Path, help="a workspace with the hip profile built, for tests/real")
     parser.addoption("--every-target", action="store_true", help="test_hip_sdk.py builds rocRAND for the whole menu")
     parser.addoption("--torch", help="a Python with torch and torchvision, for tests/real/test_torch.py")

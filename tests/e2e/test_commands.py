@@ -31,7 +31,7 @@ def status_of(child):
 
 def test_the_bundled_graph_reaches_deepspeed(workspace):
     recipes = {row["name"]: row for row in workspace.json("list")}
-    assert recipes["hipBLASLt"]["evidence_by_origin"].keys() == {"git"}
+    assert recipes["hipBLASLt"]["evidence_by_origin"].keys() == {"git", "url"}
     assert recipes["rocRAND"]["wanted"] and not recipes["pytorch"]["wanted"]
     assert {"DeepSpeed", "pytorch", "hip", "llvm"} <= workspace.json("graph", "deepspeed").keys()
 

@@ -168,7 +168,7 @@ def test_each_kind_of_record_may_be_emptied(workspace):
     write(workspace.source("base"), "edit 0\n")
     workspace.build()
     kinds = {path.parent.name for path in (*workspace.root.glob(".babs/*/*.json"), *workspace.cache.glob("*/*.json"))}
-    assert {"built", "fetched", "keys", "previous", "workspaces"} <= kinds
+    assert {"built", "keys", "previous", "sources", "workspaces"} <= kinds
     for number, kind in enumerate([*sorted(kinds), "artifacts/*"], 1):
         for path in (*workspace.root.glob(f".babs/{kind}/*.json"), *workspace.cache.glob(f"{kind}/*.json")):
             write(path, "")

@@ -209,7 +209,7 @@ def test_hipconfig_names_the_sdks_headers_alone(built, run):
 @pytest.mark.parametrize("compiler", ["hipcc", "amdclang++"])
 def test_openmp_links_and_runs(built, run, tmp_path, compiler):
     llvm = built / "sdk/lib/llvm"
-    if llvm.is_symlink() and not any(llvm.glob("lib*/libomp.so")):
+    if (llvm / "host").exists() and not any(llvm.glob("lib*/libomp.so")):
         pytest.skip("the host's LLVM lacks its OpenMP package")
     write(tmp_path / "x.cpp", OPENMP_PROGRAM)
     run(built / "sdk/bin" / compiler, "-fopenmp", "x.cpp")

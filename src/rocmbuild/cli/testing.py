@@ -103,7 +103,8 @@ def _chosen_tests(context: Context, arguments: list[str] | None) -> tuple[list[s
 def _is_public(context: Context, run: Run) -> bool:
     """Whether babs itself has the recipe, its source and the test, so that no name of the user's is given away."""
     entry = context.catalog.entries[run.recipe]
-    return entry.is_public and (not run.test or entry.has_published(f"tests.{run.test}"))
+    is_users_own = not entry.is_bundled and bool(entry.changes)
+    return entry.is_public and not is_users_own and (not run.test or entry.has_published(f"tests.{run.test}"))
 
 
 def _summarise(outcomes: list[CaseResult], failed: list[CaseResult]) -> None:

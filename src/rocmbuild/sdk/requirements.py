@@ -24,7 +24,7 @@ class Requirements:
     packages: list[str]  # by this distribution's names
 
     def as_text(self) -> str:
-        compiler = f"LLVM in {self.host_llvm}, which lib/llvm links to\n" if self.host_llvm else ""
+        compiler = f"LLVM in {self.host_llvm}, which lib/llvm/host links to\n" if self.host_llvm else ""
         names = " ".join(self.packages)
         return (
             f"This SDK is for {', '.join(self.targets) or 'no GPU target'}. It was built on {self.built_on}.\n"

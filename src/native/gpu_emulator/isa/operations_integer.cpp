@@ -132,8 +132,9 @@ void define_shifts() {
   define("lshl_add_u64", [](u64 a, u32 b, u64 c) { return (a << b % 8) + c; });
   define("add_lshl_u32", [](u32 a, u32 b, u32 c) { return (a + b) << c % 32; });
   define("lshl_or_b32", [](u32 a, u32 b, u32 c) { return a << b % 32 | c; });
-  define("alignbit_b32", [](u32 a, u32 b, u32 c) { return b >> c % 32 | a << 1 << (31 - c % 32); });
-  define("alignbyte_b32", [](u32 a, u32 b, u32 c) { return u32(join(a, b) >> c % 4 * 8); });
+  define("alignbit_b32", [](u32 a, u32 b, u32 c) { return b >> c % 32 | a << 1 << (31 - c % 32); },
+         {B32, B32, B32, U16});
+  define("alignbyte_b32", [](u32 a, u32 b, u32 c) { return u32(join(a, b) >> c % 4 * 8); }, {B32, B32, B32, U16});
 }
 
 void define_bit_fields() {
