@@ -64,7 +64,7 @@ __global__ void take_tickets(int* taken, float* out) {
 
 void shuffles() {
   OnGpu<int> taken(std::vector<int>(9));
-  OnGpu<float> out(32);
+  OnGpu<float> out(std::vector<float>(32));
   take_tickets<<<1, 32>>>(taken.data, out.data);
   expect("shuffles", taken.count, [got = taken.read()](size_t i) { return got[i] == 1; });
 }
