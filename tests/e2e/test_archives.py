@@ -64,6 +64,11 @@ def test_every_form_gives_the_same_files(tmp_path, kind):
     assert files_in(unpacked_root(write(tmp_path / "archive", ARCHIVES[kind]))) == EXPECTED
 
 
+def test_a_zip_archive_from_unix_keeps_the_bytes_of_its_names(tmp_path):
+    unmarked = zipped(("top/cafXX", b"")).replace(b"XX", "é".encode())  # as Info-ZIP writes it
+    assert files_in(unpacked_root(write(tmp_path / "archive", unmarked))).keys() == {"café"}
+
+
 def test_a_zip_archive_keeps_its_links(tmp_path):
     root = unpacked_root(write(tmp_path / "archive", zipped(*MEMBERS, ("top/link", "run"))))
     assert (root / "link").readlink().name == "run"
@@ -79,8 +84,10 @@ def test_a_zip_archive_keeps_its_links(tmp_path):
         b"<html>Please log in</html>",
         tar(("top/secret", tarfile.LNKTYPE, "/etc/hostname")),
         tar(("top/secret", tarfile.LNKTYPE, "../archive")),
+        gzip.compress(PLAIN, 0).replace(b"text", b"test"),
+        zipped(*MEMBERS).replace(b"PK\1\2\24\3\24\0\0", b"PK\1\2\24\3\24\0\1"),
     ],
-    ids=["cut", "bad header", "bad stream", "cut gzip", "a page", "absolute hard link", "hard link outside"],
+    ids=["cut", "bad header", "bad stream", "cut gzip", "a page", "absolute link", "link outside", "CRC", "password"],
 )
 def test_a_damaged_archive_is_refused(tmp_path, content):
     with pytest.raises(BabsError, match="cannot be unpacked"):

@@ -82,6 +82,41 @@ def test_an_edit_saved_in_the_copy_during_a_step_is_kept_and_not_built(workspace
     assert saved.read_text() == "mine\n" and str(saved.parent) in output
 
 
+@pytest.mark.parametrize("second", ["first\n", "second\n"])
+def test_a_file_that_is_saved_again_when_the_build_has_restarted_is_not_built_either(workspace, second):
+    started, gate = workspace.folder / "started", workspace.folder / "gate"
+    copy = workspace.root / "builddir/base/source"
+    pause = f"touch {started}; until rm {gate}; do sleep 0.05; done"
+    workspace.project("base", then=f'if [ "$SOURCE_DIR" = "{copy}" ]; then {pause}; fi')
+    babs = workspace.start("build", "base")
+    for text in ("first\n", second, None):
+        wait_for(started.exists)
+        started.unlink()
+        if text:
+            write(copy / "value.txt", text)
+        gate.touch()
+    output = babs.communicate(timeout=120)[0]
+    assert babs.returncode == 0 and workspace.installed("base") == "base 1\n", output
+    assert sorted(path.read_text() for path in workspace.root.glob(".babs/saved/*/*")) == ["first\n", second]
+
+
+def test_a_step_that_writes_the_time_into_its_source_runs_once_from_the_second_build_on(workspace):
+    runs = workspace.folder / "runs"
+    workspace.project("base", then=f'echo >>{runs}; date +%s%N >"$SOURCE_DIR/value.txt"')
+    workspace.build("base")
+    runs.unlink()
+    assert "are kept" not in workspace.run("rebuild", "base") and runs.read_text() == "\n"
+
+
+def test_a_step_is_repeated_only_until_it_has_made_the_same_change(workspace):
+    ends = workspace.folder / "ends"
+    workspace.project("base", then=f'rm "$SOURCE_DIR/unused"; [ ! -e {ends} ] || sleep 100; echo >>{ends}')
+    workspace.run("apply-patches", "base")
+    write(workspace.source("base", "unused"), "")
+    workspace.build("base")
+    assert ends.read_text() == "\n" and "are kept" not in workspace.output
+
+
 def test_what_a_build_writes_in_its_copy_is_no_edit(workspace):
     workspace.project("base", then='echo more >>"$SOURCE_DIR/value.txt"; touch "$SOURCE_DIR/x.o"')
     workspace.build("base")
@@ -166,6 +201,18 @@ READERS = {
         + COMMAND.format("/usr/bin/cc -I. ${CMAKE_SOURCE_DIR}/twin.c -o twin DEPENDS stamp")
         + "\nadd_custom_target(stamp DEPENDS copy.h)",
         {"copy.cmake": COPY, "twin.c": '#include "copy.h"\n'},
+    ),
+    "the assembler": (
+        INCLUDER,
+        {
+            "twin.c": 'asm(".data; text: .INCBIN \\"../source/main.c\\"; .text"); extern char text[];\n'
+            "int main() { return text[20] - '0'; }\n"
+        },
+    ),
+    "a precompiled header": (
+        'file(WRITE ${CMAKE_BINARY_DIR}/copy.h "")\n'
+        "execute_process(COMMAND cc -O3 -DNDEBUG -xc-header ${CMAKE_SOURCE_DIR}/main.c -o copy.h.gch)\n" + INCLUDER,
+        {"twin.c": '#include "copy.h"\n'},
     ),
     "configure, once": (
         f"if(NOT EXISTS ${{CMAKE_BINARY_DIR}}/copy.h)\n{COPY}\nendif()\n{INCLUDER}",

@@ -38,6 +38,11 @@ CHANGES = {
         {"main.c": ASSEMBLED, "value.s": assembly(1)},
         {"value.s": assembly(2)},
     ),
+    "the assembler's include, in two literals": (
+        "cc -c $S/main.c",
+        {"main.c": ASSEMBLED.replace(".include", '.inc" "lude'), "value.s": assembly(1)},
+        {"value.s": assembly(2)},
+    ),
     "an assembly file's include": (
         "cc -c $S/main.c; cc -c $S/outer.s -Wa,--noexecstack",
         {

@@ -44,6 +44,13 @@ def test_a_second_workspace_leaves_the_first_ones_sdk_alone(first, has_record):
     assert f"was installed by the workspace {second.root}" in first.run("build", status=1)
 
 
+def test_a_workspace_whose_records_were_deleted_keeps_its_sdk(first):
+    second = first.second_workspace()
+    second.settings(prefix=str(first.sdk))
+    shutil.rmtree(first.root / ".babs")
+    assert f"was installed by the workspace {first.root}" in second.run("build", status=1)
+
+
 def second_user(first):
     """Wants only `two` in the same prefix, and has a store of their own."""
     second = first.second_workspace()

@@ -235,8 +235,10 @@ def test_a_stand_ins_test_that_needs_a_build_is_skipped(project):
     assert result["result"] == "skipped" and "taken ready-made" in result["message"]
 
 
-def test_a_tests_own_build_starts_afresh_each_time(workspace):
+@pytest.mark.parametrize("build", [{"script": {"install": 'mkdir objects; touch "$INSTALL_DIR/x"'}}, {"cmake": {}}])
+def test_a_tests_own_build_starts_afresh_each_time(workspace, build):
     test = {"env": {"FLAVOUR": "x"}, "script": 'mkdir "$TEST_BUILD_DIR/results"'}
-    workspace.project("lib", then="mkdir objects", tests={"own": test})
+    workspace.upstream("lib", {"CMakeLists.txt": "project(lib NONE)\ninstall(FILES CMakeLists.txt DESTINATION .)"})
+    workspace.recipe("lib", **build, tests={"own": test})
     for _ in range(3):
         assert "1 passed" in workspace.run("test", "lib")

@@ -56,6 +56,11 @@ def test_short_values_overlapping_values_and_a_scripts_login():
     assert "cmake -DPIN=*** ***; line 42: curl: *** ***" in report
 
 
+@pytest.mark.parametrize("script", [": ${A:=sesame}", "A='open'\"sesame\""])
+def test_a_value_that_a_script_assigns_in_another_way(script):
+    assert "ame" not in reported("sent opensesame", {"finish": script})
+
+
 def test_secrets_of_the_environment(monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "sesame")
     monkeypatch.setenv("https_proxy", "http://someone:letmein@proxy.invalid")
@@ -68,6 +73,9 @@ def test_secrets_of_the_environment(monkeypatch):
         "Authorization: Basic sesame",
         "-DAPI_KEY:STRING=sesame",
         '{"password": "open sesame"}',
+        "{'HF_TOKEN': 'open sesame'}",
+        "DB_PASS=sesame",
+        "curl -u me:sesame",
         "upload --token sesame",
         "Author: <sesame@mail.invalid>",
         "https://me:ses/ame@host.invalid/x#sesame",

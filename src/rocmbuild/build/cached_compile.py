@@ -28,9 +28,11 @@ _NO_INPUT = re.compile(
 # These read files that no command names, or write files that ccache does not store.
 _UNTRACKED_OPTION = re.compile(
     r"-f(modules|module-|prebuilt-module|profile-|auto-profile|branch-probabilities|thinlto-index|dump-|opt-info)"
-    r"|-opt-record-file|-aux-info"
+    r"|-fcallgraph-info|-fsave-optimization-record|-opt-record-file|-aux-info|--MD"
 )
-_UNTRACKED_READ = re.compile(rb'\.(?i:incbin|include)[\s\\"]')  # by the assembler
+# The assembler's directives that read a file. In C, they may be spread over several string literals.
+_JOINT = r'(?:"\s*")*'
+_UNTRACKED_READ = re.compile(rf'\.{_JOINT}(?i:{_JOINT.join("incbin")}|{_JOINT.join("include")})[\s\\"]'.encode())
 _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)')
 _LINE_MARKER = re.compile(rb'\n# \d+ "(.*)"')
 

@@ -25,7 +25,7 @@ def is_resumed(job: Job) -> bool:
 def _survives(job: Job, unfinished_step: str) -> bool:
     """Whether the folder is usable after that step. ninja notices half-written outputs, but a script may not."""
     if job.spec.build_system == "cmake":
-        return unfinished_step != "shell" and (job.build_dir / "build.ninja").exists()
+        return unfinished_step not in ("shell", "test") and (job.build_dir / "build.ninja").exists()
     return job.spec.build_system == "python" and unfinished_step == "build"
 
 

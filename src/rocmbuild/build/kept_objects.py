@@ -30,7 +30,7 @@ _COMPILER = re.compile(r"([\w.]+-)*(cc|c\+\+|gcc|g\+\+|(amd)?clang(\+\+)?|hipcc)
 # CMake's and ninja's own notes, which differ from run to run and which no compiler reads.
 _NOTE = re.compile(r"(\.ninja\w*|\.d|/CMake(Cache\.txt|ConfigureLog\.yaml)|/install_manifest\.txt)$")
 # An include by a macro, #embed and the assembler's directives can lead to any file.
-_HIDDEN_READ = r'^\s*#\s*include\s+\w+\s*(\(|/[/*]|$)|^\s*#\s*embed\s+["<]|\.incbin|\.include\s*\\?"'
+_HIDDEN_READ = r'^\s*#\s*include\s+\w+\s*(\(|/[/*]|$)|^\s*#\s*embed\s+["<]|(?i:inc["\s]*bin|\.include\s*\\?")'
 _NOT_COMPILED = ("CMakeLists.txt", "*.cmake", "*.ninja", "*.md", "*.rst", "*.sh", "*.py")
 
 
@@ -68,6 +68,8 @@ class KeptObjects:
         texts, binaries = _generated(job)
         earlier = read_record(_record(job)).get("files", {})
         if any(texts.get(path, entry) != entry for path, entry in earlier.items()):
+            raise StartOver
+        if any(".gch" in path for path in binaries):  # GCC reads a precompiled header that no command names
             raise StartOver
         kept = cls(job, earlier | texts, {path: (job.root / path).stat().st_mtime_ns for path in texts})
         BuildFolder(job.root).update(source="")

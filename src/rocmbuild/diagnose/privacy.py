@@ -15,7 +15,7 @@ from rocmbuild.host import machine
 HIDDEN = "***"
 _SHORTEST = 4  # hiding every "1" or "ON" would leave no log to read
 _FRAGMENT = 8  # this many characters of a long token are recognised, as when a message was cut in the middle of it
-_SECRET_NAME = r"token|passw(?:or)?d|secret|credential|(?:api|access|private)[_-]?key"
+_SECRET_NAME = r"token|passw(?:or)?d|_pass\b|secret|credential|(?:api|access|private)[_-]?key"
 _SCRIPTS = ("prepare", "script", "python", "finish", "checks", "tests", "stand_in")
 # What a shell, CMake, JSON or a URL may make of the spaces and punctuation in a value.
 _ESCAPED = r"(?:%[0-9A-Fa-f]{2}|\\[nt]|[\W_])+?"
@@ -90,8 +90,10 @@ def _credentials(text: str) -> list[str]:
 
 def _secrets_in_script(text: str) -> list[str]:
     """Returns a script's assigned values, logins and token-like words. Its other words could occur in any log."""
-    assigned = re.findall(r"""(?:\w=(?!=)|\s(?:-u|--user|--password|--token)\s+)("[^"]*"|'[^']*'|[^\s;]+)""", text)
-    return [*(value.strip("\"'") for value in assigned), *_token_like(text)]
+    assigned = re.findall(
+        r"""(?:\w:?=(?!=)|\s(?:-u|--user|--password|--token)\s+)((?:"[^"]*"|'[^']*'|[^\s;])+)""", text
+    )
+    return [*(re.sub("[\"']", " ", value).strip(" }") for value in assigned), *_token_like(text)]
 
 
 def _token_like(text: str) -> list[str]:
@@ -129,9 +131,15 @@ def _spellings(value: str) -> Iterator[str]:
 def _without_likely_secrets(text: str) -> str:
     """Hides what looks like a secret, because a log may hold one that babs has never seen."""
     text = re.sub(
-        rf"(?i)((?:{_SECRET_NAME})\w*(?::STRING)?\"?[ \t]*[=:][ \t]*)(\"[^\"\n]*\"|\S+)", rf"\1{HIDDEN}", text
+        rf"(?i)((?:{_SECRET_NAME})\w*(?::STRING)?[\"']?[ \t]*[=:][ \t]*)(\"[^\"\n]*\"|'[^'\n]*'|\S+)",
+        rf"\1{HIDDEN}",
+        text,
     )
-    text = re.sub(r"(?i)(authorization: *\w* +|\bbearer +|--(?:password|token) +)\S+", rf"\1{HIDDEN}", text)
+    text = re.sub(
+        r"(?i)(authorization: *\w* +|\bbearer +|--(?:password|token) +| (?:-u|--user) +(?=\S+:))\S+",
+        rf"\1{HIDDEN}",
+        text,
+    )
     # The login of a URL, of git's `user@host:path`, and the name in an e-mail address.
     text = re.sub(r"(?<=://)\S+@", f"{HIDDEN}@", text)
     return re.sub(r"(?<![^\s'\"<=])[^\s'\"<=@/]+@(?=[\w.-]+:(?!//)|[\w.-]+\.[a-z]{2,}\b)", f"{HIDDEN}@", text)

@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from rocmbuild.build import sandbox, staging, wheels
@@ -16,7 +17,7 @@ from rocmbuild.build.folders import BuildFolder, StartOver
 from rocmbuild.build.incremental import can_reuse, distrusting_writes, is_resumed
 from rocmbuild.build.job import Job
 from rocmbuild.build.kept_objects import KeptObjects
-from rocmbuild.build.source_watch import SourceWatch
+from rocmbuild.build.source_watch import SourceChanges, SourceWatch
 from rocmbuild.errors import EXHAUSTED, BabsError, Reason
 from rocmbuild.events import Emit, Notice, Progressed, Started
 from rocmbuild.execute.costs import jobs_that_fit
@@ -27,7 +28,7 @@ from rocmbuild.host.process import Ended, run_logged, tail, without_network, wit
 from rocmbuild.model.node import Checks
 from rocmbuild.model.recipe import Cost
 from rocmbuild.store.artifacts import Artifact, Store
-from rocmbuild.store.tree import remove
+from rocmbuild.store.tree import Tree, remove
 from rocmbuild.workspace.paths import Workspace
 
 PHASES = ("fetch", "configure", "build", "install", "check")
@@ -73,8 +74,8 @@ class LocalExecutor:
             self.emit(Notice(f"{job.name} ran out of memory; trying again with {jobs}."))
 
     def _build(self, job: Job, keep: bool) -> Built:
-        record = self.workspace.record("source_writes", job.name)
-        with contextlib.closing(SourceWatch(job, record, self.workspace.saved, self.emit)) as watch:
+        record, repeat = self.workspace.record("source_writes", job.name), partial(self._repeat, job)
+        with contextlib.closing(SourceWatch(job, record, self.workspace.saved, repeat, self.emit)) as watch:
             for _ in range(_MOST_STARTS):
                 with contextlib.suppress(StartOver):
                     return self._run_steps(job, keep, watch)
@@ -85,20 +86,20 @@ class LocalExecutor:
         self.emit(Started(job.name, "prepare"))
         kept = KeptObjects.set_aside(job) if keep and not is_resumed(job) else None
         sandbox.lay_out_build(job, keep)
-        watch.start()
+        source = SourceChanges(job)
         for phase in PHASES[1:]:
             remove(self.workspace.log(job.name, phase))
         folder, scripts = BuildFolder(job.root), job.spec.scripts
         with Meter(job, starts_empty=not keep) as meter:
             if "prepare" in scripts and not keep:
-                with watch.step("prepare"):
+                with watch.step("prepare", source):
                     self._run_step(job, "prepare", meter)
             if not kept:
                 folder.update(source=job.source.id)
             for step in (step for step in scripts if step != "prepare"):
                 with (
                     kept.step(step) if kept else contextlib.nullcontext(),
-                    watch.step(step),
+                    watch.step(step, source),
                     distrusting_writes(job) if step == "finish" else contextlib.nullcontext(),
                 ):
                     self._run_step(job, step, meter)
@@ -116,6 +117,22 @@ class LocalExecutor:
             cost = meter.total()
             remove(job.destdir)
         return Built(artifact, host_needs, cost)
+
+    def _repeat(self, job: Job, last_step: str, expected: Tree) -> Tree:
+        """Runs the steps up to one in a folder that no editor has open, and returns what that one changes."""
+        job = replace(job, root=job.root / "repeat")
+        sandbox.lay_out_build(job, keep=False)
+        source, steps = SourceChanges(job), sorted(job.spec.scripts, key=lambda step: step != "prepare")
+        with contextlib.suppress(BabsError):  # the step may have failed the first time too
+            for step in steps[: steps.index(last_step)]:
+                self.run(job, PHASE_OF[step], command_of(job, step))
+                if step == "wheel":
+                    wheels.stage_wheels(job)
+                source.take()
+            self.run(job, PHASE_OF[last_step], command_of(job, last_step), until=partial(source.include, expected))
+        changes = source.take()
+        remove(job.root)
+        return changes
 
     def _run_step(self, job: Job, step: str, meter: Meter) -> None:
         folder = BuildFolder(job.root)
@@ -152,7 +169,12 @@ class LocalExecutor:
             yield
 
     def run(
-        self, job: Job, phase: str, command: list[str], on_end: Callable[[Ended], None] = lambda ended: None
+        self,
+        job: Job,
+        phase: str,
+        command: list[str],
+        on_end: Callable[[Ended], None] = lambda ended: None,
+        until: Callable[[], bool] = lambda: False,
     ) -> None:
         self.emit(Started(job.name, phase))
         log = self.workspace.log(job.name, phase)
@@ -167,6 +189,7 @@ class LocalExecutor:
                 lambda done, total: self.emit(Progressed(job.name, done, total)),
                 self._jobserver.descriptors,
                 on_end,
+                until,
             )
         if ended.status:
             raise _failure(job, phase, log, ended.status, self.workspace.checkout(""))

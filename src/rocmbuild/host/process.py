@@ -54,6 +54,7 @@ def run_logged(
     on_progress: OnProgress = lambda done, total: None,
     pass_fds: Sequence[int] = (),
     on_end: Callable[[Ended], None] = lambda ended: None,
+    has_done_enough: Callable[[], bool] = lambda: False,
 ) -> Ended:
     """Runs a command with its output appended to `log`. `on_end` is also called for one that was stopped."""
     if stopping.is_set():
@@ -89,6 +90,8 @@ def run_logged(
             _signal_group(child.pid, signal.SIGTERM)  # make and ninja then remove half-written files
             waiter.join(3)
             break
+        if not ended and has_done_enough():
+            _signal_group(child.pid, signal.SIGKILL)
     _signal_group(child.pid, signal.SIGKILL)
     waiter.join(1)
     if ended:

@@ -36,7 +36,8 @@ def other_owner(prefix: Prefix, workspace: Workspace, store: Store) -> str | Non
     if _was_installed_elsewhere(prefix, workspace, record):
         return f"the workspace {owner.root} on {record.get('host', 'its host')}"
     is_copy = record["prefix"] != str(prefix.root)
-    return None if is_copy or is_gone(owner) else f"the workspace {owner.root}"
+    is_abandoned = is_gone(owner) and not owner.settings_file.exists()
+    return None if is_copy or is_abandoned else f"the workspace {owner.root}"
 
 
 def _was_installed_elsewhere(prefix: Prefix, workspace: Workspace, record: Record) -> bool:

@@ -1,6 +1,5 @@
 """Release archives, checked by SHA-256 and read straight into a git commit."""
 
-import gzip
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason
@@ -38,7 +37,7 @@ def unpacked_root(archive: Path, subdir: str = ".") -> Path:
 
     try:
         unpack(archive, unpacked := archive.with_name("unpacked"))
-    except (*UNREADABLE, gzip.BadGzipFile, FileExistsError, NotADirectoryError) as error:
+    except (*UNREADABLE, FileExistsError, NotADirectoryError) as error:
         advice = "babs reads zip archives, and tar archives that are plain or compressed by gzip, bzip2, xz or zstd."
         raise BabsError(Reason.BAD_ARCHIVE, f"{archive.name} cannot be unpacked: {error}", advice) from error
     _remove_mac_metadata(unpacked)

@@ -128,7 +128,7 @@ class Checkouts:
             return Snapshot(tree, origin, fetched.provenance, [])
         overlay = checkout.overlay(node.patches)
         in_effect = [each for each in node.patches if each.content.strip() and each.path.name not in overlay.amended]
-        provenance = {"files": tree.id, "patches": [[patch.path.name, patch.digest] for patch in in_effect]}
+        provenance: Record = {"files": tree.id, "patches": [[patch.path.name, patch.digest] for patch in in_effect]}
         if overlay.unpinned:
             provenance |= {"commit": overlay.unpinned, "version": overlay.unpinned}
         else:

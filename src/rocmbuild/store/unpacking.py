@@ -1,5 +1,6 @@
 """Unpacks tar and zip archives as `tar` and `unzip` would, and lets none write outside its folder."""
 
+import gzip
 import lzma
 import os
 import stat
@@ -22,7 +23,12 @@ else:
 
 __all__ = ["UNREADABLE", "unpack", "zstd"]
 
-UNREADABLE = (tarfile.TarError, zipfile.BadZipFile, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError)
+# zipfile raises RuntimeError for a password or an unknown method, and a file's time can overflow.
+UNREADABLE = (
+    *(tarfile.TarError, zipfile.BadZipFile, RuntimeError, OverflowError),
+    *(EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstd.ZstdError),
+)
+_HAS_UTF8_NAME, _MADE_ON_UNIX = 0x800, 3
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -33,6 +39,8 @@ def unpack(archive: Path, folder: Path) -> None:
     else:
         with tarfile.open(archive, tarinfo=_StrictMember) as members:
             members.extractall(folder.resolve(), filter=_checked)
+            while members.fileobj.read(1 << 20):  # a compressed stream's checksum is at its end
+                pass
 
 
 class _StrictMember(tarfile.TarInfo):
@@ -65,6 +73,11 @@ def _checked(member: tarfile.TarInfo, folder: Path | str) -> tarfile.TarInfo | N
 def _unzip(archive: Path, folder: Path) -> None:
     """Extracts a zip file with its modes and links, which zipfile does not restore."""
     with zipfile.ZipFile(archive) as members:
+        for member in members.infolist():
+            if member.create_system != _MADE_ON_UNIX:
+                member.filename = member.filename.replace("\\", "/")
+            elif not member.flag_bits & _HAS_UTF8_NAME:  # the name is the bytes that it had on disk
+                member.filename = os.fsdecode(member.filename.encode("cp437"))
         modes = {Path(members.extract(each, folder)): each.external_attr >> 16 for each in members.infolist()}
     for path, mode in modes.items():
         if stat.S_ISLNK(mode):
