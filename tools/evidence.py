@@ -67,13 +67,16 @@ def proof_of(name, recipe, status):
 def page():
     (catalog, evidence), (_, quick) = evidence_in(PAGE.parent), evidence_in(BUNDLED / ".ci/quick-pytorch")
     measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
-    proof, quick_proof, facts, hosts = [], [], [], set()
+    once_built = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.outcome == "built"}
+    proof, quick_proof, facts, lapsed, hosts = [], [], [], [], set()
     for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
         recipe, status = catalog.recipes[name], evidence.status(name)
         hosts |= {run.host for run in status.runs}
         proof.append(proof_of(name, recipe, status))
         if quick.changes(name) and quick.status(name).runs:
             quick_proof.append(proof_of(name, recipe, quick.status(name)))
+        elif name in once_built and not status.runs:
+            lapsed.append(name)
         costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
         others = ", ".join(origin for origin in status.by_origin if origin in ("url", "debian", "pypi", "stand-in"))
@@ -83,8 +86,8 @@ def page():
         INTRODUCTION,
         table(PROOF, proof),
         f"The hosts: {'; '.join(sorted(hosts))}.\n",
-        QUICK,
-        table(PROOF, quick_proof),
+        *([f"These have a record only from before their latest change: {', '.join(lapsed)}.\n"] if lapsed else []),
+        *([QUICK, table(PROOF, quick_proof)] if quick_proof else []),
         COSTS,
         table(["recipe", "version", "besides git", "leaves out", "CPU min", "job MB", "disk MB"], facts),
     ]
