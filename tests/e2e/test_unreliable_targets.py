@@ -18,3 +18,8 @@ def test_the_menu_marks_it_and_says_why(workspace):
     menu.expect("wrong results")
     menu.send("\r")
     assert status_of(menu) == 0
+
+
+def test_saving_the_target_gives_the_warning(workspace):
+    for command in ("init", "configure"):
+        assert "gfx1013 (BC-250) is unreliable" in workspace.run(command, "--gfx", "gfx1013")

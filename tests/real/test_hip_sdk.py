@@ -202,6 +202,21 @@ def test_roc_obj_extracts_the_code_objects(built, run, tmp_path):
     assert len(listings) == len(targets_of(built / "sdk")) and all("s_endpgm" in text for text in listings)
 
 
+@pytest.mark.parametrize("named", ["", "gfx1031"])
+def test_hipcc_takes_its_source_and_target_from_a_response_file(built, run, tmp_path, named):
+    write(tmp_path / "x.hip", PROGRAM)
+    write(tmp_path / "arguments", f'-Werror -c "x.hip" {named and "--offload-arch=" + named}')
+    run(built / "sdk/bin/hipcc", "@arguments")
+    expected = {named} if named else set(map(processor, (built / "sdk/.info/gpu-targets").read_text().split()))
+    assert set(re.findall(r"amdhsa--(gfx\w+)", (tmp_path / "x.o").read_text("latin-1"))) == expected
+
+
+@pytest.mark.parametrize("flag", ["-S", "-MM", "-fsyntax-only"])
+def test_hipcc_gives_no_flag_of_the_linker_to_a_command_that_does_not_link(built, run, tmp_path, flag):
+    write(tmp_path / "x.hip", "int x;")
+    assert "unused" not in run(built / "sdk/bin/hipcc", "-Werror", flag, "x.hip")
+
+
 def test_hipconfig_names_the_sdks_headers_alone(built, run):
     assert re.findall(r"-I(\S+)", run(built / "sdk/bin/hipconfig", "--cpp_config")) == [f"{built}/sdk/include"]
 

@@ -127,6 +127,26 @@ void rounding() {
   expect("rounding", 3, [&](size_t i) { return float(got[i]) == right[i]; });
 }
 
+__global__ void convert(float* out, float x, int odd) {
+  const __half up = x, down = -x, nan = NAN * x;
+  const float got[] = {float(__half2int_rn(up)),    float(__half2int_rz(down)),  float(__half2ll_rd(down)),
+                       float(__half2ushort_ru(up)), float(__half2uint_rn(down)), float(__half2short_rn(x * 32768)),
+                       __int2half_rz(odd),          __short2half_rd(-odd + 2),   __ull2half_ru(odd - 2),
+                       __hadd_sat(nan, up)};
+  for (int i = 0; i < 10; i++) out[i] = got[i];
+}
+
+void half_conversions() {
+  OnGpu<float> out(10);
+  convert<<<1, 1>>>(out.data, 1.75, 2051);
+  const float right[] = {2, -1, -2, 2, 0, 32767, 2050, -2050, 2050, 0};
+  expect("half conversions", 10, [&, got = out.read()](size_t i) { return got[i] == right[i]; });
+  const float on_host[] = {__float2half_rz(2051), __float2half_rz(-2051), __float2half_rd(-2049),
+                           __float2half_ru(2049), __float2half_rd(1e6),   __float2half_ru(1e-9)};
+  const float right_on_host[] = {2050, -2050, -2050, 2050, 65504, 0x1p-24};
+  expect("half conversions on the host", 6, [&](size_t i) { return on_host[i] == right_on_host[i]; });
+}
+
 void hiprtc_macros() {
   const char* source = R"(#include <hip/hip_runtime.h>
     static_assert(__HIP_ARCH_HAS_WARP_SHUFFLE__ && __HIP_ARCH_HAS_DOUBLES__, "");
@@ -209,7 +229,7 @@ void missing_symbols() {
 }
 
 int main(int, char** arguments) {
-  return run_cases(arguments[1], {CASE(formats), CASE(shuffles), CASE(comparisons), CASE(rounding), CASE(hiprtc_macros),
-                                  CASE(memory_queries), CASE(pinned_rows), CASE(resets), CASE(shared_memory_size),
-                                  CASE(missing_symbols)});
+  return run_cases(arguments[1], {CASE(formats), CASE(shuffles), CASE(comparisons), CASE(rounding),
+                                  CASE(half_conversions), CASE(hiprtc_macros), CASE(memory_queries), CASE(pinned_rows),
+                                  CASE(resets), CASE(shared_memory_size), CASE(missing_symbols)});
 }

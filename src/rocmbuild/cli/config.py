@@ -28,7 +28,9 @@ from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, say
 from rocmbuild.errors import BabsError, Reason, UsageError
+from rocmbuild.events import Notice
 from rocmbuild.execute import host_packages
+from rocmbuild.gpu.targets import target_warnings
 from rocmbuild.host import packages
 from rocmbuild.host.process import output_of
 from rocmbuild.resolve.alternatives import builds_llvm, choose_llvm, host_llvm
@@ -61,6 +63,8 @@ def _write_settings(context: Context, targets: list[str], **flags: object) -> No
         choose_llvm(context.workspace, context.catalog, context.settings)  # refuses a folder that holds none
     save_flags(context, **flags)
     save_setting(context.workspace, "targets", targets)
+    for warning in target_warnings(targets):
+        context.emit(Notice(warning))
     say(f"Wrote {context.workspace.settings_file}. Targets: {', '.join(targets) or 'none'}. Next: `babs build`.")
 
 
