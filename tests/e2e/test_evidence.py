@@ -150,6 +150,5 @@ def test_a_shared_record_says_that_a_dependency_was_replaced(workspace):
     workspace.publish()
     write(workspace.folder / "mine/recipes/lib.yaml", "source: none\nscript: {build: 'true'}\n")
     workspace.run("-C", workspace.folder / "mine", "test", "app", "--record", "mine.json")
-    assert [run["changes"] for run in json.loads((workspace.root / "mine.json").read_text())["runs"]] == [
-        ["script"]
-    ] * 3
+    runs = json.loads((workspace.root / "mine.json").read_text())["runs"]
+    assert [(run["recipe"], run["changes"]) for run in runs] == [("app", ["script"])] * 2

@@ -144,7 +144,7 @@ def test_a_python_is_named_only_if_the_package_manager_offers_it(workspace):
     assert "no Python that the wanted recipes support" in output and "python3.9-dev" not in output
     write(
         status,
-        "Package: python3.9-dev\nStatus: deinstall ok config-files\nVersion: 1\nArchitecture: all\nDescription: x\n",
+        "Package: python3.9-dev\nStatus: install ok installed\nVersion: 1\nArchitecture: all\nDescription: x\n",
     )
     assert "python3.9-dev" in workspace.run("build", "fussy", status=1)
     assert not (workspace.root / "builddir").exists()

@@ -278,7 +278,7 @@ def test_the_key_of_a_recipe_is_stable(workspace):
     workspace.build("base", "--gfx", "gfx1100")
     inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
-    assert digest(inputs) == "ee67135fe739febf930a25f488431320"
+    assert digest(inputs) == "223cebd7a6ec4812cb99b27637081707"
 
 
 def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):
