@@ -37,7 +37,7 @@ WITH_HIPCC = """\
 ADDITION = """mkdir -p llvm/bin/driver.d lib; echo {} >lib/mark
 cat >llvm/bin/driver.d/mark.sh <<'END'
 case " $* " in *" -### "* | *" -E "*) ;; *" -c "*)
-    "$sdk/lib/llvm/bin/clang" "$@" && exec sed -i "s/@0@/@$(cat "$sdk/lib/mark")@/" main.o ;;
+    "$sdk/lib/llvm/bin/clang-plain" "$@" && exec sed -i "s/@0@/@$(cat "$sdk/lib/mark")@/" main.o ;;
 esac
 END"""
 
