@@ -49,11 +49,14 @@ def test_upstream_git_gives_the_same_patched_sources(real, new_workspace):
     real.run("checkout")
     through_git = new_workspace()
     recipes = {row["name"]: row for row in real.json("list") if row["origin"] == "debian" and row["name"] != "llvm"}
+    overrides = {}  # a commit selects git, although the store has the tested tree
     for name, recipe in recipes.items():
         url = re.search(r"git: https://github.com/(\S+)", (ROOT / recipe["file"]).read_text())[1]
         if not (repository := real.folder / "github" / url).exists():
             git(real.folder, "clone", "-q", "--bare", real.source(name, ""), repository)
             git(repository, "tag", recipe["version"])
+        overrides[name] = {"source": {"commit": git(repository, "rev-parse", "HEAD")}}
+    through_git.settings(overrides=overrides)
     rule = {
         "GIT_CONFIG_KEY_0": f"url.file://{real.folder}/github/.insteadOf",
         "GIT_CONFIG_VALUE_0": "https://github.com/",
