@@ -139,9 +139,10 @@ def test_rocminfo_prints_the_whole_pci_address(built, on):
 
 
 def test_only_gfx8_lets_freed_addresses_rest(on, hipcc):
-    program = hipcc("reuse.cpp", "--offload-host-only")
-    assert on("gfx803", program) == "200"
-    assert int(on("gfx1100", program)) < 10
+    # The emulator turns ROCR's pool off, and delays the reuse of addresses itself.
+    program = ["env", "HSA_DISABLE_FRAGMENT_ALLOCATOR=0", hipcc("reuse.cpp", "--offload-host-only")]
+    assert on("gfx803", *program) == "200"
+    assert int(on("gfx1100", *program)) < 10
 
 
 def test_a_code_object_that_was_cut_short_is_refused(on, hipcc, host, tmp_path):
