@@ -15,7 +15,7 @@ def status_of(folder, modules, *flags):
     for number, text in enumerate(modules):
         write(folder / f"test_{number}.py", f"import pytest, skips\n{text}\n")
     env = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "-p", "skips", *flags]
+    command = [sys.executable, "-m", "pytest", "-p", "skips", "--basetemp", folder / "tmp", *flags]
     return subprocess.run(command, cwd=folder, env=env, timeout=120).returncode
 
 
