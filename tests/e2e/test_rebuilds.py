@@ -72,6 +72,7 @@ def test_babss_own_part_of_a_build_is_an_input(workspace):
         (workspace.folder / "own" / part).symlink_to(ROOT / part)
     workspace.command = [sys.executable, "-m", "rocmbuild"]
     workspace.env["PYTHONPATH"] = str(package.parent)
+    workspace.env["PYTHONDONTWRITEBYTECODE"] = "1"  # a .pyc would hide an edit of the same size within one second
     workspace.project("base")
     workspace.build("base")
     for file, old, new, is_due in [
