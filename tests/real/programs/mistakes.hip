@@ -96,6 +96,16 @@ __global__ void return_early(int* x, int count) {
   x[0] = shared[0];
 }
 
+// The compiler cannot know that all threads take the outer branch, and it ends both branches after the barrier.
+__global__ void barrier_after_branch(int* x, const int* counts) {
+  __shared__ int shared;
+  if (!counts[threadIdx.x]) {
+    if (threadIdx.x == 0) shared = 1;
+    __syncthreads();
+  }
+  x[threadIdx.x] = shared;
+}
+
 __global__ void share_a_word(int* x) {
   __shared__ char shared[128];
   shared[threadIdx.x % 32 * 4 + threadIdx.x / 32] = 1;
@@ -170,6 +180,7 @@ void use_managed(bool wrong) {
 void run_lookalikes(bool) {
   return_early<<<1, 128>>>(fresh(1), 64);
   return_early<<<1, 128>>>(fresh(1), 128);
+  barrier_after_branch<<<1, 128>>>(fresh(128), zeros(128));
   share_a_word<<<1, 128>>>(fresh(128));
   peek_before_atomic<<<1, 128>>>(fresh(128));
   Padded* padded = fresh<Padded>(2);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "isa/program.h"
+
 namespace emulator {
 namespace {
 
@@ -10,7 +12,15 @@ constexpr size_t most_stores_kept = 1024;
 
 Step step_of(const Wave& wave, u64 lanes) { return {nullptr, wave.current, wave.index, u32(std::countr_zero(lanes))}; }
 
-bool is_waiting(const Wave& wave) { return wave.state == Wave::State::at_barrier && wave.exec(); }
+bool is_waiting(const Wave& wave) { return wave.state == Wave::State::at_barrier; }
+
+// Where one branch ends just before another, LLVM brings back the lanes of both at once. A barrier between the two ends
+// then runs with the inner branch's lanes, and counts for the others too.
+u64 lanes_at_barrier(const Wave& wave, u64 present) {
+  if (!is_waiting(wave)) return 0;
+  bool has_more = present & ~wave.exec() && wave.program->runs_without_lanes(*wave.current);
+  return has_more ? present | wave.exec() : wave.exec();
+}
 
 }  // namespace
 
@@ -43,12 +53,13 @@ bool Barriers::has_stored_at(const Wave& wave, const Instruction* instruction) c
 }
 
 void Barriers::pass() {
-  auto first = std::ranges::find_if(waves_, is_waiting);
+  auto lanes_here = [&](const Wave& wave) { return lanes_at_barrier(wave, records_[wave.index].present); };
+  auto first = std::ranges::find_if(waves_, lanes_here);
   if (first == waves_.end()) return;
-  Step barrier = step_of(*first, first->exec());
+  Step barrier = step_of(*first, lanes_here(*first));
   for (const Wave& wave : waves_) {
     Record& record = records_[wave.index];
-    u64 here = is_waiting(wave) ? wave.exec() : 0;
+    u64 here = lanes_here(wave);
     if (here && wave.current != barrier.instruction) report(barrier, step_of(wave, here));
     if (here & record.absent) report(record.missed, step_of(wave, here & record.absent));
     if (!record.absent) record.missed = barrier;

@@ -3,6 +3,8 @@
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 
+#include <algorithm>
+
 #include "driver/page_table.h"
 #include "isa/assembly.h"
 
@@ -24,6 +26,15 @@ LLVMDisasmContextRef create_disassembler(const Target& target, u32 lanes) {
 
 Decoded faulting(Fault fault) {
   return make_instruction(Unit::scalar, [fault](Wave&) { throw fault; });
+}
+
+// `exec` is the mask of active lanes.
+bool writes_exec(const std::string& text) {
+  return text.starts_with("v_cmpx") || contains(text, "saveexec") || contains(text.substr(0, text.find(',')), " exec");
+}
+
+bool removes_lanes(const std::string& text) {
+  return writes_exec(text) && (text.starts_with("v_cmpx") || text.starts_with("s_and") || text.starts_with("s_xor"));
 }
 
 }  // namespace
@@ -51,6 +62,31 @@ const Instruction& Program::at(u64 address) {
   Decoded& instruction = instructions_[address];
   if (!instruction) instruction = read(address);
   return *instruction;
+}
+
+bool Program::runs_without_lanes(const Instruction& instruction) {
+  std::lock_guard lock(mutex_);
+  auto [known, is_new] = runs_without_lanes_.try_emplace(instruction.address);
+  if (is_new) known->second = finds_path_without_lanes(instruction.address);
+  return known->second;
+}
+
+bool Program::finds_path_without_lanes(u64 address) const {
+  // Goes back to where the straight code before it begins, in which the lanes do not change.
+  u64 first = address;
+  for (auto at = instructions_.find(address); at != instructions_.begin(); first = at->first) {
+    const Instruction& before = *(--at)->second;
+    const std::string& text = before.text;
+    if (before.address + before.size != first) break;
+    if (text.starts_with("s_cbranch_execnz") || removes_lanes(text)) return true;
+    if (writes_exec(text) || contains(text, "branch") || contains(text, "pc_b64") || text == "s_endpgm") break;
+  }
+  return std::ranges::any_of(instructions_, [&](const auto& entry) {
+    const Instruction& branch = *entry.second;
+    if (!branch.text.starts_with("s_cbranch_execz")) return false;
+    u64 target = branch.address + branch.size + 4 * i16(std::stoi(branch.text.substr(branch.text.find(' '))));
+    return first <= target && target <= address;
+  });
 }
 
 Decoded Program::read(u64 address) {

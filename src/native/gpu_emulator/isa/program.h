@@ -26,8 +26,13 @@ class Program {
     return follow(instruction.next, instruction.address + instruction.size);
   }
 
+  // Whether a wave would come to this instruction from a branch that none of its lanes took, with no lane active.
+  // It knows only the code that has run.
+  bool runs_without_lanes(const Instruction& instruction);
+
  private:
   Decoded read(u64 address);
+  bool finds_path_without_lanes(u64 address) const;
 
   const Target& target_;
   u32 lanes_;
@@ -35,6 +40,7 @@ class Program {
   void* disassembler_;
   std::mutex mutex_;
   std::map<u64, Decoded> instructions_;
+  std::map<u64, bool> runs_without_lanes_;
 };
 
 }  // namespace emulator
