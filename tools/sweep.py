@@ -20,7 +20,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import psutil
-from sweep_suites import LIBRARIES, SUITES, Program
+from sweep_suites import SUITES, Program
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
@@ -142,6 +142,21 @@ def summarize(folder: Path) -> bool:
     return bool(findings)
 
 
+def unpack(folder: Path, packages: list[str]) -> Path:
+    """Adds the packages that the folder lacks, and returns the folder that stands for the root."""
+    root, listing, download = folder / "root", folder / "unpacked", folder / "download"
+    unpacked = listing.read_text().split() if listing.exists() else []
+    if missing := [package for package in packages if package not in unpacked]:
+        shutil.rmtree(download, ignore_errors=True)  # what an interrupted run left
+        root.mkdir(parents=True, exist_ok=True)
+        download.mkdir()
+        (download / "root").symlink_to(root)
+        debian_sid.unpack(download, *missing)
+        listing.write_text(" ".join(unpacked + missing))
+        shutil.rmtree(download)
+    return root
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sdk", type=Path)
@@ -154,22 +169,21 @@ def main() -> int:
     options = parser.parse_args()
     sdk, folder = options.sdk.resolve(), options.folder.resolve()
 
-    packages = {package for suite in SUITES.values() for package in suite.packages.split()}
-    if options.debian_libraries:
-        packages.update(LIBRARIES.split())
-    root, unpacked = folder / "sweep-packages/root", folder / "sweep-packages/unpacked"
-    if not unpacked.exists():
-        shutil.rmtree(root.parent, ignore_errors=True)  # what an interrupted run left
-        debian_sid.unpack(root.parent, *sorted(packages))
-        unpacked.write_text(" ".join(sorted(packages)))
-    if ("librocblas4" in unpacked.read_text().split()) != options.debian_libraries:
-        parser.error(f"{folder} was begun with the other choice of libraries")
+    choice, libraries = folder / "libraries", "Debian's" if options.debian_libraries else "the SDK's"
+    if options.only and choice.exists() and choice.read_text() != libraries:
+        parser.error(f"{folder} was begun with {choice.read_text()} libraries")
+    if options.only:
+        folder.mkdir(parents=True, exist_ok=True)
+        choice.write_text(libraries)
 
     os.environ |= {"GTEST_LISTENER": "PASS_LINE_IN_LOG", "ROCFFT_RTC_CACHE_PATH": str(folder / "rocfft.db")}
     os.environ["OMP_NUM_THREADS"] = "1"  # idle threads of the tests' reference code spin
     for name in options.only:
+        suite = SUITES[name]
+        packages = f"{suite.packages} {suite.libraries}" if options.debian_libraries else suite.packages
+        root = unpack(folder / "packages", packages.split())
         (results := folder / "results" / name).mkdir(parents=True, exist_ok=True)
-        for program in SUITES[name].programs(root / "usr/libexec/rocm", results, options.cases):
+        for program in suite.programs(root / "usr/libexec/rocm", results, options.cases):
             for target in options.gfx:
                 (results / target).mkdir(exist_ok=True)
                 emulator = [sdk / "bin/gpu-emulator", "--check", f"--suppress={SUPPRESSIONS}", target, "--"]

@@ -164,20 +164,22 @@ def ggml(tests: Path, folder: Path, count: int) -> Iterator[Program]:
 class Suite:
     programs: Callable[[Path, Path, int], Iterator[Program]]
     packages: str
+    libraries: str = ""  # Debian's own builds, which lack our patches, with what they link to
 
 
 _LAPACK = "libblas3 liblapack3 libgfortran5 libquadmath0"
+_ROCBLAS = "librocblas4 libroctx64-4"
+_ROCSOLVER = f"librocsolver0 librocsparse1 libfmt11 {_ROCBLAS}"
 SUITES = {
-    "rocBLAS": Suite(rocblas, f"librocblas4-tests librocblas4-tests-data librocm-smi64-1 libgomp1 {_LAPACK}"),
-    "rocSOLVER": Suite(rocsolver, f"librocsolver0-tests libfmt11 {_LAPACK}"),
-    "rocSPARSE": Suite(rocsparse, "librocsparse1-tests librocsparse1-tests-data libgomp1"),
-    "rocFFT": Suite(rocfft, "librocfft0-tests libfftw3-double3 libfftw3-single3 libgomp1"),
-    "rocRAND": Suite(_programs_in("librocrand1-tests"), "librocrand1-tests"),
+    "rocBLAS": Suite(rocblas, f"librocblas4-tests librocblas4-tests-data librocm-smi64-1 libgomp1 {_LAPACK}", _ROCBLAS),
+    "rocSOLVER": Suite(rocsolver, f"librocsolver0-tests libfmt11 {_LAPACK}", _ROCSOLVER),
+    "rocSPARSE": Suite(rocsparse, "librocsparse1-tests librocsparse1-tests-data libgomp1", f"librocsparse1 {_ROCBLAS}"),
+    "rocFFT": Suite(
+        rocfft,
+        "librocfft0-tests libfftw3-double3 libfftw3-single3 libgomp1",
+        "librocfft0 libsqlite3-0 libhiprand1 librocrand1",
+    ),
+    "rocRAND": Suite(_programs_in("librocrand1-tests"), "librocrand1-tests", "librocrand1"),
     "rocPRIM": Suite(_programs_in("librocprim-tests"), "librocprim-tests"),
-    "ggml": Suite(ggml, "libggml0 libggml0-backend-hip libgomp1"),
+    "ggml": Suite(ggml, "libggml0 libggml0-backend-hip libgomp1", f"libhipblas2 {_ROCSOLVER}"),
 }
-# Debian's own builds, which lack our patches, with what they link to.
-LIBRARIES = (
-    "librocblas4 librocsolver0 librocsparse1 librocfft0 librocrand1 libhipblas2 libhiprand1 libroctx64-4 libsqlite3-0 "
-    "libfmt11"
-)
