@@ -80,9 +80,77 @@ void many_small_matrices() {
   expect_near("getf2_npvt of a long batch", plain.read(), repeated({1, 4, 2, -4}));
 }
 
+// The columns of `vectors` must be orthonormal eigenvectors of `a`.
+void expect_eigenvectors(const std::string& name, int n, const std::vector<double>& a,
+                         const std::vector<double>& values, const std::vector<double>& vectors) {
+  int count = vectors.size() / n;
+  expect_near(name + " vectors", product(a, vectors, n, count, n),
+              generate<double>(n * count, [&](size_t i) { return vectors[i] * values[i / n]; }), 1e-9);
+  auto transposed = generate<double>(n * count, [&](size_t i) { return vectors[i / count + i % count * n]; });
+  expect_near(name + " orthonormality", product(transposed, vectors, count, count, n),
+              generate<double>(count * count, [&](size_t i) { return i / count == i % count; }), 1e-9);
+}
+
+// Returns the eigenvalues from the index `first` to `last`, which count from 1.
+std::vector<double> some_eigenvalues(bool divide, int n, const std::vector<double>& a, int first, int last) {
+  int count = last - first + 1;
+  OnGpu<double> matrix(a), values(n), vectors(n * count);
+  OnGpu<int> found(1), failed(n), info(1);
+  if (divide)
+    CHECK(rocsolver_dsyevdx(handle, rocblas_evect_original, rocblas_erange_index, rocblas_fill_lower, n, matrix.data, n,
+                            0, 0, first, last, found.data, values.data, vectors.data, n, info.data));
+  else
+    CHECK(rocsolver_dsyevx(handle, rocblas_evect_original, rocblas_erange_index, rocblas_fill_lower, n, matrix.data, n,
+                           0, 0, first, last, 0, found.data, values.data, vectors.data, n, failed.data, info.data));
+  std::string name = divide ? "syevdx" : "syevx";
+  expect_near(name + " count", found.read(), std::vector{count});
+  expect_eigenvectors(name, n, a, values.read(), vectors.read());
+  return values.read();
+}
+
+// Each range begins or ends inside a group of equal values.
+void repeated_values() {
+  int n = 16;
+  auto steps = generate<double>(n * n, [&](size_t i) { return i % (n + 1) ? 0 : i / n % 4; });
+  for (bool divide : {false, true}) {
+    expect_near("the start of a group", some_eigenvalues(divide, n, steps, 4, 6), std::vector{0, 1, 1}, 1e-12);
+    expect_near("the end of a group", some_eigenvalues(divide, n, steps, 7, 8), std::vector{1, 1}, 1e-12);
+    expect_near("a zero matrix", some_eigenvalues(divide, n, std::vector<double>(n * n), 2, 3), std::vector{0, 0},
+                1e-12);
+  }
+  OnGpu<double> diagonal({2, 5, 2, 2}), above({0, 0, 0}), values(4);
+  OnGpu<int> found(1), info(1);
+  CHECK(rocsolver_dbdsvdx(handle, rocblas_fill_upper, rocblas_svect_none, rocblas_srange_index, 4, diagonal.data,
+                          above.data, 0, 0, 1, 2, found.data, values.data, nullptr, 1, nullptr, info.data));
+  expect_near("bdsvdx count", found.read(), std::vector{2});
+  expect_near("bdsvdx", values.read(), std::vector{5, 2}, 1e-12);
+}
+
+// A matrix of odd size, which does not split. Its vectors' norms are summed by several waves.
+void merged_vectors() {
+  int n = 17;
+  auto a = random_matrix<double>(n, n);
+  for (int i = 0; i < n * n; i++) a[i] = a[i / n + i % n * n];
+  some_eigenvalues(true, n, a, 1, n);
+}
+
+// A workgroup merges every eighth split block, which here are the first and the last. Their halves are alike, and
+// deflate.
+void split_blocks() {
+  int first = 40, n = first + 7 + first;
+  std::vector<double> diagonal(n, 2), below(n - 1, -1), a(n * n);
+  std::fill_n(&below[first - 1], 8, 0);
+  for (int i = 0; i < n; i++) a[i * (n + 1)] = 2;
+  for (int i = 0; i < n - 1; i++) a[i * (n + 1) + 1] = a[i * (n + 1) + n] = below[i];
+  OnGpu<double> values(diagonal), rest(below), vectors(n * n);
+  OnGpu<int> info(1);
+  CHECK(rocsolver_dstedc(handle, rocblas_evect_tridiagonal, n, values.data, rest.data, vectors.data, n, info.data));
+  expect_eigenvectors("stedc", n, a, values.read(), vectors.read());
+}
+
 int main(int argc, char** argv) {
   CHECK(rocblas_create_handle(&handle));
-  return run_cases(
-      argc, argv,
-      {CASE(symmetric_pivots), CASE(symmetric_workspace), CASE(lower_bidiagonal), CASE(many_small_matrices)});
+  return run_cases(argc, argv,
+                   {CASE(symmetric_pivots), CASE(symmetric_workspace), CASE(lower_bidiagonal),
+                    CASE(many_small_matrices), CASE(repeated_values), CASE(merged_vectors), CASE(split_blocks)});
 }
