@@ -77,7 +77,7 @@ def page():
             quick_proof.append(proof_of(name, recipe, quick.status(name)))
         elif name in once_built and not status.runs:
             lapsed.append(name)
-        costs = [round(figure, 1) for figure in recipe.cost.model_dump().values()]
+        costs = [round(figure, 1) for figure in recipe.cost.model_dump(exclude={"gpu_minutes"}).values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
         others = ", ".join(origin for origin in status.by_origin if origin in ("url", "debian", "pypi", "stand-in"))
         version = (recipe.version or "")[:14]

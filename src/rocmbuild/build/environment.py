@@ -3,8 +3,8 @@
 import os
 import re
 
-from rocmbuild.build.ccache import launcher_variables
 from rocmbuild.build.job import Job
+from rocmbuild.build.launcher_scripts import launcher_variables
 from rocmbuild.host.process import SYSTEM_PATH
 from rocmbuild.model.recipe import PLACEHOLDER_PREFIX, RUN_PATHS, VARIABLE
 
@@ -87,7 +87,7 @@ def fixed_environment(job: Job) -> dict[str, str]:
         "LD_RUN_PATH": ":".join(RUN_PATHS),
         "HIP_PATH": str(rocm),
         "HIP_PLATFORM": "amd",
-        # CMake starts ccache itself. Elsewhere hipcc reaches it through the wrappers.
+        # CMake starts the launcher itself. Elsewhere hipcc reaches it through the wrappers.
         "HIP_CLANG_PATH": f"{rocm}/llvm/bin" if job.spec.build_system == "cmake" else str(job.tools / "llvm"),
         "HIPCC_NO_RPATH": "1",
         "ROCR_VISIBLE_DEVICES": "-1",

@@ -46,6 +46,7 @@ def _sample_job(with_features: bool) -> Job:
         options={"OPTION": "${INSTALL_DIR}"},
         variables={},
         switches={},
+        compile_rules="[]",
         release="release",
         targets=["first", "second"] if with_features else [],
         subdir=".",

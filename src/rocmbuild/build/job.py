@@ -47,6 +47,10 @@ class Job:
         return self.root / "tools"
 
     @property
+    def launcher(self) -> Path:
+        return self.tools / "compile"
+
+    @property
     def ccache_log(self) -> Path:
         return self.root / "ccache.log"
 

@@ -17,6 +17,8 @@ from pathlib import Path
 
 from rocmbuild.build.folders import BuildFolder, StartOver, modification_times
 from rocmbuild.build.job import Job
+from rocmbuild.build.launcher import groups
+from rocmbuild.build.launcher.settings import TIMES, Rule
 from rocmbuild.errors import BabsError
 from rocmbuild.host.process import SYSTEM_PATH, output_of
 from rocmbuild.records import read_record, write_record
@@ -25,7 +27,8 @@ from rocmbuild.store.tree import Tree, remove, remove_and_prune, sha256_of, walk
 _MOST_EDITED_FILES = 20
 _NINJA_RECORDS = (".ninja_log", ".ninja_deps")
 _PATH = r'(?:"[^"]*"|\S+)'
-_COMMAND = re.compile(rf"(?:cd {_PATH} && )?(?:{_PATH}(?:(?<=/ccache)|(?<=/ccache\")) )?({_PATH}) ([^;&|<>`$*?@]*)")
+_LAUNCHER = rf'{_PATH}(?:(?<=/tools/compile)|(?<=/tools/compile"))'
+_COMMAND = re.compile(rf"(?:cd {_PATH} && )?(?:{_LAUNCHER} )?({_PATH}) ([^;&|<>`$*?@]*)")
 _COMPILER = re.compile(r"([\w.]+-)*(cc|c\+\+|gcc|g\+\+|(amd)?clang(\+\+)?|hipcc)(-[\d.]+)?")
 # CMake's and ninja's own notes, which differ from run to run and which no compiler reads.
 _NOTE = re.compile(r"(\.ninja\w*|\.d|/CMake(Cache\.txt|ConfigureLog\.yaml)|/install_manifest\.txt)$")
@@ -84,6 +87,7 @@ class KeptObjects:
         _move([*outputs, *_NINJA_RECORDS], job.build_dir, job.root / "kept")
         remove(job.build_dir)
         remove(job.root / "home")
+        remove(job.root / TIMES)
         for path in set(walk(job.source_dir)) - job.source.files.keys():
             remove_and_prune(job.source_dir, path)
         return kept
@@ -145,7 +149,10 @@ def _commands(job: Job) -> dict[str, str]:
 
 
 def _compiles(job: Job, commands: dict[str, str]) -> dict[str, str]:
-    """The commands that run one compiler, which is not the project's own, and search for no library."""
+    """The commands that run one compiler, which is not the project's own, and search for no library.
+
+    That of a group's first file also names the others.
+    """
 
     def is_compile(command: str) -> bool:
         if not (parts := _COMMAND.fullmatch(command)) or " -l" in f" {parts[2]}":
@@ -154,8 +161,11 @@ def _compiles(job: Job, commands: dict[str, str]) -> dict[str, str]:
         is_own = program.is_relative_to(job.source_dir) or program.is_relative_to(job.build_dir)
         return bool(_COMPILER.fullmatch(program.name)) and program.is_absolute() and not is_own
 
+    rules = [Rule(**rule) for rule in json.loads(job.spec.compile_rules)]
+    database = job.build_dir / "compile_commands.json"
+    grouped = groups.plan(rules, str(job.root), str(database)) if database.exists() else {}
     return {
-        output: command
+        output: " ".join([command, *grouped.get(output, [])])
         for output, command in commands.items()
         if not output.startswith(("/", "../")) and is_compile(command)
     }

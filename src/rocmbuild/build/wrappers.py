@@ -1,12 +1,12 @@
-"""The programs on a build's PATH: the same CMake and ninja everywhere, compilers behind ccache, and helper scripts."""
+"""The programs on a build's PATH: the same CMake and ninja everywhere, the compilers, and helper scripts."""
 
 import shlex
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from rocmbuild.build import ccache
 from rocmbuild.build.job import Job
+from rocmbuild.build.launcher_scripts import launcher_texts
 from rocmbuild.store.tree import remove, write_script
 
 _BUILD_WHEEL = """import build, sys
@@ -21,7 +21,6 @@ class HostPaths:
     ninja: Path
     python: Path
     other_rocm: list[Path]
-    ccache: Path | None = None
 
 
 def provide_tools(job: Job) -> None:
@@ -34,24 +33,20 @@ def provide_tools(job: Job) -> None:
         ninja=Path(ninja.BIN_DIR).absolute() / "ninja",  # a bare name would make the wrapper start itself
         python=Path(sys.executable),
         other_rocm=sorted(path for path in installs if not job.root.is_relative_to(path)),
-        ccache=ccache.launcher(job),
     )
     remove(job.tools)
-    for name, text in tool_texts(job, host).items():
+    for name, text in (tool_texts(job, host) | launcher_texts(job)).items():
         write_script(job.tools / name, text)
-    if host.ccache:
-        write_script(host.ccache, ccache.launcher_script(job))
 
 
 def tool_texts(job: Job, host: HostPaths) -> dict[str, str]:
     """By their paths among the job's tools. A change here rebuilds every recipe."""
-    launcher = [host.ccache] if host.ccache else []
     commands: dict[str, list[str | Path]] = {
         "cmake": [host.cmake / "cmake"],
         "ctest": [host.cmake / "ctest"],
         "ninja": [host.ninja],
         "build-wheel": [host.python, "-Ic", _BUILD_WHEEL, job.venv / "bin/python", job.destdir / "wheel"],
-        **{name: [*launcher, compiler] for name, compiler in _compilers(job).items()},
+        **{name: [job.launcher, compiler] for name, compiler in _compilers(job).items()},
     }
     return {
         **{name: f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n' for name, command in commands.items()},

@@ -33,6 +33,7 @@ SECTIONS = {
         "shell": "develop.shell",
         "save-patches": "develop.save_patches",
         "log": "develop.log",
+        "times": "times.times",
         "clean": "develop.clean",
         "import": "importing.import_recipe",
     },

@@ -12,23 +12,27 @@ from rocmbuild.store.artifacts import Store
 
 def cost_of(store: Store, node: Node) -> Cost:
     measured = read_record(_record(store, node))
-    return _scaled(Cost(**measured) if measured else node.cost, _passes(node))
+    cost = Cost(**measured) if measured else node.cost
+    unmeasured = cost.cpu_minutes if node.checks.kernels else 0
+    extra = _further_targets(node) * (unmeasured if cost.gpu_minutes is None else cost.gpu_minutes)
+    return cost.model_copy(update={"cpu_minutes": cost.cpu_minutes + extra})
 
 
 def record_cost(store: Store, node: Node, cost: Cost) -> Cost:
-    """Returns the cost for one target. The store keeps the highest figures, so that estimates err on the long side."""
-    old, new = read_record(_record(store, node)), _scaled(cost, 1 / _passes(node))
-    write_record(_record(store, node), {name: max(figure, old.get(name, 0)) for name, figure in new})
-    return new
+    """Returns the cost for one target. Of memory and disk the store keeps the highest figures, to be safe."""
+    further = _further_targets(node)
+    if not cost.gpu_minutes and node.checks.kernels:  # its passes were not timed apart
+        cost = cost.model_copy(update={"gpu_minutes": cost.cpu_minutes})
+    each = (cost.gpu_minutes or 0) / (further + 1)
+    minutes = {"cpu_minutes": round(cost.cpu_minutes - further * each, 3), "gpu_minutes": round(each, 3)}
+    old = read_record(_record(store, node))
+    sizes = {name: max(getattr(cost, name), old.get(name, 0)) for name in ("memory_mb", "disk_mb")}
+    write_record(_record(store, node), minutes | sizes)
+    return cost.model_copy(update=minutes)
 
 
-def _passes(node: Node) -> int:
-    """GPU code is compiled once for each target, and that is most of the time of a recipe that holds any."""
-    return max(1, len(node.spec.targets)) if node.checks.kernels else 1
-
-
-def _scaled(cost: Cost, factor: float) -> Cost:
-    return cost if factor == 1 else cost.model_copy(update={"cpu_minutes": cost.cpu_minutes * factor})
+def _further_targets(node: Node) -> int:
+    return len(node.spec.targets[1:])
 
 
 def _record(store: Store, node: Node) -> Path:

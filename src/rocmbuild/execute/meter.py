@@ -1,5 +1,6 @@
 """Measures the time, memory and disk of a build. The sum carries over when an interrupted build is resumed."""
 
+from rocmbuild.build.compile_times import read_times
 from rocmbuild.build.job import Job
 from rocmbuild.host.process import Ended
 from rocmbuild.model.recipe import Cost
@@ -37,6 +38,7 @@ class Meter:
             return None
         return Cost(
             cpu_minutes=round(self._spent["cpu_seconds"] / 60, 3),
+            gpu_minutes=round(sum(work.gpu_seconds for work in read_times(self._folder)) / 60, 3),
             memory_mb=self._spent["largest_process"] // 10**6,
             disk_mb=size_of(self._folder) // 10**6,
         )

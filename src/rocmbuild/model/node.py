@@ -31,6 +31,7 @@ class Spec:
     options: dict[str, str]  # the configure script's -D arguments
     variables: dict[str, str]  # the recipe's `env`
     switches: dict[str, str]  # WITH_NAME, for each optional dependency
+    compile_rules: str  # the recipe's `compile`, as JSON
     release: str
     targets: list[str]
     subdir: str

@@ -142,10 +142,20 @@ class Test(Check):
         return self
 
 
+class CompileRule(Model):
+    """How to compile the files that match, so that their headers are read less often."""
+
+    files: list[str]
+    group: PositiveInt = 1
+    headers: list[Annotated[str, matching(r"[^<>\n]+", "a header's name, without < and >")]] = []
+    harmless_macros: list[str] = []
+
+
 class Cost(Model):
     """Measured for one target; see docs/evidence.md."""
 
     cpu_minutes: float = 0
+    gpu_minutes: float | None = None  # the part of cpu_minutes that each further target repeats
     memory_mb: int = 0
     disk_mb: int = 0
 
@@ -172,6 +182,7 @@ class Recipe(Model):
     network: bool = False
     build_type: BuildType | None = None
     env: dict[VariableName, Option] = {}
+    compile: list[CompileRule] = []
     prepare: Script = ""
     cmake: dict[OptionName, Option] | None = None
     python: Wheel | None = None

@@ -1,5 +1,6 @@
 """A recipe's keys as the scripts and options that are executed."""
 
+import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ def render_spec(
         options={} if recipe.cmake is None else _cmake_defaults(recipe, sdk_compiler) | recipe.cmake,
         variables=recipe.env,
         switches={switch_of(name): "ON" if is_there else "OFF" for name, is_there in optional.items()},
+        compile_rules=json.dumps([rule.model_dump() for rule in recipe.compile]),
         release=release,
         targets=targets,
         subdir=subdir,

@@ -1,0 +1,82 @@
+"""Compiles several source files as one, so that their headers are read once.
+
+The build system is not told. The compile of a group's first file makes the code of all, and the others' objects are
+empty. So compile_commands.json still has a true command for each file.
+"""
+
+import json
+import os
+import re
+from fnmatch import fnmatchcase
+
+from rocmbuild.build.launcher.command import Compile
+from rocmbuild.build.launcher.settings import Rule, Settings, locked, read_json, read_text, rule_for, write_text
+
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|define|undef|pragma)\b[ \t]*(\w*)(.*)", re.MULTILINE)
+# These pragmas apply only to the statement after them, or only to warnings.
+_LOCAL_PRAGMA = re.compile(r"(no)?unroll|omp|once|(end)?region|message|warning|(clang|GCC) +(diagnostic|loop|unroll)")
+# What a compiler warns of only because the files are no longer apart.
+_PREAMBLE = """#ifdef __clang__
+#pragma clang diagnostic ignored "-Wmacro-redefined"
+#elif defined __cplusplus
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+"""
+
+
+def plan(rules: list[Rule], root: str, database: str) -> dict[str, list[str]]:
+    """Returns the source files that each grouped object stands for. A group has one CMake target and one command."""
+    alike: dict[tuple[int, str, str, str, int], list[tuple[str, str]]] = {}
+    for entry in read_json(database):
+        source, output = entry["file"], entry.get("output", "")
+        target, is_cmakes, _ = output.partition(".dir/")
+        if is_cmakes and (rule := rule_for(rules, root, source)).group > 1:
+            flags = entry["command"].rpartition(" -o ")[0]
+            kind = (rules.index(rule), target, flags, os.path.splitext(source)[1], rule.group)
+            alike.setdefault(kind, []).append((source, os.path.normpath(output)))
+    sources: dict[str, list[str]] = {}
+    for (*_, size), files in alike.items():
+        files.sort()
+        count = -(-len(files) // size)
+        for index in range(count):
+            group = files[len(files) * index // count : len(files) * (index + 1) // count]
+            sources |= {output: [] for _, output in group} | {group[0][1]: [source for source, _ in group]}
+    return sources
+
+
+def sources_of(compile: Compile, settings: Settings) -> list[str]:
+    """Returns the files whose code this compile has to make, which may be none."""
+    database = f"{settings.root}/build/compile_commands.json"
+    if settings.rule_for(compile.source).group == 1 or not os.path.exists(database):
+        return [compile.source]
+    file = f"{settings.scratch}/groups-{os.stat(database).st_mtime_ns}.json"
+    with locked(file):
+        if not os.path.exists(file):
+            write_text(file, json.dumps(plan(settings.rules, settings.root, database)))
+    sources: dict[str, list[str]] = read_json(file)
+    return sources.get(os.path.relpath(compile.output, f"{settings.root}/build"), [compile.source])
+
+
+def can_share(source: str, rule: Rule) -> bool:
+    """Whether the file reads its headers as its neighbours would, and leaves the compiler as it found it."""
+    has_own_macro = False
+    for directive, name, rest in _DIRECTIVE.findall(read_text(source)):
+        if directive == "pragma" and not _LOCAL_PRAGMA.match(name + rest):
+            return False
+        if directive == "include" and has_own_macro:
+            return False
+        if directive in ("define", "undef") and not any(fnmatchcase(name, each) for each in rule.harmless_macros):
+            has_own_macro = True
+    return not re.search(r'["\n]', source)
+
+
+def joined(sources: list[str]) -> str:
+    """Returns a source file that includes them all. Each file's macros end with it."""
+    lines = []
+    for source in sources:
+        directives = _DIRECTIVE.findall(read_text(source))
+        macros = sorted({name for directive, name, _ in directives if directive in ("define", "undef")})
+        lines += [f'#pragma push_macro("{name}")' for name in macros]
+        lines += [f'#include "{source}"']
+        lines += [f'#pragma pop_macro("{name}")' for name in macros]
+    return _PREAMBLE + "\n".join(lines) + "\n"
