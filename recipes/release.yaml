@@ -73,6 +73,13 @@ lacking:
   clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and llama-server serves them to clients of OpenAI's interface."
   jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there are `babs build pytorch` and `babs build tensorflow`."
+  transformers diffusers accelerate peft trl: >-
+    It comes from pip. Run `babs build pytorch` and `babs venv DIR`, and `pip install` it in that environment.
+  bitsandbytes: >-
+    pip has a wheel, which you can try in a `babs venv` after `babs build pytorch hipBLASLt`. It holds no code for
+    gfx803, gfx900, gfx906, gfx90c, gfx101x or gfx1031 to gfx1036. `babs build llama_cpp` runs quantised models.
+  comfyui invokeai: >-
+    It asks for PyTorch 2.7, and babs builds 2.6. `babs build stable_diffusion_cpp` makes images from text.
   aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."

@@ -16,6 +16,7 @@ from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.resolve.loader import load_catalog
 from rocmbuild.sdk.install import Installer
 from rocmbuild.sdk.prefix import Prefix
+from rocmbuild.sdk.spares import Spares
 from rocmbuild.sources.checkouts import Checkouts
 from rocmbuild.sources.fetcher import Fetcher
 from rocmbuild.sources.lock import Locker
@@ -75,9 +76,13 @@ class Context:
         return Checkouts(self.fetcher)
 
     @cached_property
+    def spares(self) -> Spares:
+        return Spares(self.store, self.prefix, Store(self.workspace.state / "build-only"), self.emit)
+
+    @cached_property
     def lookup(self) -> Lookup:
-        return Lookup(self.workspace, self.store, self.cache, self.emit)
+        return Lookup(self.workspace, self.store, self.spares, self.cache, self.emit)
 
     @cached_property
     def installer(self) -> Installer:
-        return Installer(self.workspace, self.store, self.prefix, self.emit)
+        return Installer(self.workspace, self.store, self.prefix, self.spares, self.emit)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from pathlib import Path
 
 from rocmbuild import migrate
@@ -17,15 +18,29 @@ _HASH, _COMMIT = "[0-9a-f]{32}", "[0-9a-f]{40}|[0-9a-f]{64}"
 _RECORD, _LOCK, _SCRATCH = rf"{_HASH}\.json", rf"{_HASH}(\.holder)?", rf"{SCRATCH_PREFIX}\w+|{_HASH}"
 
 
-def collect(root: Path, dry_run: bool) -> int:
-    """Returns the bytes freed."""
-    unused = _unused(root)
-    freed = sum(map(size_of, unused))
-    for path in [] if dry_run else unused:
+def collect(root: Path, dry_run: bool) -> Counter[str]:
+    """Returns the bytes freed in each of the store's folders."""
+    freed = Counter[str]()
+    for path in _unused(root):
+        freed[path.parent.name] += size_of(path)
+        if dry_run:
+            continue
         # Renamed first, so that a kill leaves nothing half there.
         (trash := root / "tmp" / digest(str(path))).parent.mkdir(exist_ok=True)
         remove(path if path.parent.name == "tmp" else path.rename(trash))
     return freed
+
+
+def space_of_workspaces(root: Path) -> list[Record]:
+    """The bytes that each workspace keeps in the store, shared ones included, and those of its build folders."""
+    rows = []
+    for workspace, prefixes in registered(root).items():
+        artifacts, commits = _used_by(root, workspace, prefixes)
+        kept = [root / "artifacts" / name for name in filter(None, artifacts)]
+        kept += [root / folder / name for folder in ("sources", "unpacked") for name in filter(None, commits)]
+        sizes = {"store_bytes": sum(map(size_of, kept)), "builddir_bytes": size_of(workspace.builddir(""))}
+        rows.append({"path": str(workspace.root), **sizes})
+    return sorted(rows, key=lambda row: -row["store_bytes"])
 
 
 def _unused(root: Path) -> list[Path]:

@@ -151,7 +151,7 @@ def test_a_library_must_hold_every_target(workspace):
     workspace.run("build", "--gfx", "gfx1100,gfx1035")
     (row,) = workspace.json("kernels", "--gfx", "gfx1031", "--gfx", "gfx1101", status=1)["libraries"]
     assert row == {"path": "lib/libx.so", "targets": ["gfx10-3-generic", "gfx1100"], "missing": ["gfx1101"]}
-    assert "Build with --gfx gfx1035,gfx1100,gfx1101." in workspace.run("kernels", "--gfx", "gfx1101", status=1)
+    assert "`babs build --add-gfx gfx1101`" in workspace.run("kernels", "--gfx", "gfx1101", status=1)
     assert "MISSING" not in workspace.run("kernels", "--gfx", "gfx1031")
 
 

@@ -1,23 +1,25 @@
 """list, graph and deps, and what needs a terminal."""
 
+import re
+
 import pexpect
 import pytest
 import yaml
-from harness import BABS, write
+from harness import BABS, git, write
 
 from rocmbuild.gpu.detect import detected_targets
 
 DOWN = "\x1b[B"
 
 
-def on_a_terminal(workspace, *arguments):
+def on_a_terminal(workspace, *arguments, columns=120):
     env = workspace.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
     return pexpect.spawn(
         BABS[0],
         [*BABS[1:], *arguments],
         cwd=workspace.root,
         env=env,
-        dimensions=(50, 120),
+        dimensions=(50, columns),
         encoding="utf-8",
         timeout=60,
     )
@@ -114,6 +116,7 @@ def test_a_terminal_is_asked_before_a_stand_in(workspace):
     for answer, status in (("n", 1), ("y", 0)):
         build = on_a_terminal(workspace, "build", "demo")
         build.expect("Use stand-ins")
+        assert "stand-in" not in build.before.lower()
         build.send(f"{answer}\r")
         assert status_of(build) == status
         assert workspace.sdk.exists() == (answer == "y")
@@ -149,3 +152,61 @@ def test_the_estimate_counts_llvm_only_where_it_will_be_compiled(workspace):
     # The distribution's LLVM serves, whether or not it is installed yet.
     assert "about 20m00s on 1 core, and 800 MB of disk" in workspace.run(*estimate)
     assert "about 7h20m on 1 core, and 9.8 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
+
+
+@pytest.mark.parametrize("command", ["build pytorch --dry-run --gfx gfx1100", "build bitsandbytes", "doctor"])
+def test_messages_break_between_words_on_a_terminal_and_nowhere_in_a_pipe(workspace, command):
+    piped = workspace.run(*command.split(), status=None)
+    lines = on_a_terminal(workspace, *command.split(), columns=80).read().splitlines()
+    assert max(map(len, piped.splitlines())) > 80
+    assert all(len(line) <= 80 or " " not in line.strip() for line in lines)  # a long path stays whole
+    assert " ".join(lines).split() == piped.split()
+    assert not [line for line in lines if line.count("`") % 2]
+
+
+def test_a_terminal_gets_commands_and_json_in_one_piece(workspace):
+    workspace.script("one", "touch one")
+    prefix = workspace.folder / ("a long name " * 8).strip()
+    output = on_a_terminal(workspace, "build", "one", "--prefix", str(prefix), columns=80).read()
+    assert f"  source '{prefix}/bin/env_rocm.sh'\r\n" in output
+    for command in (["deps", "--for", "debian"], ["env", "--json"]):
+        assert (
+            on_a_terminal(workspace, *command, columns=80).read().splitlines() == workspace.run(*command).splitlines()
+        )
+
+
+def test_a_plan_shows_the_longest_build_first(workspace):
+    for name, minutes in {"long": 90, "medium": 5, "quick": 0.5, "zlongest": 200}.items():
+        workspace.script(name, "true", cost={"cpu_minutes": minutes})
+    plan = workspace.run("build", "quick", "medium", "long", "zlongest", "--dry-run", "--jobs", "1")
+    times = re.findall(r"(?m)^(\w+) +to build +(\w+)$", plan)
+    assert times == [("zlongest", "3h20m"), ("long", "1h30m"), ("medium", "5m00s")]
+    assert "under a minute each: quick." in plan and "has not been built" not in plan
+
+
+def test_add_gfx_keeps_the_other_targets(diamond):
+    assert "left" in diamond.run("build", "--add-gfx", "780M", "--dry-run")
+    assert diamond.build("--add-gfx", "RX 6700 XT") == ["app", "left"]
+    assert (diamond.sdk / ".info/gpu-targets").read_text().split() == ["gfx1031", "gfx1100"]
+    diamond.run("configure", "--add-gfx", "gfx906", "--add-gfx", "gfx1100")
+    assert "--add-gfx" in diamond.run("build", "--add-gfx", "gfx9999", status=2)
+    assert diamond.json("status")["targets"] == ["gfx1031", "gfx1100", "gfx906"]
+    assert "no targets to add to" in diamond.run("-C", "elsewhere", "build", "--add-gfx", "gfx906", status=2)
+    assert not (diamond.root / "elsewhere").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("transformers", "`babs venv DIR`"), ("ComfyUI", "PyTorch 2.7"), ("rocblsa", "'rocBLAS'?"), ("zz", "`babs list`")],
+)
+def test_a_name_without_a_recipe_gets_advice_and_no_list(workspace, name, advice):
+    output = workspace.run("build", name, status=2)
+    assert advice in output and "amdclang" not in output
+
+
+def test_the_version_names_the_commit_of_a_clone(workspace):
+    workspace.as_clone()
+    assert "commit" not in workspace.run("--version")
+    git(workspace.root, "init", "-q")
+    git(workspace.root, "commit", "-q", "--allow-empty", "-m", "first")
+    assert f"(commit {git(workspace.root, 'rev-parse', '--short', 'HEAD')})" in workspace.run("--version")

@@ -52,7 +52,7 @@ def test_update_moves_a_pin_keeps_local_work_and_says_what_will_rebuild(workspac
     write(base / "mine.txt", "edited\n")
     workspace.upstream("base", {"value.txt": "base 2\n"}, tag="v2")
     workspace.settings(overrides={"base": {"source": {"ref": "v2"}}})
-    assert re.search(r"base: to build: .*file value.txt changed", workspace.run("update", "--sources-only"))
+    assert re.search(r"base +to build .*file value.txt changed", workspace.run("update", "--sources-only"))
     assert [(base / name).read_text() for name in ("value.txt", "notes.txt", "mine.txt")] == [
         "base 2\n",
         "patched\n",
@@ -140,4 +140,4 @@ def test_update_pulls_a_newer_babs_and_hands_over_to_it(workspace):
     workspace.upstream("base", {"value.txt": "2\n"}, tag="v2")
     write(origin / "recipes/base.yaml", recipe.replace("v1", "v2"))
     git(origin, "commit", "-qam", "two")
-    assert "base: to build: file value.txt changed" in babs("-up")
+    assert re.search(r"base +to build .*file value.txt changed", babs("-up"))

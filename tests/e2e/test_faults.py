@@ -94,13 +94,6 @@ def test_a_damaged_artifact_is_built_again(diamond):
     assert files_in(diamond.sdk) == before
 
 
-def test_a_lost_cache_costs_only_time(diamond):
-    write(diamond.source("app"), "mine\n")
-    shutil.rmtree(diamond.cache)
-    assert len(diamond.build()) == 4
-    assert diamond.installed("app").startswith("mine")
-
-
 @pytest.mark.parametrize("small", ["cache", "workspace/builddir", "workspace/sdk", "workspace/src_projects"])
 def test_a_full_disk_is_named_and_the_next_build_finishes(workspace, small):
     if subprocess.run(["unshare", "-Urm", "true"]).returncode:

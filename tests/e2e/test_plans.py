@@ -1,5 +1,6 @@
 """Exit statuses and plans tell the truth, and show no secret."""
 
+import re
 import shutil
 
 import pytest
@@ -26,7 +27,7 @@ def test_a_new_workspace_is_not_told_to_build_what_is_stored(costly, holder):
     if holder == "store":
         other.env["XDG_CACHE_HOME"] = costly.env["XDG_CACHE_HOME"]
     plan = other.run("build", "--dry-run")
-    assert plan.count(f"to install: it is in the {holder}") == 2 and "about" not in plan
+    assert len(re.findall(f"to install .* it is in the {holder}", plan)) == 2 and "about" not in plan
     assert other.build() == []
     write(other.source("base"), "edited\n")
     assert actions(other) == {"base": "build", "app": "maybe"}

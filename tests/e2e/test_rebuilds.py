@@ -267,7 +267,7 @@ def test_the_files_of_a_build_only_recipe_reach_builds_and_not_the_sdk(workspace
     assert (workspace.sdk / "made").read_text() == "1\n" and not (workspace.sdk / "tool").exists()
     assert "Nothing to do" in workspace.run("gc") + workspace.run("verify") + workspace.run("build", "--dry-run")
     workspace.change("tool", source="none", build_only=False)
-    assert "tool: to install" in workspace.run("build", "--dry-run")
+    assert "tool to install" in " ".join(workspace.run("build", "--dry-run").split())
     workspace.build()
     assert (workspace.sdk / "tool").exists()
 

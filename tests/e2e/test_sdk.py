@@ -1,5 +1,6 @@
 """The installed SDK: ownership, people's files, rollback, gc and its environment."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -85,6 +86,24 @@ def test_rollback_survives_a_no_op_build_and_gc(diamond):
     assert files_in(diamond.sdk) == first
     assert diamond.build() == []
     assert diamond.installed("base") == "base 2\n"
+
+
+def test_a_dry_gc_shows_what_takes_the_space_beside_a_running_build(workspace):
+    other = Workspace(workspace.folder, "other")
+    for each, size in ((workspace, 100_000), (other, 300_000)):
+        each.script("data", f"head -c {size} /dev/zero >data")
+        each.build("data")
+    shutil.rmtree(other.root)
+    write(workspace.root / "builddir/data/build/big.o", bytes(2_000_000))
+    before = files_in(workspace.cache)
+    with (workspace.cache / "in-use").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)  # as a build holds it
+        space, text = workspace.json("gc", "--dry-run"), workspace.run("gc", "--dry-run")
+    (artifacts,), (user,) = space["folders"], space["workspaces"]
+    figures = (artifacts["bytes"], artifacts["unused_bytes"], user["store_bytes"], user["builddir_bytes"])
+    assert [figure // 100_000 for figure in figures[:3]] == [4, 3, 1] and figures[3] > 2_000_000
+    assert "built files" in text and str(workspace.root) in text and "Waiting" not in text
+    assert files_in(workspace.cache) == before
 
 
 def test_gc_frees_only_what_no_workspace_uses(workspace):

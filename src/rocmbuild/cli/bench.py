@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from rocmbuild import metadata
-from rocmbuild.cli.common import Json, PrefixFlag, open_workspace
+from rocmbuild.cli.common import Json, PrefixFlag, open_sdk
 from rocmbuild.display.screen import as_json, say, table
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.events import Notice
@@ -52,7 +52,7 @@ def bench(
         raise UsageError(Reason.WRONG_CALL, "--gpu does not go with --device cpu")
     if device == "gpu":
         cases.refuse_emulation()
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     output = output or Path(f"bench-{time.strftime('%Y%m%d-%H%M%S')}.json")
     if output.exists():
         raise BabsError(Reason.FILE_EXISTS, f"{output} exists", "Name another file with --output.")
@@ -134,7 +134,7 @@ def products(
 ) -> None:
     """Time rocBLAS's matrix products, with the tiled kernels and without, against the GPU's peak."""
     cases.refuse_emulation()
-    run = time_products(open_workspace(prefix=prefix).prefix.root, gpu)
+    run = time_products(open_sdk(prefix=prefix).prefix.root, gpu)
     if json:
         as_json({**run, "babs": metadata.version()})
         return

@@ -11,6 +11,7 @@ from rocmbuild import pipeline
 from rocmbuild.cache.factory import require_pushable, warn_of_missing_folder
 from rocmbuild.cli.choices import save_flags, stand_in_prompt, with_targets, with_wanted
 from rocmbuild.cli.common import (
+    AddGfx,
     DryRun,
     Force,
     FromSource,
@@ -49,6 +50,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Accept stand-ins without
 def build(
     names: Names = None,
     gfx: Gfx = None,
+    add_gfx: AddGfx = None,
     jobs: Jobs = None,
     prefix: PrefixFlag = None,
     toolchain: Toolchain = None,
@@ -73,10 +75,10 @@ def build(
     cache = str(Path(cache).absolute()) if cache and "://" not in cache else cache
     flags = {"jobs": jobs, "toolchain": toolchain, "cache": cache, "mirror": mirror and str(mirror.absolute())}
     if dry_run:
-        context = open_workspace(gfx, prefix, may_create=True, from_source=from_source, **flags)
+        context = open_workspace(gfx, prefix, may_create=True, add_gfx=add_gfx, from_source=from_source, **flags)
         _dry_run(context, parse_names(context, names), force, json)
         return
-    with lock_workspace(gfx, prefix, may_create=True, from_source=from_source, **flags) as context:
+    with lock_workspace(gfx, prefix, may_create=True, add_gfx=add_gfx, from_source=from_source, **flags) as context:
         if push:
             require_pushable(context.settings, context.cache)
         else:
@@ -85,7 +87,7 @@ def build(
         context.catalog.expand(named)  # a wrong name saves nothing
         installed = _installed(context) if named else []
         context = with_targets(context, named or None, installed)
-        save_flags(context, targets=gfx, prefix=prefix)
+        save_flags(context, targets=gfx or add_gfx, prefix=prefix)
         context = with_wanted(context, named)
         options = BuildOptions(keep_going, force, push_to=context.cache if push else None)
         _run(context, pipeline.Request(named or None, installed, options, install_deps, cluster, stand_in_prompt(yes)))
@@ -101,7 +103,7 @@ def _dry_run(context: Context, named: list[str], force: bool, json: bool) -> Non
     context.installer.require_own(force, dry_run=True)
     show_plan(context, selection, removes=not named, json=json)
     if not json and (missing := missing_packages(selection, context.settings)):
-        say(f"The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
+        say(f"note: The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
 
 
 def rebuild(

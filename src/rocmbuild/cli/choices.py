@@ -28,9 +28,11 @@ def ask_for_targets(context: Context) -> list[str]:
     return detected
 
 
-def with_targets(context: Context, names: list[str] | None, recipes: Iterable[str] = (), save: bool = True) -> Context:
-    """Asks for targets if there are none, and a recipe needs them."""
-    if context.settings.targets or not context.locker.lock(names, recipes).needs_targets:
+def with_targets(
+    context: Context, names: list[str] | None, recipes: Iterable[str] = (), save: bool = True, needs_gpu: bool = False
+) -> Context:
+    """Asks for targets if there are none, and a recipe or the caller needs them."""
+    if context.settings.targets or not (needs_gpu or context.locker.lock(names, recipes).needs_targets):
         return context
     targets = ask_for_targets(context)
     if save:

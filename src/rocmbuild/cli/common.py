@@ -1,14 +1,16 @@
 """What the commands share: options, and opening the workspace."""
 
 import contextlib
+import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from rocmbuild import metadata
 from rocmbuild.babs_sh.files import binfo_name, entries_of
 from rocmbuild.cli.completing import complete_recipe, complete_recipe_or_profile, complete_target
 from rocmbuild.context import Context
@@ -16,10 +18,12 @@ from rocmbuild.display.progress import Progress
 from rocmbuild.display.timeline import Timeline
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Event
-from rocmbuild.sdk.prefix import Manifest
+from rocmbuild.host.process import output_of
+from rocmbuild.records import read_record
+from rocmbuild.sdk.prefix import Manifest, Prefix
 from rocmbuild.store.registry import register, using_store
 from rocmbuild.workspace.mutex import exclusive
-from rocmbuild.workspace.paths import Workspace
+from rocmbuild.workspace.paths import BUNDLED, Workspace
 
 Names = Annotated[
     list[str] | None,
@@ -42,6 +46,10 @@ Gfx = Annotated[
         autocompletion=complete_target,
     ),
 ]
+AddGfx = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GPU", help="Like --gfx, but it keeps the saved ones.", autocompletion=complete_target),
+]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Compilers to run at once.")]
 PrefixFlag = Annotated[Path | None, typer.Option("--prefix", help="The SDK's folder.")]
 Toolchain = Annotated[str | None, typer.Option(help="auto, system, conda-forge, source, or the folder of an LLVM 22.")]
@@ -55,6 +63,7 @@ FromSource = Annotated[bool, typer.Option("--from-source", help="Refuse every st
 class Invocation:
     folder: Path | None = None
     debug: bool = False
+    where_to_build: str = ""  # a sentence, when the SDK in use is not that of the current folder
     progress: Progress = field(default_factory=Progress)
     timeline: Timeline = field(default_factory=Timeline)
 
@@ -64,6 +73,12 @@ class Invocation:
 
 
 invocation = Invocation()
+
+
+def version_text() -> str:
+    """The version, with the commit if babs runs from a clone."""
+    commit = output_of("git", f"--git-dir={BUNDLED}/.git", "rev-parse", "--short", "HEAD")
+    return f"babs {metadata.version()}" + (f" (commit {commit})" if commit else "")
 
 
 def open_context(
@@ -80,6 +95,19 @@ def open_context(
 def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Context:
     """Opens the workspace for a command that only reads it, and so need not wait for a build."""
     context = open_context(gfx, prefix, **flags)
+    context.installer.finish_interrupted()
+    return context
+
+
+def open_sdk(gfx: list[str] | None = None, prefix: Path | None = None) -> Context:
+    """For a command that only uses the SDK. Outside a workspace, that is the one whose env_rocm.sh was sourced."""
+    context, sourced = open_context(gfx, prefix), Path(os.environ.get("ROCM_PATH") or os.devnull).resolve()
+    is_named = invocation.folder or "prefix" in context.settings.model_fields_set
+    is_workspace = context.workspace.settings_file.exists() or context.prefix.state.exists()
+    if not (is_named or is_workspace) and (sourced / "bin/env_rocm.sh").exists():
+        context = replace(context, prefix=Prefix(sourced, stat_cache=None))
+        home = read_record(context.prefix.state / "owner.json").get("workspace", "the workspace that built it")
+        invocation.where_to_build = f"This is the sourced SDK. Commands that change it must run in {home}."
     context.installer.finish_interrupted()
     return context
 

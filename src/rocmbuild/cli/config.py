@@ -14,6 +14,7 @@ from rocmbuild import pipeline
 from rocmbuild.checkout.checkout import Checkout
 from rocmbuild.cli.choices import ask_for_targets, save_flags, with_wanted
 from rocmbuild.cli.common import (
+    AddGfx,
     Gfx,
     Jobs,
     Json,
@@ -26,7 +27,7 @@ from rocmbuild.cli.common import (
 )
 from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.context import Context
-from rocmbuild.display.screen import as_json, say
+from rocmbuild.display.screen import as_json, say, verbatim
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Notice
 from rocmbuild.execute import host_packages
@@ -51,10 +52,12 @@ def init(
     with_wanted(context, named)
 
 
-def configure(gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None) -> None:
+def configure(
+    gfx: Gfx = None, add_gfx: AddGfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None
+) -> None:
     """Choose the GPU targets from a menu, or change settings with flags."""
-    context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
-    targets = context.settings.targets if gfx or prefix or jobs or toolchain else ask_for_targets(context)
+    context = open_context(gfx, prefix, may_create=True, add_gfx=add_gfx, jobs=jobs, toolchain=toolchain)
+    targets = context.settings.targets if any((gfx, add_gfx, prefix, jobs, toolchain)) else ask_for_targets(context)
     _write_settings(context, targets, prefix=prefix, jobs=jobs, toolchain=toolchain)
 
 
@@ -97,7 +100,7 @@ def deps(
     elif install and not distribution:
         return
     elif missing:
-        say(command or f"Install the development packages of: {', '.join(missing)}")
+        verbatim(command or f"Install the development packages of: {', '.join(missing)}")
     else:
         say("# The host has every package that is needed.")
 
@@ -128,7 +131,7 @@ def _update_babs(context: Context, branch: str | None) -> bool:
         if "vcs_info" in origin:
             source = f"git+{origin['url']}@{branch}" if branch else f"git+{origin['url']}"
         pip = [sys.executable, "-m", "pip", "install", "--upgrade", "--force-reinstall", source]
-        say(f"To update babs itself: {shlex.join(pip)}")
+        say(f"To update babs itself:\n  {shlex.join(pip)}")
         return False
     if branch and branch.startswith("-"):
         raise UsageError(Reason.NO_REF, f"'{branch}' is not a branch")

@@ -8,14 +8,13 @@ from typing import Annotated
 
 import typer
 
-from rocmbuild import metadata
-from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
+from rocmbuild.cli.common import Gfx, Json, PrefixFlag, invocation, open_sdk, version_text
 from rocmbuild.cli.health import subject_of
 from rocmbuild.diagnose import explain as explaining
 from rocmbuild.diagnose.doctor import examine
 from rocmbuild.diagnose.gpu_code import apparent_target
 from rocmbuild.diagnose.report import failure_sections, markdown, own_recipes, settings_text
-from rocmbuild.display.screen import as_json, finding_text, say, size, table
+from rocmbuild.display.screen import as_json, finding_text, say, size, table, verbatim
 from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.gpu import detect
 from rocmbuild.gpu.inventory import Inventory, take_inventory
@@ -31,8 +30,8 @@ def kernels(
     prefix: PrefixFlag = None,
     json: Json = False,
 ) -> None:
-    """Show which targets each GPU library holds code for, and what this host's GPUs would lack."""
-    context = open_workspace(gfx, prefix)
+    """Show which targets each GPU library holds code for, and which needed ones it lacks."""
+    context = open_sdk(gfx, prefix)
     if not path and not context.prefix.manifest().parts:
         raise BabsError(Reason.NO_SDK, f"there is no SDK in {context.prefix.root}", "Name a path, or run `babs build`.")
     try:
@@ -41,7 +40,7 @@ def kernels(
         raise UsageError(Reason.INVALID_FILE, f"{path} is not a whole wheel: {error}") from error
     apparent = {target for gpu in detect.topology().gpus if (target := apparent_target(gpu))}
     here = sorted(apparent) or detect.detected_targets()
-    needed = context.settings.targets if gfx else sorted({*here, *([] if path else context.prefix.manifest().targets)})
+    needed = context.settings.targets if gfx else sorted({*here, *context.prefix.manifest().targets})
     missing = {name: inventory.missing(name, needed) for name in sorted(inventory.libraries)}
     if json:
         rows = [
@@ -53,10 +52,11 @@ def kernels(
             _kernel_table(inventory, needed, here)
         else:
             say(f"No GPU code was found in {path or context.prefix.root}.")
-        if any(missing.values()):
-            # --gfx replaces the saved targets, so the advice must keep them.
-            targets = ",".join(sorted(set(context.prefix.manifest().targets).union(*missing.values())))
-            say(f'MISSING means "invalid device function" at run time. Build with --gfx {targets}.')
+        if lacking := ",".join(sorted(set().union(*missing.values()))):
+            is_of_sdk = not path or path.resolve().is_relative_to(context.prefix.root)
+            cure = f"Run `babs build --add-gfx {lacking}`. {invocation.where_to_build}"
+            say('MISSING means "invalid device function" at run time.')
+            say(cure.strip() if is_of_sdk else f"Compile it again with --offload-arch={lacking}.")
         for name, reason in inventory.unreadable.items():
             say(f"{name}: {reason}")
     if any(missing.values()):
@@ -95,10 +95,10 @@ def explain(
 
 def report(prefix: PrefixFlag = None) -> None:
     """Print a Markdown bug report, without your name, home path or credentials."""
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     compiler = tools.find_compiler(None)
     host = [
-        f"babs {metadata.version()} on Python {platform.python_version()}",
+        f"{version_text()} on Python {platform.python_version()}",
         f"{machine.os_release().get('PRETTY_NAME', machine.distribution())}, {' '.join(platform.libc_ver())}",
         f"kernel {platform.release()} {platform.machine()}",
         f"{machine.cores()} cores, {size(machine.memory())} of memory, "
@@ -121,4 +121,4 @@ def report(prefix: PrefixFlag = None) -> None:
         "Doctor": "\n".join(finding_text(finding, finding.severity) for finding in examine(*subject_of(context))),
     }
     own = own_recipes(context.catalog)
-    say(markdown(sections | failure_sections(context.workspace), settings, own))
+    verbatim(markdown(sections | failure_sections(context.workspace), settings, own))

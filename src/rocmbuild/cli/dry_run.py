@@ -4,9 +4,10 @@ from dataclasses import asdict
 
 from rocmbuild import pipeline
 from rocmbuild.context import Context
-from rocmbuild.display.screen import as_json, duration, say, size
+from rocmbuild.display.screen import as_json, duration, is_terminal, say, size, table
 from rocmbuild.errors import truncate_list
 from rocmbuild.execute.costs import cost_of, seconds_for
+from rocmbuild.execute.planner import NEVER_BUILT, Planned
 from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
@@ -29,6 +30,11 @@ def notes_on(context: Context, graph: Graph) -> list[str]:
     return notes + pipeline.warnings(context, graph)
 
 
+def reasons_of(step: Planned, most: int) -> str:
+    """A first build needs no reason."""
+    return "" if step.reasons == NEVER_BUILT else truncate_list(step.reasons, most)
+
+
 def show_plan(context: Context, selection: Selection, removes: bool = True, json: bool = False) -> None:
     graph, steps = pipeline.plan(context, selection, removes)
     if json:
@@ -37,25 +43,40 @@ def show_plan(context: Context, selection: Selection, removes: bool = True, json
     if not (due := [step for step in steps if step.action != "none"]):
         say("Nothing to do: the SDK is up to date.")
         return
-    for step in due:
-        say(f"{step.name}: {STATES[step.action]}: {truncate_list(step.reasons, 3)}")
-    to_build = [step.name for step in due if step.action in ("build", "maybe")]
-    _show_estimate(context, graph, to_build)
-    never_built = [name for name in to_build if not context.lookup.last_build(name)]
+    costs = {step.name: cost_of(context.store, graph[step.name]) for step in due if step.action in ("build", "maybe")}
+    unmeasured = [name for name, cost in costs.items() if cost == Cost() and graph[name].source]
+    seconds = {name: seconds_for(cost, context.jobs) for name, cost in costs.items() if name not in unmeasured}
+    _show_steps(due, seconds)
+    _show_estimate(context, costs, sum(seconds.values()), unmeasured)
+    never_built = [name for name in costs if not context.lookup.last_build(name)]
     evidence = pipeline.evidence_for(context, selection)
     for note in notes_on(context, graph) + cautions(context.catalog, graph, evidence, never_built, context.jobs):
-        say(note)
+        say(f"note: {note}")
 
 
-def _show_estimate(context: Context, graph: Graph, names: list[str]) -> None:
-    costs = {name: cost_of(context.store, graph[name]) for name in names}
-    if (seconds := sum(seconds_for(cost, context.jobs) for cost in costs.values())) < 1:
+def _show_steps(steps: list[Planned], seconds: dict[str, float]) -> None:
+    quick = [step.name for step in steps if step.reasons == NEVER_BUILT and seconds.get(step.name, 60) < 60]
+    rows = [
+        (step.name, STATES[step.action], duration(time) if time else "-", reasons_of(step, 3))
+        for step in sorted(steps, key=lambda step: -seconds.get(step.name, 0))
+        for time in [round(seconds.get(step.name, 0))]
+        if step.name not in quick
+    ]
+    if rows:
+        table(["recipe", "state", "time", ""], rows, wrap_last=is_terminal())
+        say()
+    if quick:
+        say(f"To build, in under a minute each: {', '.join(quick)}.")
+
+
+def _show_estimate(context: Context, costs: dict[str, Cost], seconds: float, unmeasured: list[str]) -> None:
+    if seconds < 1:
         return
     disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
     cores = min(context.jobs, machine.cores())
     on_cores = f"{cores} cores" if cores > 1 else "1 core"
     say(f"From scratch that is about {duration(seconds)} on {on_cores}, and {disk} of disk.")
-    if unmeasured := [name for name in names if costs[name] == Cost() and graph[name].source]:
+    if unmeasured:
         say(f"Not counted, because they have never been measured: {', '.join(unmeasured)}.")
-    if unsized := [name for name in names if costs[name].cpu_minutes >= 1 and not costs[name].disk_mb]:
+    if unsized := [name for name, cost in costs.items() if cost.cpu_minutes >= 1 and not cost.disk_mb]:
         say(f"Counted in the time, but not in the disk: {', '.join(unsized)}.")

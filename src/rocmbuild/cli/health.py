@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from rocmbuild.cli.common import Gfx, Json, PrefixFlag, open_workspace
+from rocmbuild.cli.common import Gfx, Json, PrefixFlag, invocation, open_sdk
 from rocmbuild.context import Context
 from rocmbuild.diagnose.doctor import examine, examine_after_build, faults_of_sdk, require_working_sdk
 from rocmbuild.diagnose.finding import has_errors
@@ -35,11 +35,13 @@ def show_health(context: Context, changed: bool, if_working: str) -> None:
 
 def doctor(gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = False) -> None:
     """Check the whole chain from the PCI bus to a running kernel, and give the cure for each problem."""
-    findings = examine(*subject_of(open_workspace(gfx, prefix)))
+    findings = examine(*subject_of(open_sdk(gfx, prefix)))
     findings.sort(key=lambda finding: ("error", "warning", "ok").index(finding.severity))
     if json:
         as_json({"ok": not has_errors(findings), "findings": [asdict(finding) for finding in findings]})
     else:
         say("\n".join(finding_text(finding, finding.severity) for finding in findings))
+        if invocation.where_to_build:
+            say(invocation.where_to_build)
     if has_errors(findings):
         raise typer.Exit(1)

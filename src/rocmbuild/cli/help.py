@@ -6,7 +6,7 @@ import typer
 
 from rocmbuild.cli.commands import unknown_command
 from rocmbuild.cli.completing import completion_script
-from rocmbuild.display.screen import say
+from rocmbuild.display.screen import verbatim
 
 Shell = Literal["bash", "zsh", "fish"]
 
@@ -15,7 +15,7 @@ def show_help(ctx: typer.Context, name: Annotated[str | None, typer.Argument(met
     """List the commands, or show one command's flags."""
     root: Any = ctx.find_root()
     if not name:
-        say(root.get_help())
+        verbatim(root.get_help())
     elif command := root.command.get_command(root, name):
         command.make_context(name, ["--help"], parent=root)
     else:
@@ -27,4 +27,4 @@ def completion(shell: Annotated[Shell, typer.Argument(metavar="SHELL", help="bas
 
     In bash or zsh: source <(babs completion bash). In fish: babs completion fish | source.
     """
-    say(completion_script(shell))
+    verbatim(completion_script(shell))

@@ -9,9 +9,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rocmbuild import metadata
 from rocmbuild.cli.commands import Commands
-from rocmbuild.cli.common import invocation
+from rocmbuild.cli.common import invocation, version_text
 from rocmbuild.display import streams
 from rocmbuild.display.screen import error_text, say
 from rocmbuild.errors import BabsError, Reason, from_os_error
@@ -48,7 +47,7 @@ def _use_debug(debug: bool) -> None:
 
 def _print_version(ctx: typer.Context, is_asked: bool) -> None:
     if is_asked and not ctx.resilient_parsing:
-        say(f"babs {metadata.version()}")
+        say(version_text())
         raise typer.Exit
 
 
@@ -113,7 +112,9 @@ def main() -> NoReturn:
     except Exception as error:
         if invocation.debug:
             raise
-        print(error_text(problem := _as_problem(error)), file=sys.stderr, flush=True)
+        say(error_text(problem := _as_problem(error)), sys.stderr)
+        if invocation.where_to_build and "`babs build" in problem.advice:
+            say(f"  {invocation.where_to_build}", sys.stderr)
         sys.exit(problem.exit_status)
 
 

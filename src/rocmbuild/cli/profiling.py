@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rocmbuild.cli.common import Json, PrefixFlag, open_workspace
+from rocmbuild.cli.common import Json, PrefixFlag, open_sdk
 from rocmbuild.cli.running import Command, Emulate, environment_for
 from rocmbuild.display.screen import as_json, say, size, table
 from rocmbuild.errors import Reason, UsageError
@@ -53,7 +53,7 @@ def profile(
     json: Json = False,
 ) -> None:
     """Run a command, and show what its kernels need and cost."""
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     environment = environment_for(context, command)
     if trace:
         _require_place_for(trace)

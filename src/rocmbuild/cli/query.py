@@ -8,10 +8,9 @@ import typer
 from rocmbuild import pipeline
 from rocmbuild.cli.choices import with_wanted
 from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
-from rocmbuild.cli.dry_run import STATES, notes_on
+from rocmbuild.cli.dry_run import STATES, notes_on, reasons_of
 from rocmbuild.display import drawing
-from rocmbuild.display.screen import as_json, say, table
-from rocmbuild.errors import truncate_list
+from rocmbuild.display.screen import as_json, is_terminal, say, table, verbatim
 from rocmbuild.resolve.resolver import resolve
 
 _VERSION_WIDTH = 16  # a commit's hash is longer
@@ -39,7 +38,8 @@ def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -
     say(f"SDK: {context.prefix.root}\nTargets: {', '.join(context.settings.targets) or 'none chosen'}\n")
     table(
         ["recipe", "state", "origin", ""],
-        [(step.name, STATES[step.action], step.origin or "-", truncate_list(step.reasons, 1)) for step in steps],
+        [(step.name, STATES[step.action], step.origin or "-", reasons_of(step, 1)) for step in steps],
+        wrap_last=is_terminal(),
     )
     for note in notes:
         say(f"\n{note}")
@@ -118,4 +118,4 @@ def graph(
         as_json(needs)
         return
     draw = {"tree": drawing.as_tree, "dot": drawing.as_dot, "mermaid": drawing.as_mermaid}[style]
-    say("\n".join(draw(needs)))
+    verbatim("\n".join(draw(needs)))

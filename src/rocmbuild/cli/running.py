@@ -10,7 +10,7 @@ import typer
 from rocmbuild.cli.common import (
     PrefixFlag,
     installed,
-    open_workspace,
+    open_sdk,
 )
 from rocmbuild.context import Context
 from rocmbuild.errors import BabsError, Reason, UsageError
@@ -58,7 +58,7 @@ def run(
     given = {"--check": check, "--suppress": suppress, "--seed": seed is not None, "--stats": stats}
     if not emulate and (flag := next(filter(given.get, given), None)):
         raise UsageError(Reason.WRONG_CALL, f"{flag} needs an emulated GPU", "Add `--emulate GFX`, such as gfx1100.")
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     environment = environment_for(context, command)
     launcher = []
     if emulate:

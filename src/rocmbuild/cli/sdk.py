@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,22 +18,32 @@ from rocmbuild.cli.common import (
     installed,
     lock_workspace,
     open_context,
-    open_workspace,
+    open_sdk,
     parse_names,
 )
 from rocmbuild.cli.running import installed_environment
 from rocmbuild.diagnose.torch import check_torch
-from rocmbuild.display.screen import as_json, finding_text, say, size
+from rocmbuild.display.screen import as_json, finding_text, say, size, table
 from rocmbuild.display.shell_syntax import as_modulefile, for_fish, for_sh
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
-from rocmbuild.garbage import collect
+from rocmbuild.garbage import collect, space_of_workspaces
 from rocmbuild.model.recipe import normalize_name
+from rocmbuild.records import Record
 from rocmbuild.sdk.generated import sdk_environment
 from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.sdk.venv import make_venv
 from rocmbuild.store.registry import register, using_store
+from rocmbuild.store.tree import size_of
 
 Syntax = Literal["sh", "bash", "zsh", "fish", "modulefile"]
+_LARGE_FOLDERS = {
+    "artifacts": "built files",
+    "sources": "downloaded sources and packages",
+    "unpacked": "unpacked stand-ins",
+    "wheels": "Python wheels",
+    "apt": "Debian's package lists",
+    "tmp": "unfinished work",
+}
 
 
 def env(
@@ -44,7 +55,7 @@ def env(
 
     In bash or zsh: eval "$(babs env)". In fish: babs env --shell fish | source.
     """
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     values = installed_environment(context)
     ours = {name: values[name] for name in sorted(sdk_environment(context.prefix.root, {}))}
     if json:
@@ -62,7 +73,7 @@ def venv(
     prefix: PrefixFlag = None,
 ) -> None:
     """Make a virtual environment that sees the SDK's Python packages, which pip and uv then keep."""
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     installed(context)
     make_venv(folder.absolute(), context.prefix.root)
     for finding in check_torch(context.prefix.root, folder.absolute() / "bin/python3"):
@@ -72,7 +83,7 @@ def venv(
 
 def verify(prefix: PrefixFlag = None, json: Json = False) -> None:
     """Compare the SDK's files with its manifest."""
-    context = open_workspace(prefix=prefix)
+    context = open_sdk(prefix=prefix)
     manifest = installed(context)
     differences = context.prefix.differences(manifest, reread=True)
     problems = [
@@ -142,13 +153,35 @@ def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:
 
 
 def gc(dry_run: DryRun = False, json: Json = False) -> None:
-    """Free the artifacts and downloads that no workspace uses."""
+    """Free the artifacts and downloads that no workspace uses.
+
+    With --dry-run, it also shows what takes the space.
+    """
     context = open_context()
-    with using_store(context.store, context.emit, alone=True):
+    root = context.store.root
+    with using_store(context.store, context.emit, alone=not dry_run):
         if context.workspace.state.exists():
             register(context.store, context.workspace, context.prefix.root)  # it may have moved
-        freed = collect(context.store.root, dry_run)
+        freed = collect(root, dry_run)
+    space = {}
+    if dry_run:
+        sizes = Counter({name: size_of(root / name) for name in _LARGE_FOLDERS}).most_common()
+        folders = [{"name": name, "bytes": count, "unused_bytes": freed[name]} for name, count in sizes if count]
+        space = {"folders": folders, "workspaces": space_of_workspaces(root)}
     if json:
-        as_json({"freed_bytes": freed, "dry_run": dry_run})
-    else:
-        say(f"{'Would free' if dry_run else 'Freed'} {size(freed)} in {context.store.root}.")
+        as_json({"freed_bytes": freed.total(), "dry_run": dry_run, **space})
+        return
+    if dry_run:
+        _show_space(**space)
+    say(f"{'Would free' if dry_run else 'Freed'} {size(freed.total())} in {root}.")
+
+
+def _show_space(folders: list[Record], workspaces: list[Record]) -> None:
+    if folders:
+        cells = [(size(row["bytes"]), size(row["unused_bytes"]), _LARGE_FOLDERS[row["name"]]) for row in folders]
+        table(["size", "unused", "in the store"], cells)
+        say()
+    if workspaces:
+        cells = [(size(row["store_bytes"]), size(row["builddir_bytes"]), row["path"]) for row in workspaces]
+        table(["in the store", "build folders", "workspace"], cells)
+        say("\n`babs clean` in a workspace frees its build folders.")

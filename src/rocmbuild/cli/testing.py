@@ -11,7 +11,7 @@ import typer
 
 from rocmbuild import pipeline
 from rocmbuild.cli.build import InstallDeps, Yes
-from rocmbuild.cli.choices import ask_for_targets, stand_in_prompt
+from rocmbuild.cli.choices import stand_in_prompt, with_targets
 from rocmbuild.cli.common import Jobs, Json, lock_workspace, parse_names, project
 from rocmbuild.cli.completing import complete_recipe_or_profile, complete_target
 from rocmbuild.context import Context
@@ -44,9 +44,12 @@ def test(
     check: Annotated[
         bool, typer.Option("--check", help="Have the emulator check the kernels of your own tests too.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the results as JUnit XML.")] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the results as JUnit XML.")
+    ] = None,
     record: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="Add the runs to this file, which names nothing personal.")
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Add the runs to this file, which names nothing personal."),
     ] = None,
     install_deps: InstallDeps = False,
     yes: Yes = False,
@@ -65,8 +68,7 @@ def test(
         needs_gpu = any(
             context.catalog.entries[name].recipe.tests[title].gpu for name in tests for title in tests[name]
         )
-        if not context.settings.targets and (needs_gpu or context.locker.lock(named).needs_targets):
-            context = context.with_settings(targets=ask_for_targets(context))
+        context = with_targets(context, named, save=False, needs_gpu=needs_gpu)
         request = pipeline.Request(named, install_deps=install_deps, confirm_stand_ins=stand_in_prompt(yes))
         gpus = [] if emulate or emulator.is_active() else topology().gpus
         outcomes, runs = pipeline.test(context, request, tests, gpus, check)

@@ -45,22 +45,22 @@ def command_to_show(chosen: list[Gpu], gpus: list[Gpu]) -> str:
 
 
 def check_search_paths(sdk: Path) -> Iterator[Finding]:
+    """One finding for each installation that is in the way, although it is usually on both paths."""
     source = f"source {shlex.quote(str(sdk / 'bin/env_rocm.sh'))}"
+    ahead: dict[Path, list[str]] = {}
     for variable, patterns in _ROCM_FILES.items():
         for folder in (Path(entry) for entry in os.environ.get(variable, "").split(":") if entry):
             if Path(os.path.realpath(folder)).is_relative_to(sdk):
                 break
-            if exists(folder.parent / "conda-meta"):
-                seen = f"The conda environment {folder.parent} is ahead of the SDK on {variable}."
-                yield Finding(
-                    "conda-first",
-                    "warning",
-                    seen,
-                    "Its libraries may replace the system's.",
-                    f"conda deactivate; {source}",
-                )
+            has_rocm = os.access(folder, os.R_OK) and any(file for pattern in patterns for file in folder.glob(pattern))
+            if has_rocm or exists(folder.parent / "conda-meta"):
+                ahead.setdefault(folder.parent, []).append(variable)
                 break
-            if os.access(folder, os.R_OK) and any(file for pattern in patterns for file in folder.glob(pattern)):
-                seen = f"Another ROCm, in {folder}, is ahead of the SDK on {variable}."
-                yield Finding("other-rocm-first", "warning", seen, "Put the SDK first.", source)
-                break
+    for root, variables in ahead.items():
+        where = f"is ahead of the SDK on {' and '.join(variables)}."
+        if exists(root / "conda-meta"):
+            seen, advice = f"The conda environment {root} {where}", "Its libraries may replace the system's."
+            yield Finding("conda-first", "warning", seen, advice, f"conda deactivate; {source}")
+        else:
+            seen = f"Another ROCm, in {root}, {where}"
+            yield Finding("other-rocm-first", "warning", seen, "Put the SDK first.", source)

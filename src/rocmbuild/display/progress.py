@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rocmbuild.display.pace import Pace
-from rocmbuild.display.screen import duration, error_text
+from rocmbuild.display.screen import duration, error_text, fitted, say
 from rocmbuild.events import Event, Expected, Failed, Finished, Notice, Progressed, Started
 
 if TYPE_CHECKING:
@@ -95,9 +95,9 @@ class Progress:
         if self._live and (sys.stderr.isatty() or not is_aside):
             from rich.text import Text
 
-            self._live.console.print(Text(text, colour), soft_wrap=True)
+            self._live.console.print(Text(fitted(text, sys.stdout), colour), soft_wrap=True)
         else:
-            print(text, file=sys.stderr if is_aside else sys.stdout, flush=True)
+            say(text, sys.stderr if is_aside else sys.stdout)
 
     def _go_live(self) -> None:
         from rich.live import Live

@@ -157,7 +157,7 @@ class Builder:
         found = self.lookup.find(name, key)
         if found.artifact:
             return found, "taken from the store"
-        return self.lookup.fetch(name, key, found), "taken from the shared cache"
+        return self.lookup.fetch(name, key, found), f"taken from {found.elsewhere}"
 
     def _build(self, node: Node, job: Job, key: str, loss: str) -> Found:
         name = node.name
@@ -182,7 +182,7 @@ class Builder:
     def _record(self, node: Node, job: Job, key: str, result: Result) -> bool:
         if self.lookup.last_build(node.name).get("key") != key:
             inputs = inputs_of(node, job.toolchain, self._results)
-            self.lookup.record_inputs(node.name, with_files(inputs, job.source.files))
+            self.lookup.record_inputs(node, with_files(inputs, job.source.files), job.source.tree.id)
         return self.lookup.record(node.name, key, result)
 
     def _check(self, name: str) -> None:

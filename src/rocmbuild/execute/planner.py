@@ -17,7 +17,7 @@ from rocmbuild.store.artifacts import Artifact, Result
 # `maybe` waits on a dependency: if that gives the same files again, there is nothing to do.
 Action = Literal["none", "install", "build", "maybe", "remove"]
 
-_NEVER_BUILT = ["it has not been built"]
+NEVER_BUILT = ["it has not been built"]
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,15 @@ class Planner:
     def _decide(self, node: Node) -> tuple[Action, list[str]]:
         last = self._lookup.last_build(node.name)
         pending = self._checkouts.pending(node)
-        tree_id = self._checkouts.expected_tree_id(node) if pending else None
+        tree_id = (self._checkouts.expected_tree_id(node) or self._lookup.last_packages(node)) if pending else None
         if not self._compiler or (node.spec.uses_python and not node.python) or (pending and not tree_id):
-            return "build", (pending or ["the host lacks its compiler or Python"]) if last else _NEVER_BUILT
+            return "build", (pending or ["the host lacks its compiler or Python"]) if last else NEVER_BUILT
         inputs = inputs_of(node, Toolchain(self._compiler, node.python), self._results)
         source = BuildSource(self._checkouts.tree(node, bool(pending)), node.files, self._checkouts.outputs)
 
         if unknown := [name for name in node.dependencies if name not in self._results]:
             if not last:
-                return "build", _NEVER_BUILT
+                return "build", NEVER_BUILT
             # Suppose that they give the same files, and see whether anything else changed.
             old = self._lookup.last_inputs(node.name)
             inputs |= {name: old.get(name, "#") for name in (f"dependency {each}" for each in unknown)}
@@ -67,10 +67,14 @@ class Planner:
             changes = differences(self._lookup.last_inputs(node.name), with_files(inputs, source.files))
         found = self._lookup.find(node.name, key)
         if not found.result:
-            return "build", changes or ([found.loss] if found.loss else _NEVER_BUILT)
+            return "build", changes or ([found.loss] if found.loss else NEVER_BUILT)
         self._results[node.name] = found.result
         if not found.artifact:
-            return "install", [*changes, "it is in the shared cache"]
+            is_lost = found.elsewhere == "the SDK"
+            return "install", [
+                *changes,
+                "the store takes it back from the SDK" if is_lost else "it is in the shared cache",
+            ]
         reasons = self._install_reasons(node, key, found.artifact)
         return ("install", changes + reasons) if reasons or pending else ("none", [])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from rocmbuild.errors import Reason, UsageError, nearest
+from rocmbuild.errors import Reason, UsageError, closest
 from rocmbuild.model.patch import Patch
 from rocmbuild.model.recipe import BuildType, Recipe, normalize_name
 from rocmbuild.model.release import Release
@@ -80,13 +80,17 @@ class Catalog:
         """The recipe's own spelling of a name."""
         if name := self._spelling.get(normalize_name(typed)):
             return name
-        advice = nearest(typed, [*self.entries, *self.release.profiles])
+        advice = self.suggestion(typed)
         for names, instead in self.release.lacking.items():
             if normalize_name(typed) in map(normalize_name, names.split()):
                 advice = f"This release does not have it. {instead}"
         if profile := self.profile(typed):
             advice = f"That is a profile; `babs list {profile}` shows its recipes."
         raise UsageError(Reason.UNKNOWN_NAME, f"{where + ': ' if where else ''}no recipe is named '{typed}'", advice)
+
+    def suggestion(self, typed: str) -> str:
+        near = closest(typed, sorted([*self.entries, *self.release.profiles]))
+        return f"Did you mean '{near}'?" if near else "`babs list` shows the recipes."
 
     def called(self, typed: str) -> str | None:
         """The profile or recipe that a word on the command line means: by its name, an alias, or with dots for `_`."""

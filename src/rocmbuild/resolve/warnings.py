@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocmbuild.errors import nearest, truncate_list
+from rocmbuild.errors import truncate_list
 from rocmbuild.gpu.targets import processor
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import Node
@@ -62,7 +62,7 @@ def _ineffective_exclusions(graph: Graph, catalog: Catalog, settings: Settings) 
         elif catalog.profile(typed):
             yield f"{where}: `exclude` takes recipes, and {typed} is a profile."
         else:
-            yield f"{where}: no recipe is named '{typed}', so nothing is excluded. {nearest(typed, catalog.recipes)}"
+            yield f"{where}: no recipe is named '{typed}', so nothing is excluded. {catalog.suggestion(typed)}"
 
 
 def workarounds(failed: str, graph: Graph, catalog: Catalog) -> list[str]:

@@ -13,6 +13,7 @@ from rocmbuild.records import Record, digest, read_record, write_record
 from rocmbuild.sdk.generated import write_generated
 from rocmbuild.sdk.owner import claim, other_owner
 from rocmbuild.sdk.prefix import GENERATED, Manifest, Prefix
+from rocmbuild.sdk.spares import Spares
 from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
@@ -23,6 +24,7 @@ class Installer:
     workspace: Workspace
     store: Store
     prefix: Prefix
+    spares: Spares
     emit: Emit
 
     def manifest_of(self, parts: dict[str, Record], targets: list[str], python: Python | None) -> Manifest:
@@ -39,6 +41,8 @@ class Installer:
             old = self.prefix.manifest()
             before = self.previous() if old.parts and old != new and old.files != new.files else None
             if before:
+                for artifact in set() if only_remove else old.artifacts - new.artifacts:
+                    self.spares.restore(artifact)  # for a rollback
                 write_record(self._previous_file, vars(old))
             try:
                 outcome = self.prefix.install(new, self.store, force, only_remove)
@@ -47,6 +51,7 @@ class Installer:
                     write_record(self._previous_file, vars(before))
                 raise
             claim(self.prefix, self.workspace)
+        self.spares.keep_build_only(new)
         root = self.prefix.root
         if outcome.was_damaged:
             advice = "`babs verify` names any that are left with no owner."

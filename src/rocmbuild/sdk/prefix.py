@@ -44,6 +44,10 @@ class Manifest:
     def files(self) -> Tree:
         return {path: entry for part in self.parts.values() for path, entry in part["files"].items()}
 
+    @property
+    def artifacts(self) -> set[str]:
+        return {part["artifact"] for part in self.parts.values()}
+
     def dependents(self, names: list[str]) -> list[str]:
         """The installed recipes that need any of `names`, directly or not."""
         dependents = nx.DiGraph((other, name) for name, part in self.recipes.items() for other in part["depends"])
@@ -59,7 +63,7 @@ class Outcome:
 
 
 class Prefix:
-    def __init__(self, root: Path, stat_cache: Path) -> None:
+    def __init__(self, root: Path, stat_cache: Path | None) -> None:
         self.root = root
         self.state = root / ".babs"
         self._manifest_file, self._journal = self.state / "manifest.json", self.state / "journal.json"

@@ -29,7 +29,7 @@ def make_venv(folder: Path, sdk: Path) -> None:
     found = sorted(sdk.glob("lib/python*/site-packages/*.dist-info"))
     if not found or not (sdk / "bin/python3").exists():
         raise BabsError(
-            Reason.NO_PYTHON_PACKAGES, f"the SDK in {sdk} has no Python packages", "`babs build pytorch` has."
+            Reason.NO_PYTHON_PACKAGES, f"the SDK in {sdk} has no Python packages", "`babs build pytorch` adds some."
         )
     site = found[0].parent
     if not (folder / "pyvenv.cfg").exists():

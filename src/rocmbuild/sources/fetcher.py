@@ -12,6 +12,7 @@ from rocmbuild.checkout.checkout import Checkout
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Emit, Finished, Notice, Started
 from rocmbuild.host.process import stopping
+from rocmbuild.model.node import STAND_IN
 from rocmbuild.model.settings import Settings
 from rocmbuild.model.source import Pin, Source
 from rocmbuild.records import Record, digest, read_record, write_record
@@ -80,15 +81,18 @@ class Fetcher:
         transfer, refusals = self.transfer(name), Refusals()
         transfer.log.unlink(missing_ok=True)
         chosen = self._first_served(pins, old, transfer, refusals)
+        # A stand-in is announced later, once the user has accepted it.
+        origin = chosen[1].origin if chosen and chosen[1].origin != STAND_IN else ""
         if chosen:
             self._record(name, *chosen)
             if reasons := [f"{each.name}: {error.message}." for each, error in refusals.items() if not each.obstacle]:
-                self.emit(Notice(" ".join([f"{name} comes from {chosen[1].origin}.", *reasons])))
+                lead = f"{name} comes from {origin}." if origin else f"The source of {name} cannot be had."
+                self.emit(Notice(" ".join([lead, *reasons])))
         elif old and all(isinstance(refusal, Unavailable) for refusal in refusals.values()):
             self.emit(Notice(f"{name} stays as it is: its origin cannot be reached now."))
         else:
             raise self._failure(transfer, refusals)
-        self.emit(Finished(name, f"fetched from {chosen[1].origin}" if chosen and chosen[1] != old else ""))
+        self.emit(Finished(name, f"fetched from {origin}" if origin and chosen and chosen[1] != old else ""))
 
     def transfer(self, name: str) -> Transfer:
         return Transfer(name, self.workspace.log(name, "fetch"), self.store, self.emit)

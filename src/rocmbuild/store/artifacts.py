@@ -81,8 +81,9 @@ class Store:
         """The bare git repository of a fetched source."""
         return self.root / "sources" / commit
 
-    def add(self, staged: Path) -> Artifact:
-        files = scan(staged)
+    def add(self, staged: Path, files: Tree | None = None) -> Artifact:
+        """Copies `files`, or else everything in `staged`."""
+        files = scan(staged) if files is None else files
         if known := self.get(artifact_id := digest(files)):
             return known
         folder = self.root / "artifacts" / artifact_id

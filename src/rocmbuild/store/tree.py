@@ -183,5 +183,9 @@ def parents(path: str) -> Iterator[str]:
 
 
 def size_of(path: Path) -> int:
-    files = [path / name for name in walk(path)] if path.is_dir() else [path]
-    return sum(file.lstat().st_size for file in files)
+    """Leaves out what cannot be read, and what a running build removes meanwhile."""
+    total, inside = 0, (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
+    for file in inside if path.is_dir() else [str(path)]:
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            total += os.lstat(file).st_size
+    return total

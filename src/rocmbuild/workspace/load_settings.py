@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from rocmbuild.babs_sh import files as babs_sh_files
+from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Emit
 from rocmbuild.model.settings import Settings
 from rocmbuild.records import require_format
@@ -36,4 +37,9 @@ def load_settings(workspace: Workspace, flags: dict[str, Any], emit: Emit) -> Se
         workspace.root, {key for key, value in document.data.items() if value}, emit
     ):
         take(key, value, where)
+    if added := flags.get("add_gfx"):
+        if not (targets := Settings.of(document).targets):
+            advice = "Run it in your workspace, or name that with -C. `--gfx` sets the first target."
+            raise UsageError(Reason.NO_TARGET, f"--add-gfx: {workspace.root} has no targets to add to", advice)
+        take("targets", [*targets, *added], "--add-gfx")
     return Settings.of(document)

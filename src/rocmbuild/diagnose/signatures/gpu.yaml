@@ -163,8 +163,8 @@
     - 'invalid device function|hipErrorInvalidDeviceFunction|hipErrorNoBinaryForGpu|no kernel image is available'
     - 'Unable to find code object for all current devices|No compatible code objects found|Cannot read .*TensileLibrary|INVALID_ISA'
   advice: >-
-    A library holds no code for this GPU. `babs kernels` shows which; add the GPU's target with --gfx and build
-    again. A leftover HSA_OVERRIDE_GFX_VERSION has the same effect, and so has a driver that refuses to make a queue;
+    A library holds no code for this GPU. `babs kernels` shows which; add the GPU's target with `babs build --add-gfx`.
+    A leftover HSA_OVERRIDE_GFX_VERSION has the same effect, and so has a driver that refuses to make a queue;
     `babs doctor` finds both.
 - cause: missing-kernel
   alone: ['shared object initialization failed|hipErrorSharedObjectInitFailed|device kernel image is invalid|hipErrorInvalidImage']
