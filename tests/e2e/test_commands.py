@@ -185,7 +185,8 @@ def test_a_plan_shows_the_longest_build_first(workspace):
 
 
 def test_add_gfx_keeps_the_other_targets(diamond):
-    assert "left" in diamond.run("build", "--add-gfx", "780M", "--dry-run")
+    plan = " ".join(diamond.run("build", "--add-gfx", "780M", "--dry-run").split())
+    assert "targets changed: gfx1100 -> gfx1100 gfx1103" in plan and "dependency left is due to be built" in plan
     assert diamond.build("--add-gfx", "RX 6700 XT") == ["app", "left"]
     assert (diamond.sdk / ".info/gpu-targets").read_text().split() == ["gfx1031", "gfx1100"]
     diamond.run("configure", "--add-gfx", "gfx906", "--add-gfx", "gfx1100")

@@ -7,7 +7,7 @@ from rocmbuild.context import Context
 from rocmbuild.display.screen import as_json, duration, is_terminal, say, size, table
 from rocmbuild.errors import truncate_list
 from rocmbuild.execute.costs import cost_of, seconds_for
-from rocmbuild.execute.planner import NEVER_BUILT, Planned
+from rocmbuild.execute.planner import IS_DUE, NEVER_BUILT, Planned
 from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
@@ -31,8 +31,9 @@ def notes_on(context: Context, graph: Graph) -> list[str]:
 
 
 def reasons_of(step: Planned, most: int) -> str:
-    """A first build needs no reason."""
-    return "" if step.reasons == NEVER_BUILT else truncate_list(step.reasons, most)
+    """A first build needs no reason, and dependencies are named only if nothing else has changed. `why` shows all."""
+    own = [reason for reason in step.reasons if not reason.endswith(IS_DUE)]
+    return "" if own == NEVER_BUILT else truncate_list(own, most) or truncate_list(step.reasons, 1)
 
 
 def show_plan(context: Context, selection: Selection, removes: bool = True, json: bool = False) -> None:

@@ -18,6 +18,7 @@ from rocmbuild.store.artifacts import Artifact, Result
 Action = Literal["none", "install", "build", "maybe", "remove"]
 
 NEVER_BUILT = ["it has not been built"]
+IS_DUE = "is due to be built"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Planner:
             old = self._lookup.last_inputs(node.name)
             inputs |= {name: old.get(name, "#") for name in (f"dependency {each}" for each in unknown)}
             own = pending or differences(old, with_files(inputs, source.files))
-            return "build" if own else "maybe", own + [f"dependency {each} is due to be built" for each in unknown]
+            return "build" if own else "maybe", own + [f"dependency {each} {IS_DUE}" for each in unknown]
 
         key = key_of(digest(inputs), source.id_over(tree_id) if tree_id else source.id)
         changes = pending if last else []
