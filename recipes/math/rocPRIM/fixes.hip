@@ -1,6 +1,7 @@
 // What rocPRIM 6.4 gets wrong without our patches. The first argument names one case.
 #include <algorithm>
 #include <rocprim/block/block_run_length_decode.hpp>
+#include <rocprim/device/device_adjacent_find.hpp>
 #include <rocprim/device/device_radix_sort.hpp>
 #include <rocprim/device/device_scan_by_key.hpp>
 #include <rocprim/iterator/arg_index_iterator.hpp>
@@ -98,6 +99,16 @@ void last_run() {
   expect("last run", out.count, [got = out.read()](int i) { return got[i] == std::min(i, 63); });
 }
 
+// The only equal neighbours are not in the first wave's part of their tile.
+void equal_neighbours() {
+  OnGpu<int> values(generate<int>(1000, [](int i) { return i == 101 ? 100 : i; }));
+  OnGpu<size_t> found(1);
+  run([&](void* space, size_t& size) {
+    return rocprim::adjacent_find(space, size, values.data, found.data, values.count, rocprim::equal_to<int>());
+  });
+  expect("equal neighbours", 1, [got = found.read()](size_t) { return got[0] == 100; });
+}
+
 void iterator_order() {
   int values[2];
   auto first = rocprim::make_arg_index_iterator(values), second = first + 1;
@@ -121,5 +132,5 @@ static_assert(rocprim::traits::get<rocprim::half>().float_bit_mask().exponent ==
 
 int main(int, char** arguments) {
   return run_cases(arguments[1], {CASE(sorts), CASE(scan_over_its_keys), CASE(zipped_keys), CASE(last_run),
-                                  CASE(iterator_order), CASE(reduce_in_a_thread)});
+                                  CASE(equal_neighbours), CASE(iterator_order), CASE(reduce_in_a_thread)});
 }

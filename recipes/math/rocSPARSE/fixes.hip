@@ -315,12 +315,22 @@ void products_with_one_descriptor() {
   }
 }
 
+void compression_of_an_empty_matrix() {
+  rocsparse_handle fresh;  // whose own workspace is unwritten
+  CHECK(rocsparse_create_handle(&fresh));
+  OnGpu<int> starts({0, 0, 0}), counts(std::vector{0, 0}), new_starts(3);
+  CHECK(rocsparse_dcsr2csr_compress(fresh, 2, 2, general, nullptr, starts.data, nullptr, 0, counts.data, nullptr,
+                                    new_starts.data, nullptr, 0));
+  expect_near("csr2csr_compress", new_starts.read(), starts.read());
+}
+
 int main(int argc, char** argv) {
   CHECK(rocsparse_create_handle(&handle));
   CHECK(rocsparse_create_mat_descr(&general));
-  return run_cases(argc, argv,
-                   {CASE(rectangular_blocks), CASE(masked_blocks), CASE(complex_block_cholesky), CASE(complex_cholesky),
-                    CASE(solve_for_one_conjugated_row), CASE(reused_hybrid_matrix), CASE(copied_analysis),
-                    CASE(conversion_of_a_constant_matrix), CASE(triangle_of_a_constant_matrix),
-                    CASE(sort_of_one_entry_a_row), CASE(products_with_one_descriptor)});
+  return run_cases(
+      argc, argv,
+      {CASE(rectangular_blocks), CASE(masked_blocks), CASE(complex_block_cholesky), CASE(complex_cholesky),
+       CASE(solve_for_one_conjugated_row), CASE(reused_hybrid_matrix), CASE(copied_analysis),
+       CASE(conversion_of_a_constant_matrix), CASE(triangle_of_a_constant_matrix), CASE(sort_of_one_entry_a_row),
+       CASE(products_with_one_descriptor), CASE(compression_of_an_empty_matrix)});
 }
