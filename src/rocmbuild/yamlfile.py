@@ -14,6 +14,7 @@ from rocmbuild.errors import Reason, UsageError, nearest
 MAX_BYTES = 1_000_000  # of the file, and of its text with aliases expanded
 MAX_DEPTH = 32
 MAX_VALUES = 50_000  # with aliases expanded
+_MOST_PROBLEMS = 20
 _SHALLOW_BYTES = 2000  # too few to nest deeply enough to harm the composer
 
 Place = tuple[str | int, ...]
@@ -41,6 +42,11 @@ class Model(pydantic.BaseModel):
                 tidy[key] = {}
         return tidy
 
+    @classmethod
+    def missing_keys(cls, given: dict[str, Any]) -> list["WrongAt"]:
+        """Returns what a document lacks. Unlike a validator, this also runs when another key is wrong."""
+        return []
+
 
 @cache
 def _kinds_in(annotation: Any) -> list[Any]:
@@ -65,15 +71,25 @@ class Document:
         return next((self.lines[place[:n]] for n in range(len(place), -1, -1) if place[:n] in self.lines), "")
 
     def as_model(self, model: type[M]) -> M:
+        """Raises one error that lists all that is wrong."""
+        problems = [(each.place, str(each)) for each in model.missing_keys(self.data)]
         try:
-            return model.model_validate(self.data)
+            valid = model.model_validate(self.data)
+            if not problems:
+                return valid
         except pydantic.ValidationError as invalid:
-            problem = invalid.errors()[0]
-        cause = problem.get("ctx", {}).get("error")
-        place = problem["loc"] + getattr(cause, "place", ())
-        message = str(cause or _PLAIN_WORDS.get(problem["type"], problem["msg"].replace("Input should", "should")))
-        keys = ".".join(part for part in place if isinstance(part, str) and part != "[key]")
-        raise UsageError(Reason.INVALID_FILE, f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
+            problems = [*map(_plainly, invalid.errors()), *problems]
+        lines = []
+        for place, message in problems:
+            keys = ".".join(part for part in place if isinstance(part, str) and part != "[key]")
+            lines.append(f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
+        raise UsageError(Reason.INVALID_FILE, "\n  ".join(list(dict.fromkeys(lines))[:_MOST_PROBLEMS]))
+
+
+def _plainly(problem: Any) -> tuple[Place, str]:
+    cause = problem.get("ctx", {}).get("error")
+    message = cause or _PLAIN_WORDS.get(problem["type"], problem["msg"].replace("Input should", "should"))
+    return problem["loc"] + getattr(cause, "place", ()), str(message)
 
 
 _PLAIN_WORDS = {

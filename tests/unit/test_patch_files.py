@@ -3,17 +3,27 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from harness import ROOT, git, patch_of, write
 
 from rocmbuild.checkout.patches import apply_patch
 from rocmbuild.errors import BabsError
 from rocmbuild.host.git import Git
 from rocmbuild.model.patch import Patch
+from rocmbuild.model.recipe import normalize_name
+from rocmbuild.resolve.monorepos import project_of, projects
 from rocmbuild.resolve.patch_files import Patches
 from rocmbuild.workspace.paths import Workspace
 
 LIST = "one\ntwo\nthree\nfour\nfive\nsix\nSEVEN\n"
 FILES = {"value": "old\n", "src/value": "old\n", "list": LIST, "a name": "old\n", "q.sql": "keep\n--\n"}
+FILES |= {
+    "one/inc/x.h": "old\n",
+    "two/inc/x.h": "other\n",
+    "one/same": "old\n",
+    "two/same": "old\n",
+    "two/list": "old\n",
+}
 HUNK = "@@ -1 +1 @@\n-old\n+new\n"
 NEW = "@@ -0,0 +1 @@\n+new\n"
 VALUE = patch_of("value", "old", "new")
@@ -24,7 +34,7 @@ EPOCH, TODAY = "\t1970-01-01 00:00:00.000000000 +0000", "\t2025-01-01 10:00:00.0
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    repository = Git.init(tmp_path_factory.mktemp("patches") / "demo")
+    repository = Git.init(tmp_path_factory.mktemp("patches") / "rocPRIM")
     for path, text in FILES.items():
         write(repository.folder / path, text)
     repository("add", "-A")
@@ -72,6 +82,14 @@ AS_MEANT = {
     ),
     "UTF-16 with CRLF": (VALUE.replace("\n", "\r\n").encode("utf-16"), {"value": "new"}),
     "a CRLF line that looks like a header": (patch_of("value", "old", "++ i;\r"), {"value": "++ i;\r"}),
+    "a monorepo's paths": (patch_of("projects/rocprim/value", "old", "new"), {"value": "new"}),
+    "only a new file in a monorepo": (f"--- /dev/null\n+++ b/projects/rocprim/n\n{NEW}", {"n": "new"}),
+    "a start in the one subfolder that fits": (
+        f"--- /dev/null\n+++ b/n\n{NEW}{patch_of('inc/x.h', 'old', 'new')}",
+        {"one/n": "new", "one/inc/x.h": "new"},
+    ),
+    "quilt in a subfolder": (f"--- pkg.orig/inc/x.h\n+++ pkg/inc/x.h\n{HUNK}", {"one/inc/x.h": "new"}),
+    "a start one folder above": (patch_of("pkg/src/value", "old", "new"), {"src/value": "new"}),
     "a Markdown fence": (f"```diff\n{VALUE}```", {"value": "new"}),
 }
 
@@ -82,8 +100,9 @@ def test_a_patch_is_applied_as_meant(source, case):
     assert changes(source, content) == expected
 
 
-@pytest.mark.parametrize("options", [[], ["--no-prefix"], ["--src-prefix=i/", "--dst-prefix=w/"], ["-U0"]], ids=str)
-def test_whatever_git_diff_writes_gives_the_same_tree(source, tmp_path, options):
+@pytest.mark.parametrize("top", ["", "projects/rocprim/"])
+@pytest.mark.parametrize("options", [[], ["--no-prefix"], ["--src-prefix=i/", "--dst-prefix=work/"], ["-U0"]], ids=str)
+def test_whatever_git_diff_writes_gives_the_same_tree(source, tmp_path, options, top):
     git(tmp_path, "clone", "-q", source.folder, copy := tmp_path / "copy")
     git(copy, "mv", "list", "src/länge")
     for path, text in {"src/new.h": "new\n", "a name": "new", 'src/"é".h': "new\n", "src/empty": ""}.items():
@@ -92,9 +111,14 @@ def test_whatever_git_diff_writes_gives_the_same_tree(source, tmp_path, options)
     (copy / "src/value").chmod(0o755)
     (copy / "value").unlink()
     git(copy, "add", "-A")
-    git(copy, "diff", "--cached", "--binary", *options, f"--output={tmp_path}/fix.patch")
+    trees = []
+    for tree in ("HEAD", expected := git(copy, "write-tree")):
+        git(copy, "read-tree", "--empty")
+        git(copy, "read-tree", f"--prefix={top}", tree)
+        trees.append(git(copy, "write-tree"))
+    git(copy, "diff", "--binary", *options, f"--output={tmp_path}/fix.patch", *trees)
     commit = apply_patch(source, source("rev-parse", "HEAD"), Patch.read(tmp_path / "fix.patch"))
-    assert source.tree_of(commit) == git(copy, "write-tree")
+    assert source.tree_of(commit) == expected
 
 
 REFUSED = {
@@ -107,6 +131,11 @@ REFUSED = {
     "moves a submodule": "diff --git a/sub b/sub\nindex 1111111..2222222 160000\n",
     "holds no unified diff": "<html>Sign in</html>\n",
     "in two ways": f"--- src.orig/value\n+++ src/value\n{HUNK}",
+    r"several ways \(in one/, in two/\)": patch_of("same", "old", "new"),
+    "hunk 1 of list": patch_of("list", "old", "new"),  # two/list would match
+    "hunk 1 of value": patch_of("projects/rocprim/value", "older", "new"),
+    "it changes projects/hipcub, but rocPRIM is": patch_of("projects/hipcub/value", "old", "new"),
+    "moves a file into or out of": "diff --git a/v b/w\nrename from projects/rocprim/value\nrename to w\n",
     "which file of the source lib/new.h means": f"--- /dev/null\n+++ lib/new.h\n{NEW}",
     "which file of the source /x/y/z means": f"--- /x/y/z\n+++ /x/y/z\n{HUNK}",
 }
@@ -116,6 +145,20 @@ REFUSED = {
 def test_a_doubtful_patch_is_refused_by_name(source, reason):
     with pytest.raises(BabsError, match=f"fix.patch does not apply: .*{reason}"):
         changes(source, REFUSED[reason])
+
+
+@pytest.mark.parametrize("path", ["inc/x.h", "projects/rocprim/value"])
+def test_a_patch_from_elsewhere_is_skipped_if_the_source_holds_it(source, path):
+    patch = Patch(Path("fix.patch"), patch_of(path, "older", "old").encode())
+    assert apply_patch(source, source("rev-parse", "HEAD"), patch) is None
+
+
+def test_each_bundled_recipe_has_the_monorepos_folder_of_its_repository():
+    folders = {normalize_name(Path(project.folder).name): project for project in projects().values()}
+    for path in ROOT.glob("recipes/*/*.yaml"):
+        source = yaml.safe_load(path.read_text())["source"]
+        repository = source.get("git", "").partition("github.com/ROCm/")[2] if isinstance(source, dict) else ""
+        assert project_of(path.stem) == folders.get(normalize_name(repository)), path
 
 
 def names_found(tmp_path, files):

@@ -176,7 +176,7 @@ class Checkout:
 
     def _commit_of(self, state: State, parent: str, patch: Patch) -> str:
         git = self.git
-        if not (commit := apply_patch(git, parent, patch)):
+        if not (commit := apply_patch(git, parent, patch, lambda text: self._emit(Notice(f"{self.name}: {text}.")))):
             self._emit(Notice(f"{self.name}: skipped {patch.path.name}, which the source already holds."))
         if not commit or commit == parent:
             return parent

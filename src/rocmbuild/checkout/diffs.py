@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 _NULL = b"/dev/null"
 _HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@")
@@ -15,6 +16,7 @@ _MAIL = re.compile(rb"From [0-9a-f]{40,64} |Subject: ")
 _COVER_LETTER = re.compile(rb"^Subject: \[[^]]*\b0+/\d+\]")
 _DIFFSTAT = re.compile(rb" \S.* \| +(\d+|Bin)")
 _GIT_HEADER = re.compile(rb"(old|new|deleted file|new file) mode |(rename|copy) (from|to) |((dis)?similarity )?index ")
+_MOVE = re.compile(rb"((?:rename|copy) (?:from|to) )(.*)")
 _BINARY = re.compile(rb"(literal|delta) \d+$|[A-Za-z][!-~]{5,}$|$")
 _NOT_IN_THE_DIFF = re.compile(rb"Only in .*: |Binary files .* differ|Submodule \S+ [0-9a-f]+\.\.")
 
@@ -33,7 +35,9 @@ class FileDiff:
 
     @property
     def creates(self) -> bool:
-        return self.old == _NULL or self.body[0].startswith(b"@@ -0,0 ")
+        return self.old == _NULL or b"\n".join(self.git_header[1:2] + self.body[:1]).startswith(
+            (b"new file", b"@@ -0,0 ")
+        )
 
     @property
     def has_prefixes(self) -> bool:
@@ -44,6 +48,33 @@ class FileDiff:
         names = [self.old, self.new] if self.new.startswith(self.old) else [self.new, self.old]
         inside = [name.split(b"/", strip)[-1].removeprefix(b"./") for name in names if name.count(b"/") >= strip]
         return [name for name in inside if not name.startswith((b"/", b"../", b"dev/null"))]
+
+    @cached_property
+    def paths(self) -> list[bytes]:
+        """The old and the new path, without the prefixes that `patch -p1` strips."""
+        if not self.git_header:
+            return (self.names(1) or self.names(0) or [self.new])[:1] * 2
+        if moved := [_unquoted(found[2]) for line in self.git_header if (found := _MOVE.match(line))]:
+            return moved if moved[1:] else moved * 2
+        both = self.git_header[0].removeprefix(b"diff --git ")
+        half = both[: len(both) // 2]
+        is_bare = both == half + b" " + half  # from `git diff --no-prefix`
+        if not is_bare and (prefixed := re.fullmatch(rb"([^/]*/(.+)) [^/ ]*/\2", both)):
+            half = prefixed[1]  # the two prefixes may differ in length
+        names = [name for name in (self.old, self.new) if name not in (b"", _NULL)] or [_unquoted(half)]
+        return [name if is_bare else name.partition(b"/")[2] for name in (names[0], names[-1])]
+
+    def text(self, old: bytes, new: bytes) -> bytes:
+        """Returns the diff with these paths, behind a/ and b/."""
+        a, b = _quoted(b"a/" + old), _quoted(b"b/" + new)
+        lines = [b"diff --git %s %s" % (a, b)] if self.git_header else []
+        for line in self.git_header[1:]:
+            move = _MOVE.match(line)
+            lines.append(move[1] + _quoted(old if move[1].endswith(b"from ") else new) if move else line)
+        if self.new:
+            lines.append(b"--- %s\t%s" % (_NULL if self.old == _NULL else a, self.dates[0]))
+            lines.append(b"+++ %s\t%s" % (_NULL if self.new == _NULL else b, self.dates[1]))
+        return b"".join(line + b"\n" for line in [*lines, *self.body])
 
 
 def parse(content: bytes) -> list[FileDiff]:
@@ -121,7 +152,7 @@ def _parse_file(lines: list[bytes], at: int) -> tuple[FileDiff, int]:
 
 def _name(line: bytes) -> tuple[bytes, bytes]:
     name, *date = re.split(rb"\t| +(?=\d{4}-\d\d-\d\d \d)", line[4:], maxsplit=1)
-    return codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name, b"".join(date)
+    return _unquoted(name), b"".join(date)
 
 
 def _end_of_hunks(lines: list[bytes], at: int) -> int:
@@ -158,14 +189,14 @@ def readings(diffs: list[FileDiff], kind_of: Callable[[str], str]) -> list[bytes
             return bool(slash) and diff.old != _NULL and not diff.old.startswith(top + slash)
         return not slash or top == b"." or kind_of(os.fsdecode(top)) == "tree"
 
-    def text(diff: FileDiff, strip: int) -> list[bytes]:
+    def text(diff: FileDiff, strip: int) -> bytes:
         if diff.git_header:
-            return _with_prefixes(diff)
+            return diff.text(*diff.paths)
         strip = 1 if diff.has_prefixes else strip
         if not (names := diff.names(strip)):
             raise Malformed(f"{os.fsdecode(diff.new)} is no path inside the source")
         path = names[0] if len(set(names)) == 1 else find(diff, strip) or names[0]
-        return [*_file_lines(diff, path, path), *diff.body]
+        return diff.text(path, path)
 
     strips = [strip for strip in (0, 1) if all((find if changed else can_create)(d, strip) for d in changed or unsure)]
     if not strips:
@@ -174,13 +205,7 @@ def readings(diffs: list[FileDiff], kind_of: Callable[[str], str]) -> list[bytes
         raise Malformed(f"it is not clear which file of the source {path} means; start its paths with a/ and b/")
     if not unsure or all(diff.old.split(b"/")[0] == diff.new.split(b"/")[0] for diff in changed or unsure):
         strips = strips[:1]  # one folder on both sides is no prefix, if the source has it
-    texts = (b"".join(line + b"\n" for diff in diffs for line in text(diff, strip)) for strip in strips)
-    return list(dict.fromkeys(texts))
-
-
-def _file_lines(diff: FileDiff, old: bytes, new: bytes) -> list[bytes]:
-    names = _NULL if diff.old == _NULL else b"a/" + old, _NULL if diff.new == _NULL else b"b/" + new
-    return [b"%s %s\t%s" % parts for parts in zip((b"---", b"+++"), map(_quoted, names), diff.dates, strict=True)]
+    return list(dict.fromkeys(b"".join(text(diff, strip) for diff in diffs) for strip in strips))
 
 
 def _quoted(name: bytes) -> bytes:
@@ -188,16 +213,5 @@ def _quoted(name: bytes) -> bytes:
     return name if escaped == name else b'"%s"' % escaped
 
 
-def _with_prefixes(diff: FileDiff) -> list[bytes]:
-    """Mends the output of `git diff --no-prefix`."""
-    both, *rest = diff.git_header
-    both = both.removeprefix(b"diff --git ")
-    moved = [line.split(b" ", 2)[2] for line in rest if line.startswith((b"rename ", b"copy "))]
-    names = moved or [both[: len(both) // 2]] * 2
-    is_bare = both == b" ".join(names)
-    if is_bare:
-        both = b" ".join(
-            re.sub(rb'^"?', rb"\g<0>" + side, name) for side, name in zip((b"a/", b"b/"), names, strict=True)
-        )
-    old, new = (name if is_bare else name.partition(b"/")[2] for name in (diff.old, diff.new))
-    return [b"diff --git " + both, *rest, *(_file_lines(diff, old, new) if diff.new else []), *diff.body]
+def _unquoted(name: bytes) -> bytes:
+    return codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name

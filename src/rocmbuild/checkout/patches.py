@@ -3,43 +3,81 @@
 import os
 import re
 import shlex
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, truncate_list
 from rocmbuild.host.git import Git, GitError
 from rocmbuild.model.patch import Patch
 
+if TYPE_CHECKING:
+    from rocmbuild.checkout.diffs import FileDiff
+
 _APPLY = ("apply", "--cached", "--whitespace=nowarn")
+_UNDO = (*_APPLY, "--reverse", "--check")
 
 
-def apply_patch(git: Git, parent: str, patch: Patch) -> str | None:
-    """Returns the commit after `patch`: `parent` if it changes nothing, or None if the source already holds it."""
+def apply_patch(git: Git, parent: str, patch: Patch, note: Callable[[str], None] = lambda text: None) -> str | None:
+    """Returns the commit after `patch`: `parent` if it changes nothing, or None if the source already holds it.
+
+    `note` is told if the patch is applied in another folder than it names, or only in part.
+    """
     from rocmbuild.checkout import diffs
-
-    def kind_of(path: str) -> str:
-        return git("cat-file", "--batch-check=%(objecttype)", stdin=os.fsencode(f"{parent}:{path}\n"))
 
     try:
         if not patch.content.strip() or not (files := diffs.parse(patch.content)):
             return parent
-        texts = diffs.readings(files, kind_of)
+        # Otherwise git takes a hunk without context for one at the end of its file.
+        has_context = any(line[:1] in (b" ", b"") for file in files for line in file.body)
+        apply = _APPLY if has_context else (*_APPLY, "--unidiff-zero")
+        with git.index_of(parent) as index:
+            text, remark = _reading(index, parent, files, apply)
+            try:
+                index(*apply, stdin=text)
+            except GitError as error:
+                if index.succeeds(*_UNDO, stdin=text):
+                    return None
+                is_moved = not text.endswith(files[-1].text(*files[-1].paths))  # then `patch -p1` is no help
+                needs_fuzz = not is_moved and index.succeeds(*_APPLY, "--check", "-C1", stdin=text)
+                raise refusal(patch, git.folder.name, _failed_hunk(text, error.complaint), needs_fuzz) from error
+            if remark:
+                note(f"{patch.path.name} {remark}")
+            return git.commit(index("write-tree"), [parent], *_message_and_author(patch))
     except diffs.Malformed as error:
         raise refusal(patch, git.folder.name, str(error)) from error
-    # Otherwise git takes a hunk without context for one at the end of its file.
-    has_context = any(line[:1] in (b" ", b"") for file in files for line in file.body)
-    apply = _APPLY if has_context else (*_APPLY, "--unidiff-zero")
-    with git.index_of(parent) as index:
-        fitting = [text for text in texts if index.succeeds(*apply, "--check", stdin=text)] if texts[1:] else texts
-        if fitting[1:]:
-            raise refusal(patch, git.folder.name, "its paths fit the source in two ways; start them with a/ and b/")
-        text = (fitting or texts)[0]
-        try:
-            index(*apply, stdin=text)
-        except GitError as error:
-            if any(index.succeeds(*_APPLY, "--reverse", "--check", stdin=each) for each in texts):
-                return None
-            needs_fuzz = index.succeeds(*_APPLY, "--check", "-C1", stdin=text)
-            raise refusal(patch, git.folder.name, _failed_hunk(text, error.complaint), needs_fuzz) from error
-        return git.commit(index("write-tree"), [parent], *_message_and_author(patch))
+
+
+def _reading(index: Git, parent: str, files: list["FileDiff"], apply: tuple[str, ...]) -> tuple[bytes, str]:
+    """Returns the one reading of the paths that fits the source, or else the likeliest, with a remark for the user."""
+    from rocmbuild.checkout import diffs, rerooting
+
+    def kind_of(path: str) -> str:
+        return index("cat-file", "--batch-check=%(objecttype)", stdin=os.fsencode(f"{parent}:{path}\n"))
+
+    def passing(check: tuple[str, ...], texts: Iterable[bytes]) -> list[bytes]:
+        return [text for text in texts if index.succeeds(*check, "--check", stdin=text)]
+
+    if own_part := rerooting.from_monorepo(files, index.folder.name, kind_of):
+        return own_part
+    try:
+        texts, doubt = diffs.readings(files, kind_of), None
+    except diffs.Malformed as error:
+        texts, doubt = [], error
+    if (fitting := passing(apply, texts))[1:]:
+        raise diffs.Malformed("its paths fit the source in two ways; start them with a/ and b/")
+    if fitting := fitting or passing(_UNDO, texts):
+        return fitting[0], ""
+    places = dict(rerooting.from_other_folders(files, set(index.raw("ls-files", "-z").split(b"\0"))))
+    if (fitting := list(dict.fromkeys(passing(apply, places) + passing(_UNDO, places))))[1:]:
+        ways = truncate_list([places[text] for text in fitting])
+        raise diffs.Malformed(f"it fits the source in several ways ({ways}); start its paths at the source's top")
+    if fitting:
+        return fitting[0], f"fits the source {places[fitting[0]]}"
+    if len(places) == 1:
+        return next(iter(places)), ""
+    if doubt:
+        raise doubt
+    return texts[0], ""
 
 
 def replay(git: Git, old: str, new: str, onto: str) -> str:

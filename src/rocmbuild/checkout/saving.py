@@ -18,8 +18,8 @@ from rocmbuild.records import write_whole
 from rocmbuild.workspace.backups import move_aside
 
 
-def save_patches(checkout: Checkout, patches: list[Patch], folder: Path) -> list[Path]:
-    """Writes what `patches` lack into `folder`, and returns the files that it wrote."""
+def save_patches(checkout: Checkout, patches: list[Patch], folder: Path, top: str = "") -> list[Path]:
+    """Writes what `patches` lack into `folder`, and returns the files that it wrote. Their paths start with `top`."""
     git, applied, overlay = checkout.git, checkout.applied(), checkout.overlay(patches)
     assert applied
     if overlay.paths or not git.is_ancestor(applied.base, "HEAD"):
@@ -32,14 +32,14 @@ def save_patches(checkout: Checkout, patches: list[Patch], folder: Path) -> list
     contents = {name: (b"", previous) for name, _, _ in applied.patches[len(kept.patches) :]}
     last = applied.patches[-1][0] if applied.patches else ""
     for commit in git("rev-list", "--reverse", "--first-parent", f"{previous}..{head}").split():
-        if change := _diff(git, previous, commit):
+        if change := _diff(git, previous, commit, top):
             last = _name_after(last, git("log", "-1", "--format=%f", commit))
             contents[last] = (git.raw("log", "-1", "--pretty=email", commit).rstrip() + b"\n\n" + change, commit)
         previous = commit
     return _write(checkout, kept, contents, head, folder)
 
 
-def refresh(checkout: Checkout, patches: list[Patch], folder: Path) -> Path | None:
+def refresh(checkout: Checkout, patches: list[Patch], folder: Path, top: str = "") -> Path | None:
     """If the checkout stopped before a patch and the user changed its files by hand, that work becomes the patch."""
     git, applied = checkout.git, checkout.applied()
     if not applied or len(patches) <= (count := len(applied.patches)) or applied.changes_to(patches[:count]):
@@ -48,7 +48,7 @@ def refresh(checkout: Checkout, patches: list[Patch], folder: Path) -> Path | No
     if not git.is_ancestor(applied.tip, "HEAD") or not any(os.fsencode(path) in patch.content for path in edited):
         return None
     head = _commit_of_files(checkout)
-    contents = {patch.path.name: (patch.description + _diff(git, applied.tip, head), head)}
+    contents = {patch.path.name: (patch.description + _diff(git, applied.tip, head, top), head)}
     return _write(checkout, applied, contents, head, folder)[0]
 
 
@@ -72,9 +72,12 @@ def _commit_of_files(checkout: Checkout) -> str:
     return git.commit(files, [head], "Local changes")
 
 
-def _diff(git: Git, old: str, new: str) -> bytes:
+def _diff(git: Git, old: str, new: str, top: str) -> bytes:
     """Returns the diff after a `---` line and a summary, which set it apart from any diff in the message."""
-    change = git.raw("diff-tree", "--stat", "-p", "--binary", "--no-renames", "--ignore-submodules", old, new)
+    prefixes = f"--src-prefix=a/{top}", f"--dst-prefix=b/{top}"
+    change = git.raw(
+        "diff-tree", "--stat", "-p", "--binary", "--no-renames", "--ignore-submodules", *prefixes, old, new
+    )
     return b"---\n" + change if change else b""
 
 

@@ -19,6 +19,7 @@ from rocmbuild.display.screen import is_terminal, say, size
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
+from rocmbuild.resolve.monorepos import project_of
 from rocmbuild.resolve.resolver import resolve
 from rocmbuild.store.tree import size_of, write_script
 from rocmbuild.workspace.mutex import exclusive
@@ -62,18 +63,29 @@ def _provide_steps(job: Job) -> None:
         write_script(job.tools / name, f"#!/bin/sh\nset -e\ncd {shlex.quote(str(job.build_dir))}\n{script}\n")
 
 
-def save_patches(name: Name) -> None:
+def save_patches(
+    name: Name,
+    monorepo: Annotated[bool, typer.Option("--monorepo", help="Write the paths that AMD's monorepo has.")] = False,
+) -> None:
     """Turn your commits and edits in src_projects/NAME into files in patches/NAME."""
     with lock_workspace() as context:
         name = project(context, name)
         node = resolve(context.catalog, context.settings, context.locker.lock([], [name]))[name]
         if not context.checkouts.of(node).applied():
             raise BabsError(Reason.NO_CHECKOUT, f"{name} is not checked out", f"`babs apply-patches {name}` does that.")
-        written = context.checkouts.save_patches(node)
+        upstream = project_of(name) if monorepo else None
+        if monorepo and not upstream:
+            raise UsageError(Reason.WRONG_CALL, f"{name} is in neither of AMD's monorepos", "Leave out --monorepo.")
+        if upstream and (context.workspace.checkout(name) / upstream.folder).is_dir():
+            upstream = None  # the source is the monorepo itself
+        written = context.checkouts.save_patches(node, f"{upstream.folder}/" if upstream else "")
     for path in written:
         say(f"Wrote {path}" + ("" if path.stat().st_size else ", empty, which switches that patch off"))
     if not written:
         say(f"Nothing to save: src_projects/{name} holds only the patches.")
+    if upstream:
+        say(f"In a clone of {upstream.repository}, `git am FILE` applies a patch with its paths.")
+        say(f"One that was saved without --monorepo needs `git am --directory={upstream.folder} FILE`.")
 
 
 def log(name: Name, phase: Annotated[str | None, typer.Option(help=f"One of {', '.join(_LOGGED)}.")] = None) -> None:

@@ -197,14 +197,21 @@ class Recipe(Model):
     ] = {}
     cost: Cost = Cost()
 
+    @classmethod
+    def missing_keys(cls, given: dict[str, Any]) -> list[WrongAt]:
+        missing = (
+            [] if "source" in given else [WrongAt(("source",), "is required, like `source: {git: URL, ref: TAG}`")]
+        )
+        if not given.keys() & {"cmake", "python", "script"}:
+            missing.append(WrongAt((), "a recipe needs one of `cmake`, `python` and `script`, like `cmake: {}`"))
+        return missing
+
     @model_validator(mode="after")
     def _is_whole(self) -> "Recipe":
         kinds = [kind for kind in ("cmake", "python", "script") if getattr(self, kind) is not None]
-        if not self.source and "source" not in self.model_fields_set:
-            raise WrongAt(("source",), "is required")
         if self.source and self.conda_forge:
             raise WrongAt(("conda_forge",), "needs `source: none`")
-        if len(kinds) != 1:
+        if len(kinds) > 1:
             raise WrongAt(tuple(kinds[1:2]), "a recipe has exactly one of `cmake`, `python` and `script`")
         for name, test in self.tests.items():
             if test.requires and not (self.python or self.build_requires):

@@ -110,7 +110,7 @@ class Source(Model):
     def _has_an_origin(self) -> "Source":
         if not (self.git or self.url or self.debian or self.pypi):
             raise ValueError("needs `git`, `url`, `debian` or `pypi`")
-        for key, needed in (("url", "sha256"), ("sha256", "url"), ("commit", "git"), ("only_submodules", "submodules")):
+        for key, needed in (("sha256", "url"), ("commit", "git"), ("only_submodules", "submodules")):
             if getattr(self, key) and not getattr(self, needed):
                 raise WrongAt((key,), f"needs `{needed}`")
         # After a new `ref`, an old archive would serve whenever git fails, and pass for the new version.

@@ -45,6 +45,9 @@ def load_catalog(workspace: Workspace, settings: Settings) -> Catalog:
             document.data["cost"] = _merged(costs[file.stem], document.data.get("cost", {}))
         recipe, checkout = document.as_model(Recipe), workspace.checkout(file.stem)
         entries[file.stem] = Entry(recipe, file, document, own_patches, bundled, changed, checkout)
+        if recipe.source and not recipe.source.subdir.startswith(("projects/", "shared/")):  # not a monorepo itself
+            for patch in own_patches:
+                patches.require_whole(file.stem, patch)
         idle = [each.path for each in own_patches if bundled and not each.content.strip()]
         notes += [f"{path} is empty, but no bundled patch has its name." for path in idle if not patches.replaces(path)]
     own = files.keys() - published.keys() if release_file == _BUNDLED_RELEASE else set()

@@ -9,11 +9,13 @@ from rocmbuild.errors import Reason, UsageError, nearest
 from rocmbuild.migrate import RENAMED_PATCHES
 from rocmbuild.model.patch import Patch
 from rocmbuild.model.recipe import normalize_name
+from rocmbuild.resolve.monorepos import project_of
 from rocmbuild.workspace.paths import BUNDLED, Workspace
 
 _PATCH = re.compile(r"\.(patch|diff)(\.txt)?$", re.IGNORECASE)  # browsers add .txt
 _SET_ASIDE = re.compile(r"^[.#]|~$|\.(replaced|orig|rej|bak|old|off|disabled|md)$|:Zone\.Identifier$", re.IGNORECASE)
 _BABS_SH_FOLDER = re.compile(r"rocm-\d+(\.\d+)+")  # its patches are for its own pins
+_IN_MONOREPO = re.compile(rb'^(?:diff --git|\+\+\+) "?(?:\w/)?((?:projects|shared)/[a-z-]+)/', re.MULTILINE)
 _TO_KEEP_OUT = "To keep it out of the build, start its name with a dot."
 
 
@@ -28,8 +30,23 @@ class Patches:
         by_name = {self._current_name(path): path for folder in folders for path in _patches_in(folder)}
         return [Patch.read(by_name[file]) for file in sorted(by_name)]
 
+    def require_whole(self, name: str, patch: Patch) -> None:
+        """Refuses a patch from a monorepo that also changes a recipe which has no patch of the same name."""
+        for folder in sorted({found.decode() for found in _IN_MONOREPO.findall(patch.content)}):
+            owners = [own for key, own in self._recipes.items() if (at := project_of(key)) and at.folder == folder]
+            names = {each.path.name for owner in owners for each in self.of(owner)}
+            if owners and project_of(name) and patch.path.name not in names:
+                advice = (
+                    f"Put it in patches/{min(owners)}/ under the same name, and keep it here if it changes {name} too. "
+                    "An empty file of that name there goes without that part."
+                )
+                raise _left_out(patch.path, f"changes {folder}, which is the recipe {min(owners)}", advice)
+
     def replaces(self, path: Path) -> bool:
-        """Whether a bundled patch has this one's name."""
+        """Whether a bundled patch has this one's name, or a patch from a monorepo for another recipe."""
+        namesakes = [other for other in path.parents[1].glob("*/*") if other.name == path.name and other.is_file()]
+        if any(_IN_MONOREPO.search(other.read_bytes()) for other in namesakes):
+            return True
         return (BUNDLED / "patches" / self._recipe_of(path) / self._current_name(path)).exists()
 
     def _current_name(self, path: Path) -> str:

@@ -15,7 +15,7 @@ from rocmbuild.model.node import RECIPE, Node
 from rocmbuild.records import Record, digest, read_record, write_disposable
 from rocmbuild.sources.fetcher import Fetched, Fetcher
 from rocmbuild.sources.wheels import Wheels
-from rocmbuild.store.repositories import unpacked
+from rocmbuild.store.repositories import tree_id, unpacked
 from rocmbuild.store.source_tree import SourceTree
 
 
@@ -49,6 +49,11 @@ class Checkouts:
             self.fetcher.fetch(node.name, [node.pin], refresh)
         if warning := self.warning(node):
             self._emit(Notice(warning))
+        if refresh and node.source and not (node.source.tree or node.is_public):
+            fetched = self._fetched(node)
+            if fetched and not fetched.can_move and self._store.repository(fetched.commit).exists():
+                tree = tree_id(self._store, fetched.commit, node.source.only)
+                self._emit(Notice(f"To pin the files of {node.name}, add this under its `source`:\n  tree: {tree}"))
 
     def warning(self, node: Node) -> str | None:
         if not ((fetched := self._fetched(node)) and fetched.is_untested):
@@ -70,7 +75,7 @@ class Checkouts:
         changed = checkout.sync(self._store.repository(fetched.commit), fetched.commit, patches, force, not patched)
         self._emit(Finished(node.name, ("patched" if patches else "checked out") if changed else ""))
 
-    def save_patches(self, node: Node) -> list[Path]:
+    def save_patches(self, node: Node, top: str = "") -> list[Path]:
         """Writes the user's commits and edits to the workspace's patches, and returns the files."""
         folder = self._workspace.root / "patches" / node.name
         folder = next((each.path.parent for each in node.patches if each.path.parents[1] == folder.parent), folder)
@@ -78,10 +83,10 @@ class Checkouts:
             self.check_out(node)
         except BabsError as error:
             is_stuck = error.reason == Reason.PATCH_DOES_NOT_APPLY
-            if not is_stuck or not (path := saving.refresh(self.of(node), node.patches, folder)):
+            if not is_stuck or not (path := saving.refresh(self.of(node), node.patches, folder, top)):
                 raise
             return [path]
-        return saving.save_patches(self.of(node), node.patches, folder)
+        return saving.save_patches(self.of(node), node.patches, folder, top)
 
     def pending(self, node: Node) -> list[str]:
         """The reasons why the files on disk are not yet those that a build would see."""

@@ -9,18 +9,21 @@ from rocmbuild import migrate
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.downloads import pull_source
 from rocmbuild.checkout.checkout import Checkout
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, UsageError
 from rocmbuild.events import Emit, Finished, Notice, Started
 from rocmbuild.host.process import stopping
 from rocmbuild.model.node import STAND_IN
 from rocmbuild.model.settings import Settings
 from rocmbuild.model.source import Pin, Source
 from rocmbuild.records import Record, digest, read_record, write_record
+from rocmbuild.sources.archives import commit_folder, unpacked_root
 from rocmbuild.sources.origins import origins_of
 from rocmbuild.sources.origins.base import Download, Origin
+from rocmbuild.sources.origins.url import Url
 from rocmbuild.sources.transfer import Transfer, Unavailable
 from rocmbuild.store import repositories
 from rocmbuild.store.artifacts import Store
+from rocmbuild.store.tree import sha256_of
 from rocmbuild.workspace.mutex import locked
 from rocmbuild.workspace.paths import Workspace
 
@@ -80,6 +83,9 @@ class Fetcher:
             return
         transfer, refusals = self.transfer(name), Refusals()
         transfer.log.unlink(missing_ok=True)
+        for pin in pins:
+            if isinstance(pin, Source) and pin.url and not pin.sha256:
+                raise self._offer_hashes(pin, transfer)
         chosen = self._first_served(pins, old, transfer, refusals)
         # A stand-in is announced later, once the user has accepted it.
         origin = chosen[1].origin if chosen and chosen[1].origin != STAND_IN else ""
@@ -96,6 +102,25 @@ class Fetcher:
 
     def transfer(self, name: str) -> Transfer:
         return Transfer(name, self.workspace.log(name, "fetch"), self.store, self.emit)
+
+    def _offer_hashes(self, source: Source, transfer: Transfer) -> BabsError:
+        """Downloads an archive that has no `sha256` only to show its hashes. Nothing is built from it."""
+        message, advice = "`source.url` needs `sha256`", "`sha256sum` prints it for a copy of the archive."
+        for origin in origins_of(source, self.workspace, self.settings):
+            if not isinstance(origin, Url) or origin.archive.sha256 or origin.obstacle:
+                continue
+            try:
+                with self.store.scratch() as scratch:
+                    sha256 = sha256_of(file := origin.get(origin.archive, scratch, transfer))
+                    commit = commit_folder(unpacked_root(file), scratch / "repository", f"The archive {sha256}")
+                    repositories.keep(self.store, scratch / "repository/.git", commit)
+            except BabsError as error:
+                message += f"; {error.message}"
+                continue
+            lines = f"sha256: {sha256}\n  tree: {repositories.tree_id(self.store, commit, source.only)}"
+            advice = f"If you trust what {origin.provenance['archive']} has now, add this under `source`:\n  {lines}"
+            break
+        return UsageError(Reason.INVALID_FILE, message, advice)
 
     def _first_served(
         self, pins: list[Pin], old: Fetched | None, transfer: Transfer, refusals: Refusals

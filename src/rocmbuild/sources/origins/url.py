@@ -38,7 +38,7 @@ class Url(ArchiveOrigin):
         with file.open("rb") as content:
             if content.read(100).lstrip().lower().startswith((b"<!doctype html", b"<html")):
                 raise Unavailable(f"{public_url(url)} is a web page, as when a network or a server wants a login")
-        return require_sha256(file, archive.sha256, public_url(url))
+        return require_sha256(file, archive.sha256, public_url(url)) if archive.sha256 else file
 
 
 def _download(url: str, file: Path, transfer: Transfer) -> None:
