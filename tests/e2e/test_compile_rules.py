@@ -100,6 +100,13 @@ def test_a_harmless_macro_keeps_a_file_in_its_group(workspace):
     assert exit_status(workspace) == 7 and passes(workspace) == 2
 
 
+def test_a_local_macro_of_a_header_ends_with_the_file_that_included_it(workspace):
+    files = {f"{name}.h": f"#define VALUE {value}\n" for name, value in (("a", 10), ("b", 20))}
+    files |= {f"{name}.cpp": f'#include "{name}.h"\nint {name}() {{ return VALUE; }}\n' for name in "ab"}
+    demo(workspace, files, compile=[RULE | {"local_macros": "VALUE"}])
+    assert exit_status(workspace) == 34 and passes(workspace) == 2
+
+
 def test_the_first_rule_decides_and_other_flags_part_files(workspace):
     own_flag = "set_source_files_properties(b.cpp PROPERTIES COMPILE_DEFINITIONS BASE=10)\n"
     demo(workspace, {"CMakeLists.txt": CMAKE + own_flag}, compile=[{"files": "main.cpp"}, RULE | {"group": 9}])

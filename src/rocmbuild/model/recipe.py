@@ -149,6 +149,7 @@ class CompileRule(Model):
     group: PositiveInt = 1
     headers: list[Annotated[str, matching(r"[^<>\n]+", "a header's name, without < and >")]] = []
     harmless_macros: list[str] = []
+    local_macros: list[str] = []
 
 
 class Cost(Model):

@@ -70,12 +70,13 @@ def can_share(source: str, rule: Rule) -> bool:
     return not re.search(r'["\n]', source)
 
 
-def joined(sources: list[str]) -> str:
+def joined(sources: list[str], rule: Rule) -> str:
     """Returns a source file that includes them all. Each file's macros end with it."""
     lines = []
     for source in sources:
         directives = _DIRECTIVE.findall(read_text(source))
-        macros = sorted({name for directive, name, _ in directives if directive in ("define", "undef")})
+        own = {name for directive, name, _ in directives if directive in ("define", "undef")}
+        macros = sorted({*own, *rule.local_macros})
         lines += [f'#pragma push_macro("{name}")' for name in macros]
         lines += [f'#include "{source}"']
         lines += [f'#pragma pop_macro("{name}")' for name in macros]

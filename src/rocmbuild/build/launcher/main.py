@@ -73,7 +73,7 @@ class ObjectMaker:
         compile = self._compile._replace(source=sources[0]).into(f"{stem}.o")
         if len(sources) > 1:
             compile = compile._replace(source=stem + os.path.splitext(sources[0])[1])
-            write_text(compile.source, groups.joined(sources))
+            write_text(compile.source, groups.joined(sources, self._rule))
         # A HIP compile that was left whole has several passes, and one precompiled header cannot serve them all.
         if shared_headers and (self._bundler or not any("offload-arch" in flag for flag in compile.flags)):
             compile = headers.including(compile, shared_headers, settings)

@@ -20,6 +20,7 @@ class Rule(NamedTuple):
     group: int = 1
     headers: list[str] = []
     harmless_macros: list[str] = []
+    local_macros: list[str] = []
 
 
 class Settings(NamedTuple):
