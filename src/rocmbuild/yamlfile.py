@@ -83,7 +83,7 @@ class Document:
         for place, message in problems:
             keys = ".".join(part for part in place if isinstance(part, str) and part != "[key]")
             lines.append(f"{self.where(*place)}: {keys + ': ' if keys else ''}{message}")
-        raise UsageError(Reason.INVALID_FILE, "\n  ".join(list(dict.fromkeys(lines))[:_MOST_PROBLEMS]))
+        raise UsageError(Reason.INVALID_FILE, "\n".join(list(dict.fromkeys(lines))[:_MOST_PROBLEMS]))
 
 
 def _plainly(problem: Any) -> tuple[Place, str]:

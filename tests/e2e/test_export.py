@@ -1,6 +1,7 @@
 """The SDK as one file, with its bill of materials."""
 
 import json
+import re
 import subprocess
 import tarfile
 
@@ -99,3 +100,33 @@ def test_only_an_earlier_export_is_replaced(sdk, name):
         write(file, content)
         assert f"{name} exists" in sdk.run("export", name, status=1)
         assert file.read_bytes() == content
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=60).stdout
+
+
+@pytest.mark.parametrize("suffix", ["deb", "rpm"])
+def test_a_package_holds_the_archives_files_under_opt_and_declares_what_it_needs(workspace, suffix):
+    odd = "touch 'a b%{name}*'; mkdir empty; echo 'int main() {}' | cc -g -xc - -o app; ln -s app link"
+    workspace.script("app", odd, run_packages="c++")
+    workspace.build("app")
+    file = write(workspace.root / f"my sdk.{suffix}", "notes")
+    assert "exists" in workspace.run("export", file, status=1)
+    file.unlink()
+    workspace.run("export", file)
+    first = file.read_bytes()
+    workspace.run("export", file, under=["sh", "-c", 'umask 077; exec "$@"', "sh"])
+    assert file.read_bytes() == first
+
+    (root := workspace.folder / "root").mkdir()
+    if suffix == "deb":
+        output_of("dpkg-deb", "--extract", file, root)
+        assert re.fullmatch(r"libc6 \(>= 2\.\d+\), g\+\+\n", output_of("dpkg-deb", "--field", file, "Depends"))
+    else:
+        output_of("sh", "-c", 'rpm2archive - <"$0" | tar -xzC "$1"', file, root)
+        assert {"gcc-c++", "libc.so.6()(64bit)"} <= {*output_of("rpm", "-qp", "--requires", file).splitlines()}
+    workspace.run("export", "sdk.tar.gz")
+    output_of("tar", "-xf", workspace.root / "sdk.tar.gz", "-C", workspace.folder)
+    assert files_in(root) == {f"opt/rocm-sdk/{path}": each for path, each in files_in(root.parent / "rocm-sdk").items()}
+    assert (root / "opt/rocm-sdk/empty").is_dir()

@@ -53,7 +53,7 @@ def test_the_manuals_examples_are_valid():
         keys = yaml.safe_load(text).keys()
         if keys <= Settings.model_fields.keys():
             assert errors("settings", text) == [[], []], text
-        elif keys != {"distributed"}:  # that one is Dask's
+        elif not keys & {"distributed", "runs-on"}:  # those are Dask's and GitHub's
             assert errors("recipe", text if "source" in keys else f"source: none\n{text}") == [[], []], text
 
 

@@ -59,9 +59,9 @@ def python_on_offer(versions: list[str]) -> str | None:
     return next((name for name, own in zip(names, own_names(names), strict=True) if is_offered(own)), None)
 
 
-def own_names(names: Iterable[str]) -> list[str]:
-    """Translates babs's names for packages into this distribution's names."""
-    return [_own_name(manager(), name) for name in names]
+def own_names(names: Iterable[str], tool: str | None = None) -> list[str]:
+    """Translates babs's names for packages into this distribution's names, or into those for another manager."""
+    return [_own_name(tool or manager(), name) for name in names]
 
 
 def _own_name(tool: str | None, name: str) -> str:

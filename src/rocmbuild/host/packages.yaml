@@ -11,6 +11,8 @@ packages:
   pkg-config: {has: pkg-config, apt: pkg-config, dnf: pkgconf-pkg-config, pacman: pkgconf}
   python3: {has: python3, apt: python3, dnf: python3, pacman: python}
   python-venv: {apt: python3-venv, dnf: python3, pacman: python}
+  dpkg-deb: {has: dpkg-deb, apt: dpkg, dnf: dpkg, pacman: dpkg}
+  rpmbuild: {has: rpmbuild, apt: rpm, dnf: rpm-build, pacman: rpm-tools}
   sshd: {has: sbin/sshd, apt: openssh-server, dnf: openssh-server, pacman: openssh}
   xxd: {has: xxd, apt: xxd, dnf: xxd, pacman: tinyxxd}
   python-headers: {has: include/python3*/Python.h, apt: python3-dev, dnf: python3-devel, pacman: python}

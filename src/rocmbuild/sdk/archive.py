@@ -1,7 +1,9 @@
 """The installed SDK as one file."""
 
+import contextlib
 import json
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from rocmbuild.errors import BabsError, Reason, truncate_list
@@ -17,20 +19,29 @@ SUFFIXES = (".tar.zst", ".tar.gz", ".tgz")
 
 
 def write_archive(prefix: Prefix, manifest: Manifest, file: Path) -> Requirements:
-    """Packs the SDK. Only the manifest's files go in, so that the bill of materials covers all of it."""
     require_replaceable(file, lambda earlier: is_packed(earlier, f"{TOP}/"))
+    with (
+        exported_files(prefix, manifest) as (requirements, members),
+        replacing(file) as temp,
+        temp.open("wb") as output,
+    ):
+        pack({f"{TOP}/{path}": found for path, found in members.items()}, output, as_gzip=file.suffix != ".zst")
+    return requirements
+
+
+@contextlib.contextmanager
+def exported_files(prefix: Prefix, manifest: Manifest) -> Iterator[tuple[Requirements, dict[str, Path]]]:
+    """Yields the manifest's files and the notes on them. No others go in, so the bill of materials covers all."""
     if differing := list(prefix.differences(manifest)):
         advice = "`babs verify` lists them, and `babs build --force` restores them."
         raise BabsError(
             Reason.SDK_DIFFERS, f"the SDK's files were changed or removed: {truncate_list(differing)}", advice
         )
     requirements = requirements_of(prefix.root, manifest)
-    with tempfile.TemporaryDirectory() as folder, replacing(file) as temp, temp.open("wb") as output:
+    with tempfile.TemporaryDirectory() as folder:
         notes = Path(folder)
         (notes / "REQUIREMENTS.txt").write_text(requirements.as_text())
         (notes / "sbom.spdx.json").write_text(json.dumps(bill_of_materials(manifest), indent=2))
         write_record(notes / ".babs/manifest.json", vars(manifest))
         members = {path: prefix.root / path for path in manifest.files}
-        members |= {path: notes / path for path in walk(notes)}
-        pack({f"{TOP}/{path}": found for path, found in members.items()}, output, as_gzip=file.suffix != ".zst")
-    return requirements
+        yield requirements, members | {path: notes / path for path in walk(notes)}

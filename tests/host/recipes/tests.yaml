@@ -1,4 +1,4 @@
 summary: The host packages that the tests need
 source: none
-host_packages: [fish, ccache, make, python3, sshd, zlib, zsh, zstd]
+host_packages: [fish, ccache, make, python3, rpmbuild, sshd, zlib, zsh, zstd]
 script: {}
