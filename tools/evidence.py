@@ -18,7 +18,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
 INTRODUCTION = """# Evidence
 
 `tools/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now; in the
-first table, with no overrides or edits. [Testing](testing.md#records) says how to add yours.
+first table, with no overrides or edits. [Testing](reference/testing.md#records) says how to add yours.
 """
 QUICK = """## With PyTorch's host code unoptimised
 

@@ -35,9 +35,9 @@ def descriptions(model: type[Model]) -> dict[str, str]:
     if model not in TABLES:
         return {}
     page, heading = TABLES[model]
-    text = (FOLDER.parent / "docs" / page).read_text()
+    text = (FOLDER.parent / "docs/reference" / page).read_text()
     table = text.partition(f"\n| {heading} |")[2].partition("\n\n")[0]
-    table = re.sub(r"\[([^]]+)\]\(([^)#]*)([^)]*)\)", lambda m: f"{m[1]} (docs/{m[2] or page}{m[3]})", table)
+    table = re.sub(r"\[([^]]+)\]\(([^)#]*)([^)]*)\)", lambda m: f"{m[1]} (docs/reference/{m[2] or page}{m[3]})", table)
     rows = [line.strip("| ").split("|") for line in table.splitlines()[2:]]
     return {key: row[-1].strip() for row in rows for key in re.findall(r"`(\w+)`", row[0])}
 

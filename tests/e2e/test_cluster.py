@@ -141,7 +141,7 @@ def test_a_worker_that_listens_beyond_loopback_is_left_out(workspace, unstarted,
 
 
 def test_the_manuals_first_cluster_serves_only_those_who_have_its_key(workspace, unstarted, in_own_network):
-    section = (ROOT / "docs/other-hosts.md").read_text().partition("## A cluster")[2]
+    section = (ROOT / "docs/guides/other-hosts.md").read_text().partition("## A cluster")[2]
     make_key = re.search("```sh\n(.*?)```", section, re.DOTALL)[1]
     stranger = {"HOME": str(workspace.folder / "stranger")}
     for env in (workspace.env, workspace.env | stranger):

@@ -192,5 +192,5 @@ def test_the_troubleshooting_page_lists_every_code():
     codes = re.findall(r'(?:Finding|OpenError|_not_granted)\(\s*"([\w-]+)"', sources) + re.findall(
         r"cause: ([\w-]+)", "".join(path.read_text() for path in health.glob("signatures/*.yaml"))
     )
-    page = (ROOT / "docs/troubleshooting.md").read_text()
+    page = (ROOT / "docs/reference/troubleshooting.md").read_text()
     assert len(codes) > 50 and [code for code in codes if f"`{code}`" not in page] == []

@@ -46,7 +46,7 @@ def test_every_bundled_recipe_is_valid():
 
 
 def test_the_manuals_examples_are_valid():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
     examples = [text for page in pages for text in re.findall(r"(?ms)^```yaml\n(.*?)^```", page.read_text())]
     assert examples
     for text in examples:

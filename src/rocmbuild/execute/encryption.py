@@ -19,7 +19,7 @@ def require_private(addresses: Iterable[str]) -> None:
             raise UsageError(
                 Reason.WRONG_CALL,
                 f"{address} does not use TLS, so anyone who reaches it can run code and plant files in your SDK",
-                "docs/other-hosts.md shows how to start a cluster with TLS. If you trust the whole network, "
+                "docs/guides/other-hosts.md shows how to start a cluster with TLS. If you trust the whole network, "
                 "set DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False.",
             )
 

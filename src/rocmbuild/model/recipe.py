@@ -1,4 +1,4 @@
-"""The recipe format. docs/recipes.md describes each key."""
+"""The recipe format. docs/reference/recipes.md describes each key."""
 
 import re
 from fnmatch import fnmatch

@@ -1,4 +1,4 @@
-"""The settings of babs.yaml. docs/commands.md describes each key."""
+"""The settings of babs.yaml. docs/reference/commands.md describes each key."""
 
 import re
 from typing import Annotated, Any, Literal

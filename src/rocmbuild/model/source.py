@@ -1,4 +1,4 @@
-"""A recipe's `source` key. docs/recipes.md describes it."""
+"""A recipe's `source` key. docs/reference/recipes.md describes it."""
 
 import re
 from dataclasses import dataclass, field

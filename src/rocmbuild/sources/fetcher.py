@@ -224,7 +224,7 @@ class Fetcher:
         reasons = [f"{origin.name}: {error.message}" for origin, error in refusals.items()]
         reasons += [f"mirror: it is not in {self.mirror.backend}"] if self.mirror else []
         if _mismatches(refusals):
-            reasons.append("After wrong files, nothing unchecked is tried. docs/recipes.md says how to ask for that.")
+            reasons.append("After wrong files, nothing unchecked is tried. See Trees in docs/reference/recipes.md.")
         definite = [*_mismatches(refusals), *(error for error in refusals.values() if error.advice)]
         retry = (
             f"Check the network or proxy and the `origins` setting, then run `babs fetch {transfer.name}` now or later."

@@ -42,7 +42,7 @@
   error: ['^gpu-emulator: .*((is|are) not emulated|only rounding to nearest)']
   advice: >-
     The program uses something that the emulator does not implement, so this is no sign of a fault in the program.
-    Try another target, or a real GPU. docs/emulator.md lists what is missing.
+    Try another target, or a real GPU. docs/reference/emulator.md lists what is missing.
 - cause: emulator-bad-launch
   error: ['^gpu-emulator: (the GPU cannot give|this is no instruction of)']
   advice: >-
