@@ -109,6 +109,103 @@ def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
     assert not any(words in output for words in ("unexpectedly", "Traceback", "worker two")), output
 
 
+def shared_project(workspace, leader_waits_for, helper_runs=""):
+    """Returns the file in which the compiler notes each compile. Only a helper has -ffile-prefix-map."""
+    log = write(workspace.folder / "compiles", "")
+    for name in ("gcc", "g++"):
+        wrapper = f"""\
+            #!/bin/sh
+            for last; do :; done
+            case "$*" in
+              *-ffile-prefix-map*part[0-9]*.c) until grep -q ^leader {log}; do sleep 0.05; done
+                echo "helper ${{last##*/}} $PWD" >>{log}; {helper_runs or ":"} ;;
+              *part[0-9]*.c) echo "leader ${{last##*/}} $PWD" >>{log}; until {leader_waits_for}; do sleep 0.05; done ;;
+            esac
+            exec /usr/bin/{name} "$@"
+            """
+        write(workspace.folder / "bin" / name, wrapper).chmod(0o755)
+    # The largest files are taken first, and the first three read a header that differs between the workers.
+    files = {
+        f"part{index}.c": f'#include <stdio.h>\n#include "{"place" if index < 3 else "made"}.h"\n'
+        f'void part{index}(void) {{ printf("{index} %s %s %s\\n", TEXT, FOLDER, __FILE__); }}\n'
+        + "\n"
+        * 9
+        * (20 - index)
+        for index in range(12)
+    }
+    files |= {f"grouped{index}.c": f"int grouped{index}(void) {{ return {index}; }}\n" for index in range(3)}
+    calls = "".join(f"void part{index}(void); part{index}();" for index in range(12))
+    files["main.c"] = f"int grouped1(), grouped2(); int main() {{ {calls} return grouped1() + grouped2() - 3; }}"
+    files["CMakeLists.txt"] = """
+        cmake_minimum_required(VERSION 3.20)
+        project(app C)
+        file(WRITE ${CMAKE_BINARY_DIR}/place.h "#define TEXT \\"${CMAKE_SOURCE_DIR}\\"")
+        add_custom_command(OUTPUT made.h COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/made.in made.h)
+        file(GLOB sources *.c)
+        add_executable(app ${sources} made.h)
+        target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})
+        target_compile_definitions(app PRIVATE FOLDER="${CMAKE_SOURCE_DIR}")
+        install(TARGETS app)
+        """
+    workspace.upstream("app", files | {"made.in": '#define TEXT "made"\n'})
+    workspace.recipe("app", cmake={}, compile=[{"files": ["grouped*"], "group": 3}])
+    workspace.settings(build="app", host_compiler=str(workspace.folder / "bin/gcc"))
+    return log
+
+
+def compiles_by(role, log):
+    return [line.split()[1:] for line in log.read_text().splitlines() if line.startswith(role)]
+
+
+def assert_as_built_by_the_leader(workspace, log):
+    source = compiles_by("leader", log)[0][1].removesuffix("build") + "source"
+    printed = subprocess.run(workspace.sdk / "bin/app", capture_output=True, text=True, check=True).stdout
+    lines = [f"{index} {source if index < 3 else 'made'} {source} {source}/part{index}.c" for index in range(12)]
+    assert printed.splitlines() == lines
+
+
+def test_workers_share_one_recipes_compiles(workspace, cluster):
+    log = shared_project(workspace, leader_waits_for=f"[ $(grep -c ^helper {workspace.folder}/compiles) = 11 ]")
+    cluster.add_workers("one", "two", flags=["--nthreads", "1"])
+    output = workspace.run("build", "--cluster", cluster.address)
+    assert_as_built_by_the_leader(workspace, log)
+    led, helped = ([file for file, _ in compiles_by(role, log)] for role in ("leader", "helper"))
+    assert len(set(helped)) == 11 and "has other headers or flags" in output, output
+    assert sorted(set(led) - {"part10.c", "part11.c"}) == ["part0.c", "part1.c", "part2.c"]  # it may race the last
+    assert len(led) == len(set(led))
+    assert not list(workspace.cache.glob("costs/app.json"))
+    assert "CMakeFiles/app.dir/part5.c.o" in (workspace.cache / "costs/objects/app.json").read_text()
+
+
+def test_a_lost_helper_costs_only_time(workspace, cluster):
+    gate = workspace.folder / "gate"
+    log = shared_project(workspace, f"[ -e {gate} ]", helper_runs='[ "${last##*/}" != part6.c ] || sleep 600')
+    cluster.add_workers("one", "two", flags=["--nthreads", "1"])
+    with workspace.start("build", "--cluster", cluster.address) as build:
+        wait_for(lambda: "helper part6.c" in log.read_text(), seconds=180)
+        cluster.processes["one" if "/one/" in compiles_by("helper", log)[0][1] else "two"].kill()
+        assert any("goes on without the help of" in line for line in build.stdout)
+        gate.touch()
+        output, _ = build.communicate(timeout=180)
+    assert build.returncode == 0, output
+    assert_as_built_by_the_leader(workspace, log)
+    assert sorted(int(file[4:-2]) for file, _ in compiles_by("leader", log)) == [0, 1, 2, *range(6, 12)]
+
+
+def test_a_helper_leaves_for_a_recipe_that_waits(workspace, cluster):
+    """`left` and `right` have to run at once while the leader waits, so one of them needs the helper's worker."""
+    ran = f"grep -q right {workspace.build_log}"
+    log = shared_project(workspace, leader_waits_for=ran, helper_runs=f"{ran} || sleep 3")
+    workspace.project("base", then=f"until grep -q ^helper {log}; do sleep 0.05; done")
+    for name, other in (("left", "right"), ("right", "left")):
+        meet = f"until grep -q {other} {workspace.build_log}; do sleep 0.05; done"
+        workspace.project(name, ["base"], then=f"cp {log} {log}-{name}; {meet}")
+    cluster.add_workers("one", "two", "three", flags=["--nthreads", "1"])
+    assert workspace.build("app", "left", "right", "--cluster", cluster.address) == ["base", "left", "right"]
+    assert all(len(compiles_by("helper", log.with_name(f"compiles-{name}"))) < 11 for name in ("left", "right"))
+    assert_as_built_by_the_leader(workspace, log)
+
+
 def test_a_worker_with_another_compiler_is_named_and_left_out(workspace, cluster):
     """The wrapper reports the version that its caller's environment names."""
     for name in ("gcc", "g++"):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from distributed import Client, KilledWorker
+from distributed import Client, Event, Future, KilledWorker
 
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import SourceChanged
@@ -23,13 +23,14 @@ from rocmbuild.execute import worker
 from rocmbuild.execute.encryption import require_private, require_private_scheduler
 from rocmbuild.execute.host_packages import needed_packages
 from rocmbuild.execute.local import PHASES, Built, LocalExecutor
+from rocmbuild.execute.sharing import Channel, is_worth_sharing
 from rocmbuild.execute.worker_pool import Worker, WorkerPool
 from rocmbuild.host.process import stopping
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.node import LLVM
 from rocmbuild.model.recipe import Cost
 from rocmbuild.model.settings import Settings
-from rocmbuild.records import Record, write_whole
+from rocmbuild.records import Record, read_record, write_disposable, write_whole
 from rocmbuild.resolve.selection import Selection
 from rocmbuild.store.artifacts import Artifact, Store
 from rocmbuild.store.tree import copy_entry, remove
@@ -75,6 +76,7 @@ class ClusterExecutor(LocalExecutor):
             return super().build(job, clean, cost, priority)
         if not job.source.is_current():
             raise SourceChanged
+        times = self.store.root / "costs/objects" / f"{job.name}.json"
         request = worker.BuildRequest(
             job=job,
             clean=clean,
@@ -85,10 +87,13 @@ class ClusterExecutor(LocalExecutor):
             dependencies={name: self._archive_of(part) for name, part in job.dependencies.items()},
             wheels={pin: self._cache.upload(folder) for pin, folder in job.wheels.items()},
             topic=self._topic,
+            seconds=read_record(times).get("seconds", {}),
         )
         for _ in range(_MAX_LOST_WORKERS):
             with self._workers.acquire(job.name, cost, priority) as chosen:
                 if report := self._send(request, chosen):
+                    if report.seconds:
+                        write_disposable(times, {"seconds": report.seconds})
                     return self._receive(job.name, report, chosen)
             self.emit(Notice(f"The worker {chosen.name} was lost; {job.name} runs again on another."))
         raise BabsError(
@@ -109,14 +114,19 @@ class ClusterExecutor(LocalExecutor):
     def _send(self, request: worker.BuildRequest, chosen: Worker) -> worker.Report | None:
         """Runs the request on a worker. Returns None if the worker is lost."""
         self._running.add(request.job.name)
-        future = None
+        future = helpers = None
         try:
+            if is_worth_sharing(request.job, request.cost) and len(self._workers.connected()) > 1:
+                request = replace(request, channel=f"babs-{uuid.uuid4().hex}")
+                helpers = Helpers(self._client, self._workers, request, self.emit)
             future = self._client.submit(worker.execute, request, chosen.cores, workers=[chosen.address], pure=False)
             while chosen.address in self._workers.connected():
                 if stopping.is_set():
                     raise Stopped
                 with contextlib.suppress(TimeoutError, asyncio.TimeoutError):
                     return cast(worker.Report, future.result(timeout=0.5))
+                if helpers:
+                    helpers.tend()
         except Exception as error:
             self._workers.connected()  # raises if the cause is a lost scheduler
             if not isinstance(error, KilledWorker | CancelledError):
@@ -125,6 +135,8 @@ class ClusterExecutor(LocalExecutor):
             self._running.discard(request.job.name)
             if future:
                 future.release()
+            if helpers:
+                helpers.close()
         return None
 
     def _receive(self, name: str, report: worker.Report, chosen: Worker) -> Built:
@@ -146,6 +158,47 @@ class ClusterExecutor(LocalExecutor):
         recipe, kind, *fields = logged[1]
         if recipe in self._running or kind == Notice.__name__:  # an event may arrive after its result
             self.emit(worker.FORWARDED[kind](*fields))
+
+
+class Helpers:
+    """Keeps idle workers compiling for one recipe."""
+
+    def __init__(self, client: Client, pool: WorkerPool, request: worker.BuildRequest, emit: Emit) -> None:
+        self._client = client
+        self._pool = pool
+        self._request = request
+        self._emit = emit
+        self._channel = Channel(request.channel, client)
+        self._working: dict[Worker, tuple[Future, Event]] = {}
+        self._done: set[Worker] = set()
+
+    def tend(self) -> None:
+        connected, name = self._pool.connected(), self._request.job.name
+        for helper, (future, recall) in list(self._working.items()):
+            is_lost = helper.address not in connected
+            if not (is_lost or future.done()):
+                if self._pool.is_recalled(helper):
+                    recall.set()
+                continue
+            if not self._pool.is_recalled(helper):  # a recalled one may come back
+                self._done.add(helper)
+                if why := "it was lost" if is_lost or future.cancelled() else future.exception():
+                    self._emit(Notice(f"{name} goes on without the help of {helper.name}: {why}"))
+            self._dismiss(helper)
+        for helper in self._pool.lend(self._request.cost, self._done):
+            recall = Event(client=self._client)
+            arguments = (self._request, helper.cores, recall.name)
+            future = self._client.submit(worker.assist, *arguments, workers=[helper.address], pure=False)
+            self._working[helper] = future, recall
+
+    def close(self) -> None:
+        for helper in list(self._working):
+            self._dismiss(helper)
+        self._channel.close()
+
+    def _dismiss(self, helper: Worker) -> None:
+        self._working.pop(helper)[0].release()
+        self._pool.release(helper)
 
 
 def needs_of(selection: Selection, compiler: Compiler, settings: Settings, llvm_major: str) -> worker.Needs:

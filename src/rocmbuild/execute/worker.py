@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from distributed import get_worker
+from distributed import Event as Flag
+from distributed import get_client, get_worker
 
 from rocmbuild import metadata
 from rocmbuild.build.fixed_inputs import environment_hash, tool_versions
@@ -23,6 +24,7 @@ from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.cache.signing import Keys
 from rocmbuild.errors import BabsError, Stopped, from_os_error
 from rocmbuild.events import Emit, Event, Notice, Progressed, Started
+from rocmbuild.execute import sharing
 from rocmbuild.execute.local import PHASES, Built, LocalExecutor
 from rocmbuild.host import llvm, machine, packages, tools
 from rocmbuild.host.process import stopping, tail
@@ -36,6 +38,7 @@ from rocmbuild.workspace.paths import Workspace, cache_folder
 
 FORWARDED = {kind.__name__: kind for kind in (Started, Progressed, Notice)}
 _MAX_LOG_BYTES = 32 << 20
+_ONE_AT_A_TIME = threading.Lock()  # or a task that is being stopped would stop the next one too
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class BuildRequest:
     dependencies: dict[str, Record]
     wheels: dict[str, Record]
     topic: str
+    seconds: dict[str, float]  # what each object took before
+    channel: str = ""  # if other workers may help
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,7 @@ class Report:
     outcome: tuple[Built, Record] | Exception  # the record names the artifact's archive in the shared cache
     logs: dict[str, bytes]
     log_folder: str
+    seconds: dict[str, float]
 
 
 def describe(needs: Needs) -> tuple[dict[str, str], int, int]:
@@ -94,14 +100,14 @@ def describe(needs: Needs) -> tuple[dict[str, str], int, int]:
 
 def execute(request: BuildRequest, cores: int) -> Report:
     worker, name = get_worker(), request.job.name
-    workspace = Workspace(Path(worker.local_directory).resolve() / "babs")
+    workspace = _own_workspace()
 
     def emit(event: Event) -> None:
         if type(event).__name__ in FORWARDED:
             worker.log_event(request.topic, [name, type(event).__name__, *astuple(event)])
 
     outcome: tuple[Built, Record] | Exception
-    with exclusive(workspace, emit), _stopped_when_cancelled():
+    with _ONE_AT_A_TIME, exclusive(workspace, emit), _stopped_when_cancelled():
         remove(workspace.log(name, "").parent)
         try:
             outcome = _build(request, workspace, cores, emit)
@@ -111,13 +117,52 @@ def execute(request: BuildRequest, cores: int) -> Report:
             outcome = from_os_error(error)
         logs = {phase: workspace.log(name, phase) for phase in PHASES}
         packed = {phase: zlib.compress(tail(log, _MAX_LOG_BYTES)) for phase, log in logs.items() if log.exists()}
-    return Report(outcome, packed, str(workspace.log(name, "").parent))
+    return Report(outcome, packed, str(workspace.log(name, "").parent), request.seconds)
+
+
+def assist(request: BuildRequest, cores: int, recall: str) -> None:
+    """Compiles for the worker that builds the recipe. `recall` names the flag that asks it to leave."""
+    workspace, client = _own_workspace(), get_client()
+
+    def emit(event: Event) -> None:
+        """The display follows the leader."""
+
+    with _ONE_AT_A_TIME, exclusive(workspace, emit), _stopped_when_cancelled(), contextlib.suppress(Stopped):
+        remove(workspace.log(request.job.name, "").parent)
+        with (
+            _received(request, workspace, cores, emit) as (job, store, _),
+            contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as executor,
+            contextlib.closing(sharing.Channel(request.channel, client)) as channel,
+        ):
+            sharing.assist(executor, job, request.cost, channel, str(get_worker().name), Flag(recall, client))
+
+
+def _own_workspace() -> Workspace:
+    return Workspace(Path(get_worker().local_directory).resolve() / "babs")
 
 
 def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) -> tuple[Built, Record]:
+    with _received(request, workspace, cores, emit) as (job, store, cache):
+        if request.channel:
+            with (
+                contextlib.closing(sharing.Leader(workspace, store, cores, emit)) as leader,
+                contextlib.closing(sharing.Channel(request.channel, get_client())) as channel,
+            ):
+                built = leader.lead(job, request.clean, request.cost, channel, request.seconds)
+        else:
+            with contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as executor:
+                built = executor.build(job, request.clean, request.cost, priority=0)
+    return built, cache.upload(built.artifact.root, built.artifact.files)
+
+
+@contextlib.contextmanager
+def _received(
+    request: BuildRequest, workspace: Workspace, cores: int, emit: Emit
+) -> Iterator[tuple[Job, Store, BinaryCache]]:
+    """Yields the job with its inputs on this host."""
     store, job = Store(cache_folder()), request.job
     cache = BinaryCache(request.cache, Keys([], None), store, emit)
-    with store.scratch() as scratch, contextlib.closing(LocalExecutor(workspace, store, cores, emit)) as executor:
+    with store.scratch() as scratch:
         wheels = {pin: scratch / f"wheel-{index}" for index, pin in enumerate(request.wheels)}
         for pin, folder in wheels.items():
             cache.download(request.wheels[pin], folder)
@@ -141,8 +186,7 @@ def _build(request: BuildRequest, workspace: Workspace, cores: int, emit: Emit) 
         )
         if here.source.files != job.source.files:
             raise SourceChanged
-        built = executor.build(here, request.clean, request.cost, priority=0)
-    return built, cache.upload(built.artifact.root, built.artifact.files)
+        yield here, store, cache
 
 
 @contextlib.contextmanager

@@ -28,7 +28,10 @@ class Worker:
 
 
 class WorkerPool:
-    """Gives the largest idle worker to the recipe of highest priority that fits in its memory."""
+    """Gives the largest idle worker to the recipe of highest priority that fits in its memory.
+
+    A worker that no recipe waits for may be lent to help another, and is recalled when one does.
+    """
 
     def __init__(self, client: Client, needs: worker.Needs, emit: Emit) -> None:
         self._client = client
@@ -38,6 +41,7 @@ class WorkerPool:
         self._known: dict[str, Worker | None] = {}
         self._busy: set[Worker] = set()
         self._waiting: dict[str, tuple[float, Cost]] = {}
+        self._recallable: set[Worker] = set()
         self._lock = threading.Lock()
 
     def connected(self) -> dict[str, int]:
@@ -53,7 +57,9 @@ class WorkerPool:
         with self._lock:
             self._waiting[recipe] = (priority, cost)
         try:
+            has_recalled = False
             while not (chosen := self._try_acquire(recipe, cost)):
+                has_recalled = has_recalled or self._recall(cost)
                 if stopping.wait(0.2):
                     raise Stopped
         finally:
@@ -62,24 +68,51 @@ class WorkerPool:
         try:
             yield chosen
         finally:
-            with self._lock:
-                self._busy.discard(chosen)
+            self.release(chosen)
+
+    def lend(self, cost: Cost, excepted: set[Worker]) -> list[Worker]:
+        with self._lock:
+            lent = [
+                idle
+                for idle in set(self._usable(self.connected())) - self._busy - excepted
+                if cost.memory_mb <= idle.memory_mb and not self._claims_on(idle)
+            ]
+            self._busy.update(lent)
+            self._recallable.update(lent)
+        return lent
+
+    def is_recalled(self, lent: Worker) -> bool:
+        return lent not in self._recallable
+
+    def release(self, busy: Worker) -> None:
+        with self._lock:
+            self._busy.discard(busy)
+            self._recallable.discard(busy)
+
+    def _recall(self, cost: Cost) -> bool:
+        with self._lock:
+            fitting = [lent for lent in self._recallable if cost.memory_mb <= lent.memory_mb]
+            self._recallable.difference_update(fitting[:1])
+        return bool(fitting)
+
+    def _usable(self, connected: dict[str, int]) -> list[Worker]:
+        for address in connected.keys() - self._known.keys():
+            self._known[address] = self._examine(address, connected[address])
+        return [each for address in connected if (each := self._known[address])]
+
+    def _claims_on(self, idle: Worker) -> dict[str, float]:
+        return {name: priority for name, (priority, its) in self._waiting.items() if its.memory_mb <= idle.memory_mb}
 
     def _try_acquire(self, recipe: str, cost: Cost) -> Worker | None:
         with self._lock:
-            connected = self.connected()
-            for address in connected.keys() - self._known.keys():
-                self._known[address] = self._examine(address, connected[address])
-            usable = [each for address in connected if (each := self._known[address])]
+            usable = self._usable(connected := self.connected())
             if not connected:
                 self._emit(Notice("Waiting for a worker to join the cluster."))
             elif not any(each.memory_mb >= cost.memory_mb for each in usable):
                 why = f"has the {cost.memory_mb} MB that one job needs" if usable else "can be used"
                 raise BabsError(Reason.NO_WORKER, f"no worker {why}", "Add one that does, or build without --cluster.")
             for idle in sorted(set(usable) - self._busy, key=lambda each: (-each.cores, -each.memory_mb)):
-                claims = {
-                    name: priority for name, (priority, its) in self._waiting.items() if its.memory_mb <= idle.memory_mb
-                }
+                claims = self._claims_on(idle)
                 if max(claims, key=claims.__getitem__, default=None) == recipe:
                     self._busy.add(idle)
                     return idle
