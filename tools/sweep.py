@@ -18,6 +18,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import IO, Any
 
 import psutil
 from sweep_suites import SUITES, Program
@@ -44,7 +45,7 @@ class Runner:
     program: Program
     command: list[str | Path]
     results: Path  # a line of JSON for each case
-    cpu_limit: float  # seconds for each case
+    cpu_limit: float  # seconds for each new kernel
 
     def run(self, count: int) -> None:
         listing = self.results.with_suffix(".listing")
@@ -57,26 +58,30 @@ class Runner:
                 sys.exit(f"{self.program.path.name} ran none of the cases that it was given")
 
     def _run_until_one_ends_the_process(self, cases: list[str]) -> None:
-        command = [*self.command, *self.program.only(cases)]
+        statistics = self.results.with_suffix(".statistics")
+        statistics.write_text("")
+        command = [self.command[0], f"--stats={statistics}", *self.command[1:], *self.program.only(cases)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
         case, output = None, ""
-        with subprocess.Popen(command, cwd=self.program.folder, **pipes) as launcher:
-            watch = Watch(launcher, self.cpu_limit)
+        with statistics.open("rb") as file, subprocess.Popen(command, cwd=self.program.folder, **pipes) as launcher:
+            watch = Watch(launcher, file, self.cpu_limit)
             for line in launcher.stdout:
                 if (started := self.program.case_started.match(line)) and started[1] != case:
-                    self._save(case, output)
+                    self._save(case, output, watch.next_case())
                     case, output = started[1], ""
-                    watch.restart()
                 output += line
+            kernels = watch.next_case()
+        statistics.unlink()
         has_finished = bool(re.search(r"tests? from .* ran\.|backends passed", output))
         if not (case or has_finished or watch.has_fired):
             sys.exit(f"{self.program.path.name} did not start:\n{output}")
-        self._save(case or cases[0], output, "cut short" if watch.has_fired else None if has_finished else "crashed")
+        outcome = "cut short" if watch.has_fired else None if has_finished else "crashed"
+        self._save(case or cases[0], output, kernels, outcome)
         if has_finished:
             for unseen in set(cases) - set(read_results(self.results)):
-                self._save(unseen, "", "skipped")
+                self._save(unseen, "", [], "skipped")
 
-    def _save(self, case: str | None, output: str, outcome: str | None = None) -> None:
+    def _save(self, case: str | None, output: str, kernels: list[str], outcome: str | None = None) -> None:
         if not case:
             return
         if not outcome:
@@ -84,37 +89,61 @@ class Runner:
         if self.program.case_failed.search(output):
             outcome = "failed"
         with self.results.open("a") as file:
-            print(json.dumps({"case": case, "outcome": outcome, "output": output[-100_000:]}), file=file)
+            result = {"case": case, "outcome": outcome, "kernels": kernels, "output": output[-100_000:]}
+            print(json.dumps(result), file=file)
 
 
 class Watch:
-    """Ends a program when one case has taken too much CPU time. The program's start may take four times as long."""
+    """Ends a program when a case has gone on for too long without a new kernel. Many repeat theirs at ever larger sizes.
 
-    def __init__(self, launcher: subprocess.Popen[str], limit: float) -> None:
-        self.launcher, self.limit, self.used, self.deadline, self.has_fired = launcher, limit, 0.0, 4 * limit, False
+    A case's first kernel may take ten times as long, since the program has to start and to load its code.
+    """
+
+    def __init__(self, launcher: subprocess.Popen[str], statistics: IO[bytes], limit: float) -> None:
+        self.launcher, self.statistics, self.limit = launcher, statistics, limit
+        self.used, self.deadline, self.has_fired = 0.0, 20 + 10 * limit, False
+        self._kernels, self._lock = set[str](), threading.Lock()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def restart(self) -> None:
-        self.deadline = self.used + self.limit
+    def next_case(self) -> list[str]:
+        """Returns the kernels that the last case ran to their end."""
+        self._read_kernels()
+        with self._lock:
+            kernels, self._kernels, self.deadline = self._kernels, set(), self.used + 10 * self.limit
+        return sorted(kernels)
+
+    def _read_kernels(self) -> None:
+        with self._lock:
+            names = re.findall(rb'"kernel": "(.*?)", "symbol"', self.statistics.read())
+            new = {template_of(name.decode()) for name in set(names) if b"__amd_rocclr" not in name} - self._kernels
+            if new:
+                self._kernels |= new
+                self.deadline = self.used + self.limit
 
     def _watch(self) -> None:
         try:
             while not (children := psutil.Process(self.launcher.pid).children()):
-                time.sleep(0.2)
+                time.sleep(0.1)
             while self.used < self.deadline:
-                time.sleep(0.2)
+                time.sleep(0.1)
                 self.used = sum(children[0].cpu_times()[:2])
+                self._read_kernels()
             self.has_fired = True
             children[0].kill()
-        except psutil.NoSuchProcess:
+        except (psutil.NoSuchProcess, ValueError):  # the program has ended, and its statistics are closed
             pass
 
 
-def read_results(file: Path) -> dict[str, dict[str, str]]:
+def template_of(kernel: str) -> str:
+    return re.split("[<(]", kernel.replace("(anonymous namespace)", ""))[0]
+
+
+def read_results(file: Path) -> dict[str, dict[str, Any]]:
     """By case. ggml's operations take turns, and so have several lines each."""
     results = {}
     for result in map(json.loads, file.read_text().split("\n")[:-1] if file.exists() else []):
-        merged = results.setdefault(result["case"], {"outcome": "passed", "output": ""})
+        merged = results.setdefault(result["case"], {"outcome": "passed", "kernels": [], "output": ""})
+        merged["kernels"] += result["kernels"]
         merged["output"] += result["output"]
         if result["outcome"] != "passed":
             merged["outcome"] = result["outcome"]
@@ -124,20 +153,22 @@ def read_results(file: Path) -> dict[str, dict[str, str]]:
 def summarize(folder: Path) -> bool:
     """Prints what has been run, and one report for each mistake. Returns whether there is any."""
     suppressed = [line for line in SUPPRESSIONS.read_text().splitlines() if line and line[0] != "#"]
-    outcomes, findings = defaultdict(Counter), {}
+    outcomes, kernels, findings = defaultdict(Counter), defaultdict(set), {}
     for file in sorted(folder.glob("*/*/*.jsonl")):
         library, target = file.parts[-3:-1]
         for case, result in read_results(file).items():
             outcomes[f"{library} on {target}"][result["outcome"]] += 1
+            kernels[f"{library} on {target}"].update(result["kernels"])
             for report in REPORT.finditer(result["output"]):
                 kind = next((kind for start, kind in KINDS.items() if report[1].startswith(start)), "stopped")
                 if not any(fnmatchcase(f"{kind} {report[2]}", pattern) for pattern in suppressed):
                     lines = frozenset(re.findall(r"source: +(\S+)", report[0]))
-                    template = re.split("[<(]", report[2].replace("(anonymous namespace)", ""))[0]
-                    findings.setdefault((kind, template, lines), f"{library} on {target}, {case}:\n{report[0]}")
+                    key = kind, template_of(report[2]), lines
+                    findings.setdefault(key, f"{library} on {target}, {case}:\n{report[0]}")
     print(*findings.values(), sep="\n")
     for run, counts in outcomes.items():
-        print(f"{run}: {', '.join(f'{count} {outcome}' for outcome, count in counts.most_common())}")
+        cases = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+        print(f"{run}: {cases}; {len(kernels[run])} kernels")
     print(f"{len(findings)} findings")
     return bool(findings)
 
@@ -164,7 +195,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="*", choices=SUITES, default=list(SUITES), help="with none, only summarize")
     parser.add_argument("--gfx", nargs="+", default=["gfx1030", "gfx906"], help="by default, waves of 32 and of 64")
     parser.add_argument("--cases", type=int, default=2, help="how many of each routine")
-    parser.add_argument("--seconds", type=float, default=30, help="of CPU time, after which a case is cut short")
+    parser.add_argument("--seconds", type=float, default=3, help="of CPU time with no new kernel, which end a case")
     parser.add_argument("--debian-libraries", action="store_true")
     options = parser.parse_args()
     sdk, folder = options.sdk.resolve(), options.folder.resolve()

@@ -147,11 +147,21 @@ def rocfft(tests: Path, folder: Path, count: int) -> Iterator[Program]:
     yield Program(tests / "librocfft0-tests/rocfft-test", ["--seed", "0"], routine_of, size_of)
 
 
+_LEFT_OUT = re.compile(
+    "Large(Ind|Siz)|Over4G"  # these fill gigabytes
+    "|TextureCache"  # textures are not emulated
+    "|Shared128Bits|OrderedBlockId"  # the tests' own kernels race on purpose, and wait on unwritten flags
+)
+
+
 def _programs_in(package: str) -> Callable[[Path, Path, int], Iterator[Program]]:
-    """Typed and parameterised tests differ in a number after a slash."""
+    def routine_of(line: str) -> str | None:
+        """Typed and parameterised tests differ in a number beside a slash."""
+        name = line.split()[0]
+        return None if _LEFT_OUT.search(name) else re.sub(r"\d+/|/\d+", "", name)
+
     return lambda tests, folder, count: (
-        Program(path, routine_of=lambda line: re.sub(r"/\d+", "", line.split()[0]))
-        for path in sorted((tests / package).glob("test_*"))
+        Program(path, routine_of=routine_of) for path in sorted((tests / package).glob("test_*"))
     )
 
 
