@@ -94,7 +94,7 @@ class Runner:
 
 
 class Watch:
-    """Ends a program when a case has gone on for too long without a new kernel. Many repeat theirs at ever larger sizes.
+    """Ends a program when a case goes on for too long without a new kernel. Many repeat theirs at ever larger sizes.
 
     A case's first kernel may take ten times as long, since the program has to start and to load its code.
     """

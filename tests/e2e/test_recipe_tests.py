@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -36,6 +37,22 @@ def test_it_builds_what_is_due_and_leaves_the_sdk_alone(project):
     assert project.compiled_by("test", "lib") == [] and "1 passed." in project.output
     assert "no tests to run" in project.run("test", "app")
     assert project.build() == []
+
+
+def test_bundled_tests_are_always_checked_and_a_users_own_on_request(project):
+    """Here openmp_offload has no source, and the emulator only prints its first argument."""
+    project.script("gpu_emulator", "mkdir bin; printf '#!/bin/sh\\necho first=$1' >bin/gpu-emulator; chmod +x bin/*")
+    nothing = {"source": "none", "depends": [], "host_packages": [], "checks": [], "compiler": "host"}
+    script = {"configure": "true", "build": "true", "install": 'touch "$INSTALL_DIR/x"'}
+    mine = {"script": script, "tests": {"mine": {"gpu": True, "script": "true"}}}
+    project.settings(targets=["gfx1100"], overrides={"openmp_offload": nothing | mine})
+
+    def checked(*flags):
+        found = results(project, "openmp_offload", "--emulate", *flags).values()
+        return {each["test"]: "first=--check" in Path(each["log"]).read_text() for each in found}
+
+    assert checked() == {"target": True, "mine": False}
+    assert checked("--check") == {"target": True, "mine": True}
 
 
 def test_a_failure_names_its_log_and_the_other_tests_still_run(project):

@@ -159,7 +159,7 @@ class Tester:
                     shutil.copy(path, job.build_dir)
             command = bash(test.script, "test")
             if case.target and not case.devices:
-                check = self.checks_all_kernels
+                check = self.checks_all_kernels or test.is_published
                 command = [*emulator.command_prefix(job.rocm_path, [case.target] * test.gpus, check=check), *command]
             start = time.monotonic()
             try:
