@@ -8,6 +8,7 @@ A measured row is kept in FOLDER and is not run again, so the rows may run on di
 import argparse
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,7 +57,10 @@ class Version:
         row = ROWS[name]
         workspace = self.run(row.after) if row.after else self.folder / name
         if name not in self.seconds:
+            if (started := self.folder / f"{name}.started").exists():
+                sys.exit(f"The row '{name}' was cut short, so its caches are not empty. Delete {self.folder}.")
             self.babs(workspace, "apply-patches", *row.wanted.split())
+            started.touch()
             self.seconds[name] = self.babs(workspace, "build", *row.wanted.split(), "--gfx", row.targets).cpu
             self.results.write_text(json.dumps(self.seconds))
         return workspace

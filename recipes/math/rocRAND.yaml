@@ -13,6 +13,8 @@ depends: [hip, rocm_cmake]
 runs: []
 gpu: true
 kernels: [lib/librocrand.so]
+compile:
+  - {files: library/src/rng/*.cpp, group: 5}
 cmake:
   BUILD_TEST: OFF
 checks:

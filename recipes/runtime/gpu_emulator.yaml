@@ -6,6 +6,8 @@ build_type: release
 depends: [llvm, rocr_runtime]
 runs: []
 host_packages: [libdrm]
+compile:
+  - {files: "*.cpp", group: 8}
 cmake:
   LLVM_HEADERS: ${ROCM_PATH}/lib/llvm/include
 checks:

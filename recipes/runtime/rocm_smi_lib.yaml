@@ -11,6 +11,9 @@ source:
            url: https://snapshot.debian.org/file/9cbdb66b0bcbc55d42c48e875e92b2060a1d1997}
 host_packages: [libdrm, pkg-config, python3]
 run_packages: [python3]
+compile:
+  - {files: [src/rocm_smi.cc, "*_device.cc", "*_kfd.cc", "*_main.cc", "*_monitor.cc"], group: 5}
+  - {files: src/*.cc, group: 9, harmless_macros: _GNU_SOURCE}
 cmake: {}
 checks:
   - link: rocm_smi64

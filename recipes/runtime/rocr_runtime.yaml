@@ -10,6 +10,10 @@ source:
            url: https://snapshot.debian.org/file/e0fbf61042be8a205dfa0a8249029b118e394dd5}
 depends: [device_libs]
 host_packages: [libdrm, libelf, libnuma, pkg-config, xxd]
+compile:
+  - {files: ["*/addrlib/*", "*/blit_src/*"]}
+  - {files: ["*/hsa_ext_amd.cpp", "*/image_[lm]*_*.cpp"], headers: core/inc/runtime.h, harmless_macros: NOMINMAX}
+  - {files: "*.cpp", group: 5, headers: core/inc/runtime.h, harmless_macros: [NOMINMAX, HSA_RUNTME_*]}
 # The image kernels are compiled by a plain clang, which finds the device libraries through ROCM_PATH.
 cmake:
   BUILD_SHARED_LIBS: ON

@@ -79,7 +79,7 @@ def test_files_are_compiled_in_groups_with_one_precompiled_header(workspace):
     demo(workspace)
     assert exit_status(workspace) == 7
     assert compiled(workspace) == [["a.cpp", "b.cpp"], ["c.cpp", "main.cpp"]]
-    assert len(list(workspace.root.glob("builddir/demo/tools/scratch/precompiled/*.gch"))) == 1
+    assert len(list(workspace.root.glob("builddir/demo/scratch/precompiled/*.gch"))) == 1
     assert "compiled again" not in workspace.run("log", "demo")
     assert "a.cpp and 1 more" in workspace.run("times", "demo")
     for_clangd = json.loads(workspace.source("demo", "compile_commands.json").read_text())
@@ -127,7 +127,7 @@ def test_an_edit_compiles_only_its_group_and_equals_a_clean_build(workspace):
 def test_ccache_serves_groups_until_a_precompiled_header_changes(workspace):
     demo(workspace, {"a.cpp": "int a() { return BASE; }", "b.cpp": "int b() { return 2; }"})
     assert exit_status(workspace) == 7 and exit_status(workspace, "rebuild") == 7
-    assert not list(workspace.root.glob("builddir/demo/tools/scratch/precompiled/*.gch"))
+    assert not list(workspace.root.glob("builddir/demo/scratch/precompiled/*.gch"))
     write(workspace.source("demo", "shared.h"), FILES["shared.h"].replace("BASE 1", "BASE 3"))
     assert exit_status(workspace) == 17
 
@@ -153,7 +153,7 @@ def test_a_script_gets_precompiled_headers_in_a_folder_with_spaces(workspace):
     build = 'for name in a b c main; do c++ -I"$SOURCE_DIR" -c "$SOURCE_DIR/$name.cpp" -o $name.o; done'
     workspace.recipe("demo", script={"build": build, "install": 'c++ *.o -o "$INSTALL_DIR/demo"'}, compile=[RULE])
     assert exit_status(workspace) == 7
-    assert len(list(moved.glob("builddir/demo/tools/scratch/precompiled/*.gch"))) == 1
+    assert len(list(moved.glob("builddir/demo/scratch/precompiled/*.gch"))) == 1
 
 
 def test_times_says_when_there_is_nothing_to_show(workspace):

@@ -22,7 +22,7 @@ T median(T a, T b, T c) {
 }
 
 template <class T>
-bool compare(T a, T b, u32 outcomes) {
+bool compare_integers(T a, T b, u32 outcomes) {
   return outcomes & ((a < b) * less | (a == b) * equal | (a > b) * greater);
 }
 
@@ -172,10 +172,10 @@ void define_ordering() {
   define("maxmin_i32", [](i32 a, i32 b, i32 c) { return std::min(std::max(a, b), c); });
 
   // The decoder supplies the relations that satisfy the condition.
-  define("cmp_u32 cmp_u16", [](u32 a, u32 b, u32 outcomes) { return compare(a, b, outcomes); });
-  define("cmp_i32 cmp_i16", [](i32 a, i32 b, u32 outcomes) { return compare(a, b, outcomes); });
-  define("cmp_u64", [](u64 a, u64 b, u32 outcomes) { return compare(a, b, outcomes); });
-  define("cmp_i64", [](i64 a, i64 b, u32 outcomes) { return compare(a, b, outcomes); });
+  define("cmp_u32 cmp_u16", [](u32 a, u32 b, u32 outcomes) { return compare_integers(a, b, outcomes); });
+  define("cmp_i32 cmp_i16", [](i32 a, i32 b, u32 outcomes) { return compare_integers(a, b, outcomes); });
+  define("cmp_u64", [](u64 a, u64 b, u32 outcomes) { return compare_integers(a, b, outcomes); });
+  define("cmp_i64", [](i64 a, i64 b, u32 outcomes) { return compare_integers(a, b, outcomes); });
 }
 
 }  // namespace

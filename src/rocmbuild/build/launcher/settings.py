@@ -33,8 +33,8 @@ class Settings(NamedTuple):
 
     @property
     def scratch(self) -> str:
-        """The launcher's own folder, which babs empties before each build."""
-        return f"{self.root}/tools/scratch"
+        """The launcher's own folder, which lasts as long as the build's objects."""
+        return f"{self.root}/scratch"
 
     def rule_for(self, source: str) -> Rule:
         return rule_for(self.rules, self.root, source)
