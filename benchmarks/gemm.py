@@ -1,4 +1,4 @@
-"""The figures of docs/gemm.md: what the matrix kernels execute on emulated GPUs, beside Tensile's. None is a time."""
+"""The figures of docs/reference/gemm.md: counts on emulated GPUs, beside Tensile's. None is a time."""
 
 import tempfile
 from dataclasses import dataclass, replace

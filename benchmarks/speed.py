@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md. Each part yields rows: the work and its figure."""
+"""The figures of docs/reference/speed.md. Each part yields rows: the work and its figure."""
 
 import json
 import shutil

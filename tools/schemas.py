@@ -4,6 +4,7 @@ pydantic's own schemas describe values after validation. These describe what peo
 """
 
 import json
+import os
 import re
 import typing
 from pathlib import Path
@@ -30,14 +31,18 @@ SCALARS = {
 }
 
 
+def path_of(page: str) -> str:
+    return os.path.normpath(f"docs/reference/{page}")
+
+
 def descriptions(model: type[Model]) -> dict[str, str]:
     """The last column of the model's table, by key."""
     if model not in TABLES:
         return {}
     page, heading = TABLES[model]
-    text = (FOLDER.parent / "docs/reference" / page).read_text()
+    text = (FOLDER.parent / path_of(page)).read_text()
     table = text.partition(f"\n| {heading} |")[2].partition("\n\n")[0]
-    table = re.sub(r"\[([^]]+)\]\(([^)#]*)([^)]*)\)", lambda m: f"{m[1]} (docs/reference/{m[2] or page}{m[3]})", table)
+    table = re.sub(r"\[([^]]+)\]\(([^)#]*)([^)]*)\)", lambda m: f"{m[1]} ({path_of(m[2] or page)}{m[3]})", table)
     rows = [line.strip("| ").split("|") for line in table.splitlines()[2:]]
     return {key: row[-1].strip() for row in rows for key in re.findall(r"`(\w+)`", row[0])}
 

@@ -1,4 +1,4 @@
-# Most hosts get an LLVM that cannot be patched, so its faults are corrected from outside. See docs/compiler.md.
+# Most hosts get an LLVM that cannot be patched, so its faults are corrected from outside. See docs/reference/fixes.md.
 summary: Corrections for LLVM's faults in GPU code, which the drivers and comgr load
 license: NOASSERTION
 source: none

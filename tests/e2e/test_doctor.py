@@ -186,11 +186,11 @@ def test_the_report_has_the_failure_and_nothing_personal(workspace, card):
     assert not re.search(f"gpu-owner|{home}", report)
 
 
-def test_the_troubleshooting_page_lists_every_code():
+def test_the_manual_lists_every_code():
     health = ROOT / "src/rocmbuild/diagnose"
     sources = "".join(path.read_text() for path in [*health.glob("*.py"), ROOT / "src/rocmbuild/cli/health.py"])
     codes = re.findall(r'(?:Finding|OpenError|_not_granted)\(\s*"([\w-]+)"', sources) + re.findall(
         r"cause: ([\w-]+)", "".join(path.read_text() for path in health.glob("signatures/*.yaml"))
     )
-    page = (ROOT / "docs/reference/troubleshooting.md").read_text()
+    page = (ROOT / "docs/reference/codes.md").read_text()
     assert len(codes) > 50 and [code for code in codes if f"`{code}`" not in page] == []

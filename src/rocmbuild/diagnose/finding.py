@@ -10,7 +10,7 @@ DRIVER_LOG = "sudo dmesg | grep -iE 'amdgpu|kfd'"
 
 @dataclass(frozen=True)
 class Finding:
-    code: str  # stable; docs/reference/troubleshooting.md lists them
+    code: str  # stable; docs/reference/codes.md lists them
     severity: Severity
     seen: str
     advice: str = ""

@@ -1,6 +1,9 @@
 """One pool of job tokens for all running recipes, in the form that make and ninja share.
 
 Each token is in the pipe, taken by a tool, leased to a recipe for its first job, or held back here.
+
+ninja 1.13 notices a free token only when one of its own jobs ends, so a file that takes minutes can leave cores idle.
+ninja 1.11 would notice at once, but gives no token back while it has work.
 """
 
 import contextlib
