@@ -1,4 +1,4 @@
-"""Builds the program in tests/real/gemm, and runs matrix products through it on an emulated GPU."""
+"""Builds the program in tests/real/kernels, and runs matrix products through it on an emulated GPU."""
 
 import json
 import os
@@ -12,8 +12,9 @@ from pathlib import Path
 from harness import ROOT
 
 KERNELS = ROOT / "src/native/kernels"
-PROGRAM = ROOT / "tests/real/gemm"
+PROGRAM = ROOT / "tests/real/kernels"
 LAYOUTS = ["NN", "NT", "TN", "TT"]
+OUTPUTS = {"f32": ["f32"], "f16": ["f16", "f32"], "bf16": ["bf16", "f32"], "f64": ["f64"], "i8": ["i32"]}
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,18 @@ class Product:
     scalars_on_device: bool = False  # only rocBLAS has these two
     half_scalars: bool = False
     overrun: int = 0  # moves A by this many elements, to show that a stray read is caught
+    most_scratch: int = -1  # in bytes; by default the kernels have all they want, and rocBLAS its own workspace
 
 
 def random_product(chance: random.Random, type_, layout, m, n, k, **fixed):
     """All that is not given is left to chance."""
-    output = chance.choice([type_, "f32"])
+    output = chance.choice(OUTPUTS[type_])
+    whole = round if type_ == "i8" else float
     fields = {
         "output": output,
         "batches": chance.choice([1, 1, 2, 3]),
-        "alpha": chance.choice([1, -0.75, 2.5]),
-        "beta": chance.choice([0, 0, 1, -1.25]),
+        "alpha": whole(chance.choice([1, -0.75, 2.5])),
+        "beta": whole(chance.choice([0, 0, 1, -1.25])),
         **{
             name: chance.choice([0, 0, 1, 3, 8]) for name in ("padding_a", "padding_b", "padding_c", "padding_d", "gap")
         },
@@ -65,24 +68,24 @@ def _clang(sdk, *arguments):
     subprocess.run(command, check=True, timeout=1800)
 
 
-def build_alone(sdk, folder, targets):
-    """The kernels without rocBLAS: a program for each target."""
-    for name in ("products", "alone"):
-        _clang(sdk, "-O2", "-c", PROGRAM / f"{name}.cpp", "-o", folder / f"{name}.o")
+def build_alone(sdk, folder, targets, program=("products.cpp", "alone.cpp"), sources=("gemm/gemm.cpp",)):
+    """Those sources of the kernels, with the program's files: an executable for each target."""
+    objects = [folder / f"{Path(name).stem}.o" for name in program]
+    for name, made in zip(program, objects, strict=True):
+        _clang(sdk, "-O2", "-c", PROGRAM / name, "-o", made)
 
     def build(target):
-        kernels = ["-O3", "-xhip", f"--offload-arch={target}", KERNELS / "gemm.cpp", "-xnone"]
-        objects = [folder / "products.o", folder / "alone.o", f"-L{sdk}/lib", "-lamdhip64"]
-        _clang(sdk, *kernels, *objects, "-o", folder / target)
+        kernels = ["-O3", "-xhip", f"--offload-arch={target}", *(KERNELS / name for name in sources), "-xnone"]
+        _clang(sdk, *kernels, *objects, f"-L{sdk}/lib", "-lamdhip64", "-o", folder / target)
         return folder / target
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return dict(zip(targets, pool.map(build, targets), strict=True))
 
 
-def build_with_rocblas(sdk, folder, *rocblas):
+def build_with_rocblas(sdk, folder, *rocblas, program=("products.cpp", "through_rocblas.cpp")):
     """`rocblas` are the flags that find it, if it is not the SDK's."""
-    sources = [PROGRAM / "products.cpp", PROGRAM / "through_rocblas.cpp"]
+    sources = [PROGRAM / name for name in program]
     libraries = [*(rocblas or ["-lrocblas"]), f"-L{sdk}/lib", "-lamdhip64"]
     _clang(sdk, "-O2", *sources, *libraries, "-o", folder / "through-rocblas")
     return folder / "through-rocblas"
@@ -96,11 +99,12 @@ class Run:
     dispatches: list[dict]  # the emulator's statistics, without HIP's own copies and fills
 
 
-def run(sdk, target, command, products, seed=1, env=None):
+def run(sdk, target, command, products, seed=1, env=None, check=False):
     lines = [" ".join(str(int(x) if isinstance(x, bool) else x) for x in astuple(product)) for product in products]
+    options = ["--seed", str(seed), *(["--check"] if check else [])]
     with tempfile.NamedTemporaryFile() as stats:
         done = subprocess.run(
-            [sdk / "bin/gpu-emulator", "--seed", str(seed), "--stats", stats.name, target, "--", *command],
+            [sdk / "bin/gpu-emulator", *options, "--stats", stats.name, target, "--", *command],
             input="\n".join(lines),
             env={"LD_LIBRARY_PATH": f"{sdk}/lib", **(env or {})},
             capture_output=True,

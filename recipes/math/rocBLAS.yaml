@@ -9,7 +9,9 @@ source:
     - https://snapshot.debian.org/file/e123a5bc80e3fc1d72d3e445a8fb4ce268b193ff
   sha256: &sha256 bc374b57579fa8458132f73d9a152517af63b9f411a2176b72829f4a1d6021c1
   debian: {package: rocblas, suite: sid, version: 6.4.4, sha256: *sha256}
-files: {library/src/blas3/tiled: ../../src/native/kernels}
+files:
+  library/src/blas3/tiled/core: ../../src/native/kernels/core
+  library/src/blas3/tiled/gemm: ../../src/native/kernels/gemm
 depends: [hip, rocm_cmake, roctracer]
 runs: []
 optional:

@@ -8,8 +8,9 @@ import gemm_programs
 import pytest
 from gemm_programs import LAYOUTS, Product, random_product, run, run_checked
 
-TARGETS = ["gfx803", "gfx900", "gfx906", "gfx90a", "gfx942", "gfx1010", "gfx1031", "gfx1103", "gfx1151", "gfx1201"]
-TYPES = ["f32", "f16", "bf16"]
+# Each kind: GCN plain, with dot products and with packed multiply-adds; RDNA with dot products, and both WMMAs.
+TARGETS = ["gfx803", "gfx906", "gfx90a", "gfx1031", "gfx1103", "gfx1201"]
+TYPES = list(gemm_programs.OUTPUTS)
 MANY = 1000  # multiprocessors, which large tiles would leave idle
 
 
@@ -28,7 +29,8 @@ def for_every_kernel(chance):
     for type_, layout in itertools.product(TYPES, LAYOUTS):
         large = chance.sample([between(97, 270), chance.choice([between(97, 128), 128])], 2)
         yield random_product(chance, type_, layout, *large, between(1, 140))
-        yield random_product(chance, type_, layout, between(9, 96), between(9, 140), between(1, 140))
+        yield random_product(chance, type_, layout, between(49, 96), between(49, 140), between(1, 140))
+        yield random_product(chance, type_, layout, between(65, 200), between(9, 48), between(1, 140))
         for few in (1, between(2, 8)):
             many, k, multiprocessors = between(8, 300), between(1, 300), chance.choice([1, MANY])
             yield random_product(chance, type_, layout, many, few, k, multiprocessors=multiprocessors)
@@ -36,22 +38,38 @@ def for_every_kernel(chance):
 
 
 def special_cases(chance):
-    shapes = [(100, 120), (20, 70), (50, 3), (1, 1)]  # a large tile, small ones, and the narrow kernel
+    shapes = [
+        (100, 120),
+        (20, 70),
+        (70, 20),
+        (50, 3),
+        (1, 1),
+    ]  # a large tile, small ones, a slim one, and the narrow kernel
     for type_, (m, n) in itertools.product(TYPES, shapes):
         yield random_product(chance, type_, chance.choice(LAYOUTS), m, n, 0, beta=chance.choice([0, 2]))
         yield random_product(chance, type_, chance.choice(LAYOUTS), m, n, 5, alpha=0, beta=chance.choice([0, 2]))
     for type_ in TYPES:
         # Whole tiles and panels; the least that is read in panels; a small result of a long k; more than one band.
         yield random_product(chance, type_, chance.choice(LAYOUTS), 128, 128, 128)
-        yield Product(type_, type_, "NT", 9, 9, 65)
-        yield random_product(chance, type_, chance.choice(LAYOUTS), 17, 10, 2500, multiprocessors=MANY)
+        yield Product(type_, gemm_programs.OUTPUTS[type_][0], "NT", 9, 9, 65)
+        yield random_product(chance, type_, chance.choice(LAYOUTS), 17, 10, 2500, multiprocessors=MANY, most_scratch=0)
         yield random_product(chance, type_, chance.choice(LAYOUTS), 930, 70, 3, multiprocessors=MANY, batches=1)
+        # A slim tile on its side; rows of tiles that start at different k.
+        yield random_product(chance, type_, chance.choice(LAYOUTS), 13, 70, 270)
+        yield random_product(chance, type_, "TN", 260, 9, 700, padding_a=324, batches=1)
+
+
+def with_a_long_k(chance, **fixed):
+    for type_, (m, n, k) in itertools.product(TYPES, [(20, 9, 3001), (10, 66, 2500), (2, 3, 140_000)]):
+        options = {"multiprocessors": 20, "batches": chance.choice([1, 2])}
+        yield random_product(chance, type_, chance.choice(LAYOUTS), m, n, k, **options | fixed)
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_kernel_agrees_with_the_cpu_and_spills_nothing(sdk, programs, target):
     chance = random.Random(target)
-    done = run_checked(sdk, target, [programs[target]], [*for_every_kernel(chance), *special_cases(chance)])
+    products = [*for_every_kernel(chance), *special_cases(chance), *with_a_long_k(chance)]
+    done = run_checked(sdk, target, [programs[target]], products, check=True)
 
     symbols = subprocess.check_output(["nm", programs[target]], text=True, timeout=60)
     assert len({dispatch["symbol"] for dispatch in done.dispatches}) == symbols.count("__device_stub__")
@@ -59,11 +77,20 @@ def test_every_kernel_agrees_with_the_cpu_and_spills_nothing(sdk, programs, targ
     assert any(dispatch["matrix_instructions"] for dispatch in done.dispatches) == target.startswith(("gfx11", "gfx12"))
 
 
-@pytest.mark.parametrize("target", ["gfx900", "gfx1103"])
+@pytest.mark.parametrize("target", ["gfx906", "gfx1103"])
 def test_the_order_of_waves_changes_no_bit(sdk, programs, target):
-    products = list(for_every_kernel(random.Random(0)))[::3]
+    products = [*for_every_kernel(random.Random(0)), *with_a_long_k(random.Random(0))][::5]
     first, second = (run_checked(sdk, target, [programs[target]], products, seed=seed).answers for seed in (1, 2))
     assert first == second
+
+
+def test_a_long_k_is_cut_as_far_as_the_scratch_memory_allows(sdk, programs):
+    def parts(most_scratch):
+        product = Product("f32", "f32", "TN", 20, 10, 8000, multiprocessors=20, most_scratch=most_scratch)
+        return run_checked(sdk, "gfx1031", [programs["gfx1031"]], [product]).dispatches[0]["grid"][2]
+
+    assert [parts(most) for most in (0, 1599, 8000)] == [1, 1, 10]
+    assert parts(-1) >= 20
 
 
 def test_a_product_too_large_for_one_grid_goes_in_parts(sdk, programs):

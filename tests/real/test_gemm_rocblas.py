@@ -35,7 +35,7 @@ def program(sdk, tmp_path_factory):
 
 def products():
     chance = random.Random(0)
-    for type_, layout in itertools.product(["f32", "f16", "bf16"], LAYOUTS):
+    for type_, layout in itertools.product(gemm_programs.OUTPUTS, LAYOUTS):
         for most in (8, 96, 300):
             yield random_product(chance, type_, layout, *(chance.randint(1, most) for _ in "mnk"))
         yield random_product(chance, type_, layout, 30, 20, 0, beta=2)
@@ -44,8 +44,22 @@ def products():
 
 def test_every_product_takes_a_tiled_kernel(sdk, target, program):
     done = run_checked(sdk, target, [program], list(products()))
-    assert len(done.dispatches) == len(done.answers)
-    assert all("tiled_gemm" in dispatch["symbol"] for dispatch in done.dispatches)
+    assert len(done.dispatches) >= len(done.answers)
+    assert all("5tiled" in dispatch["symbol"] for dispatch in done.dispatches)
+
+
+@pytest.mark.parametrize(("most_scratch", "launches"), [(-1, 2), (2**20, 2), (256, 1)])
+def test_a_long_k_is_cut_if_the_workspace_has_room(sdk, target, program, most_scratch, launches):
+    product = Product("f32", "f32", "TN", 20, 10, 8000, beta=2, most_scratch=most_scratch)
+    assert len(run_checked(sdk, target, [program], [product], check=True).dispatches) == launches
+
+
+def test_the_handles_own_workspace_serves_one_stream_and_no_graph(sdk, target, tmp_path):
+    done = gemm_programs.run(
+        sdk, target, [gemm_programs.build_with_rocblas(sdk, tmp_path, program=["streams.cpp"])], []
+    )
+    assert done.answers == ["24001"]
+    assert ["add_parts" in dispatch["symbol"] for dispatch in done.dispatches] == [False, True, False, False]
 
 
 def test_one_variable_brings_back_the_old_kernels(sdk, target, program):

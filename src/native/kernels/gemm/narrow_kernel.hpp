@@ -2,9 +2,9 @@
 // Each thread sums a slice of k for four rows, straight from global memory, and the slices are added in a fixed order.
 #pragma once
 
-#include "device.hpp"
+#include "job.hpp"
 
-namespace tiled_gemm {
+namespace tiled {
 
 constexpr int kNarrowRows = 4;
 template <class T>
@@ -16,10 +16,10 @@ struct Operand {
   const Global<T>* first;
   int64_t down, along;  // from one row to the next, and from one value of k to the next
 
-  GEMM_INLINE Operand(const Global<T>* matrix, int64_t ld, bool along_k)
+  TILED_INLINE Operand(const Global<T>* matrix, int64_t ld, bool along_k)
       : first(matrix), down(along_k ? ld : 1), along(along_k ? 1 : ld) {}
-  GEMM_INLINE const Global<T>* at(int row, int k) const { return first + row * down + k * along; }
-  GEMM_INLINE void move(int rows, int k) { first = opaque(at(rows, k)); }
+  TILED_INLINE const Global<T>* at(int row, int k) const { return first + row * down + k * along; }
+  TILED_INLINE void move(int rows, int k) { first = opaque(at(rows, k)); }
 };
 
 template <class T, int Columns, bool TransposeA>
@@ -27,10 +27,10 @@ class NarrowSums {
   static constexpr int kRows = kNarrowRows, kDepth = kNarrowDepth<T>;
   using Run = Raw<T, kDepth>;
 
-  static GEMM_INLINE float dot(Run a, Run b, float sum) {
-    if constexpr (kHasDot2<T>) {
+  static TILED_INLINE Sum<T> add(Run a, Run b, Sum<T> sum) {
+    if constexpr (kHasDot<T>) {
 #pragma unroll
-      for (int i = 0; i < 4; i++) sum = dot2(a[i], b[i], sum);
+      for (int i = 0; i < 4; i++) sum = dot(a[i], b[i], sum);
     } else {
       const auto x = widen<T, kDepth>(a), y = widen<T, kDepth>(b);
 #pragma unroll
@@ -40,10 +40,10 @@ class NarrowSums {
   }
 
  public:
-  float sums[Columns][kRows] = {};
+  Sum<T> sums[Columns][kRows] = {};
 
   // Adds kDepth values of k. Columns past B's last repeat it.
-  GEMM_INLINE void add_run(const Operand<T>& a, const Operand<T>& b, int columns) {
+  TILED_INLINE void add_run(const Operand<T>& a, const Operand<T>& b, int columns) {
     Run of_a[kRows], of_b[Columns];
     if constexpr (TransposeA) {
 #pragma unroll
@@ -69,27 +69,25 @@ class NarrowSums {
 #pragma unroll
     for (int j = 0; j < Columns; j++)
 #pragma unroll
-      for (int i = 0; i < kRows; i++) sums[j][i] = dot(of_a[i], of_b[j], sums[j][i]);
+      for (int i = 0; i < kRows; i++) sums[j][i] = add(of_a[i], of_b[j], sums[j][i]);
   }
 
   // Adds one value of k.
-  GEMM_INLINE void add_one(const Operand<T>& a, const Operand<T>& b, int rows, int columns, int k) {
+  TILED_INLINE void add_one(const Operand<T>& a, const Operand<T>& b, int rows, int columns, int k) {
 #pragma unroll
     for (int j = 0; j < Columns; j++)
 #pragma unroll
       for (int i = 0; i < kRows; i++)
-        sums[j][i] += float(*a.at(min(i, rows - 1), k)) * float(*b.at(min(j, columns - 1), k));
+        sums[j][i] += Sum<T>(*a.at(min(i, rows - 1), k)) * Sum<T>(*b.at(min(j, columns - 1), k));
   }
 };
 
-// A workgroup cuts k into 2^log_slices slices, and so has kThreads >> log_slices groups of rows. With `transpose_d`
-// the problem is the transpose of the caller's, except for C and D.
+// A workgroup cuts k into 2^log_slices slices, and so has kThreads >> log_slices groups of rows.
 template <class T, int Columns, bool TransposeA>
-__global__ __launch_bounds__(kThreads) void narrow_kernel(const Problem p, const int log_slices,
-                                                          const bool transpose_d) {
+__global__ __launch_bounds__(kThreads) void narrow_kernel(const Job job, const int log_slices) {
   constexpr int kRows = kNarrowRows, kDepth = kNarrowDepth<T>, kSums = Columns * kRows;
   // Padded, so that the threads which add up the slices read from different banks.
-  __shared__ float partial[kSums][kThreads + 32 + 32 / kSums];
+  __shared__ Sum<T> partial[kSums][kThreads + 32 + 32 / kSums];
   const auto place = [&](int thread) { return TransposeA ? thread + (thread >> max(log_slices, 3)) : thread; };
 
   // Neighbouring lanes read neighbouring parts of A.
@@ -97,16 +95,17 @@ __global__ __launch_bounds__(kThreads) void narrow_kernel(const Problem p, const
   const int slice = TransposeA ? threadIdx.x & (slices - 1) : threadIdx.x >> __builtin_ctz(groups);
   const int group = TransposeA ? threadIdx.x >> log_slices : threadIdx.x & (groups - 1);
   const int first_row = blockIdx.y * groups * kRows, first_column = blockIdx.x * Columns;
-  const int m = p.m, columns = int(p.n) - first_column;
+  const int m = job.m, columns = int(job.n) - first_column;
   // The last group moves up to end with A, and then does not write the rows that it shares with the one before.
   const int last_start = max(m - kRows, 0);
 
   NarrowSums<T, Columns, TransposeA> mine;
-  if (const int row = first_row + group * kRows; p.k && row < m) {
-    Operand<T> a(origin<T>(p, p.a), p.a.ld, TransposeA), b(origin<T>(p, p.b), p.b.ld, !p.transpose_b);
+  if (const int row = first_row + group * kRows; job.k && row < m) {
+    const Inputs<T> inputs(job);
+    Operand<T> a(inputs.a, job.a.ld, TransposeA), b(inputs.b, job.b.ld, !job.transpose_b);
     a.move(min(row, last_start), slice * kDepth), b.move(first_column, slice * kDepth);
     const int step = slices * kDepth;
-    int64_t left = p.k - slice * kDepth;
+    int64_t left = inputs.k - slice * kDepth;
     if (m >= kRows)
       for (; left >= kDepth; left -= step, a.move(0, step), b.move(0, step)) mine.add_run(a, b, columns);
     for (; left > 0; left -= step, a.move(0, step), b.move(0, step))
@@ -123,13 +122,12 @@ __global__ __launch_bounds__(kThreads) void narrow_kernel(const Problem p, const
     const int start = first_row + of_group * kRows;
     const int d_row = min(start, last_start) + i % kRows, d_column = first_column + i / kRows;
     if (d_row < start || d_row >= m || i / kRows >= columns) continue;
-    float sum = 0;
+    Sum<T> sum = 0;
 #pragma unroll 4
     for (int s = 0; s < slices; s++)
       sum += partial[i][TransposeA ? place(of_group * slices) + s : s * groups + of_group];
-    with_output<T>(p, transpose_d ? d_column : d_row, transpose_d ? d_row : d_column,
-                   [&](const auto& output) { output.write(0, 0, sum); });
+    write_one<T>(job, d_row, d_column, sum);
   }
 }
 
-}  // namespace tiled_gemm
+}  // namespace tiled

@@ -11,37 +11,9 @@
 #include <string>
 #include <vector>
 
-using tiled_gemm::Type;
-
 namespace {
 
-int size_of(Type type) { return type == Type::f32 ? 4 : 2; }
-
-std::istream& operator>>(std::istream& line, Type& type) {
-  std::string name;
-  line >> name;
-  type = name == "f32" ? Type::f32 : name == "f16" ? Type::f16 : Type::bf16;
-  return line;
-}
-
-// Device memory whose last byte is the last of a page. The emulator maps nothing behind it.
-class Buffer {
-  char* pages;
-
- public:
-  char* data;
-
-  Buffer(const void* contents, size_t size) {
-    const size_t whole = (size / 4096 + 1) * 4096;
-    CHECK(hipMalloc(&pages, whole));
-    data = pages + whole - size;
-    if (size) CHECK(hipMemcpy(data, contents, size, hipMemcpyHostToDevice));
-  }
-  Buffer(const Buffer&) = delete;
-  ~Buffer() { CHECK(hipFree(pages)); }
-};
-
-// A batch of matrices. Every element that belongs to none of them is a NaN.
+// A batch of matrices. Every element that belongs to none of them is a NaN, or -1.
 struct Batch {
   Type type;
   int64_t rows, columns, count, ld, stride;
@@ -68,25 +40,19 @@ struct Batch {
         for (int64_t row = 0; row < rows; row++) visit(batch, row, column);
   }
 
-  float get(int64_t batch, int64_t row, int64_t column) const {
-    uint32_t bits = 0;
-    std::memcpy(&bits, &bytes[place(batch, row, column)], size_of(type));
-    if (type == Type::f16) return __builtin_bit_cast(_Float16, uint16_t(bits));
-    return __builtin_bit_cast(float, type == Type::bf16 ? bits << 16 : bits);
+  double get(int64_t batch, int64_t row, int64_t column) const {
+    return decode(type, &bytes[place(batch, row, column)]);
   }
 
   void fill(std::mt19937& random) {
     for_each([&](int64_t batch, int64_t row, int64_t column) {
-      const float value = int32_t(random()) * 0x1p-31f;
-      const uint32_t bits = type == Type::f16 ? __builtin_bit_cast(uint16_t, _Float16(value))
-                                              : __builtin_bit_cast(uint32_t, value) >> (type == Type::bf16 ? 16 : 0);
-      std::memcpy(&bytes[place(batch, row, column)], &bits, size_of(type));
+      encode(type, random_value(type, random), &bytes[place(batch, row, column)]);
     });
   }
 
   // One matrix's rows, or columns, one after another.
-  std::vector<float> lines(int64_t batch, bool of_columns) const {
-    std::vector<float> values(rows * columns);
+  std::vector<double> lines(int64_t batch, bool of_columns) const {
+    std::vector<double> values(rows * columns);
     for (int64_t column = 0; column < columns; column++)
       for (int64_t row = 0; row < rows; row++)
         values[of_columns ? column * rows + row : row * columns + column] = get(batch, row, column);
@@ -97,7 +63,7 @@ struct Batch {
 // A copy on the GPU. A pointer array lists the matrices backwards, and so differs from any stride.
 struct DeviceBatch {
   Buffer elements, pointers;
-  tiled_gemm::Matrix matrix;
+  tiled::Matrix matrix;
 
   static std::vector<char*> addresses(const Batch& batch, char* first) {
     std::vector<char*> all;
@@ -108,28 +74,29 @@ struct DeviceBatch {
   DeviceBatch(const Batch& batch, bool pointer_array)
       : elements(batch.bytes.data(), batch.bytes.size()),
         pointers(addresses(batch, elements.data).data(), pointer_array ? batch.count * sizeof(char*) : 0),
-        matrix{pointer_array ? pointers.data : elements.data, 0, batch.ld, batch.stride} {}
+        matrix{pointer_array ? pointers.data : elements.data, pointer_array, 0, batch.ld, batch.stride} {}
 };
 
-// What is wrong with D, if anything. It may be off by the rounding of fp32 sums, and by half a unit of its own type.
-std::string compare(const tiled_gemm::Problem& p, const Batch& a, const Batch& b, const Batch& c, const Batch& d) {
-  const double rounding = p.output == Type::f32 ? 0x1p-24 : p.output == Type::f16 ? 0x1p-11 : 0x1p-8;
+// What is wrong with D, if anything. It may be off by the rounding of its sums, and by half a unit of its own type.
+std::string compare(const tiled::Product& p, const Batch& a, const Batch& b, const Batch& c, const Batch& d) {
+  const double of_sums = 2 * rounding(size_of(p.output) == 2 ? Type::f32 : p.output);
+  const double subnormal = p.output == Type::f16 ? 0x1p-25 : 0;
   const int64_t k = p.alpha ? p.k : 0;
   std::vector<char> others = d.bytes;
   for (int64_t batch = 0; batch < p.batches; batch++) {
-    const std::vector<float> rows = a.lines(batch, p.transpose_a), columns = b.lines(batch, !p.transpose_b);
+    const std::vector<double> rows = a.lines(batch, p.transpose_a), columns = b.lines(batch, !p.transpose_b);
     for (int64_t j = 0; j < p.n; j++)
       for (int64_t i = 0; i < p.m; i++) {
         double sum = 0, size = 0;
 #pragma clang loop vectorize(enable)
         for (int64_t l = 0; l < k; l++) {
-          const double term = double(rows[i * k + l]) * columns[j * k + l];
+          const double term = rows[i * k + l] * columns[j * k + l];
           sum += term, size += std::abs(term);
         }
-        const double old = p.beta ? double(p.beta) * c.get(batch, i, j) : 0, wanted = p.alpha * sum + old;
-        const double slack = 0x1p-23 * (4 + std::sqrt(k)) * (std::abs(p.alpha) * size + std::abs(old));
-        const float got = d.get(batch, i, j);
-        if (!(std::abs(got - wanted) <= slack + rounding * std::abs(wanted) + 0x1p-25))
+        const double old = p.beta ? p.beta * c.get(batch, i, j) : 0, wanted = p.alpha * sum + old;
+        const double slack = of_sums * (4 + std::sqrt(k)) * (std::abs(p.alpha) * size + std::abs(old));
+        const double got = d.get(batch, i, j);
+        if (!(std::abs(got - wanted) <= slack + rounding(p.output) * std::abs(wanted) + subnormal))
           return (std::ostringstream() << "batch " << batch << ", row " << i << ", column " << j << " is " << got
                                        << ", not " << wanted)
               .str();
@@ -141,13 +108,13 @@ std::string compare(const tiled_gemm::Problem& p, const Batch& a, const Batch& b
 
 std::string run(std::istream&& line) {
   Call call{};
-  tiled_gemm::Problem& p = call.problem;
+  tiled::Product& p = call.product;
   std::string layout;
   int64_t padding[4], gap, overrun;
-  bool d_apart;
+  bool pointer_arrays, d_apart;
   line >> p.input >> p.output >> layout >> p.m >> p.n >> p.k >> p.batches >> p.alpha >> p.beta >> padding[0] >>
-      padding[1] >> padding[2] >> padding[3] >> gap >> p.pointer_arrays >> d_apart >> call.multiprocessors >>
-      call.scalars_on_device >> call.half_scalars >> overrun;
+      padding[1] >> padding[2] >> padding[3] >> gap >> pointer_arrays >> d_apart >> call.multiprocessors >>
+      call.scalars_on_device >> call.half_scalars >> overrun >> call.most_scratch;
   if (!line) return "a line that cannot be read";
   p.transpose_a = layout[0] == 'T', p.transpose_b = layout[1] == 'T';
 
@@ -160,8 +127,8 @@ std::string run(std::istream&& line) {
   if (p.alpha) a.fill(random), b.fill(random);
   if (p.beta) c.fill(random);
 
-  const DeviceBatch on_a(a, p.pointer_arrays), on_b(b, p.pointer_arrays), on_c(c, p.pointer_arrays);
-  const DeviceBatch on_d(d_apart ? d : c, p.pointer_arrays);
+  const DeviceBatch on_a(a, pointer_arrays), on_b(b, pointer_arrays), on_c(c, pointer_arrays);
+  const DeviceBatch on_d(d_apart ? d : c, pointer_arrays);
   p.a = on_a.matrix, p.b = on_b.matrix, p.c = d_apart ? on_c.matrix : on_d.matrix, p.d = on_d.matrix;
   p.a.offset = overrun;
   multiply(call);
