@@ -50,7 +50,7 @@ checks:
   - |
     printf '#include <hip/hip_runtime.h>\n__global__ void k() { static_assert(warpSize == WAVE); }\n' >wave.hip
     for pair in gfx803=64 gfx90a=64 gfx1030=32 gfx1100=32 gfx1201=32; do
-      hipcc --offload-device-only -fsyntax-only --offload-arch=${pair%=*} -DWAVE=${pair#*=} wave.hip
+      "$CMAKE_HIP_COMPILER_LAUNCHER" hipcc --offload-device-only --offload-arch=${pair%=*} -DWAVE=${pair#*=} -c wave.hip -o wave.o
     done
   - link: hiprtc
     cpp: |

@@ -28,8 +28,6 @@ def read_times(root: Path) -> list[Work]:
     """Returns the longest first. A compile counts by its CPU time, and any other command by the clock."""
     work: dict[str, Work] = {}
     for entry in map(json.loads, _lines(root / TIMES)):
-        if "/CMakeScratch/" in entry["output"]:  # a probe of the configure step
-            continue
         each = work.setdefault(entry["output"], Work())
         each.files = list(dict.fromkeys(each.files + [_short(root, path) for path in entry["sources"]]))
         each.seconds[entry["pass"]] = each.seconds.get(entry["pass"], 0) + entry["seconds"]

@@ -16,9 +16,13 @@ _SETTINGS = "launcher.json"
 # A recipe that installs any of these is a part of the SDK's compiler, with all of its files.
 _COMPILER_PATHS = ("llvm/", "lib/llvm", "bin/hipcc")
 # Only a compile needs Python. A compiler that the launcher starts may be a wrapper that leads here again.
+# CMake's probes have random names, so no cache has them, and they may ask whether unused GPU code compiles.
 _LAUNCHER = """#!/bin/sh
 {exports}
-[ -n "${{_BABS_COMPILING-}}" ] || case " $* " in *" -c "*) _BABS_COMPILING=1 exec {main} "$@" ;; esac
+[ -n "${{_BABS_COMPILING-}}" ] || case " $* " in
+*" CMakeFiles/cmTC_"*) ;;
+*" -c "*) _BABS_COMPILING=1 exec {main} "$@" ;;
+esac
 CCACHE_DISABLE=1 exec {otherwise} "$@"
 """
 _START = "import sys; sys.path.append(sys.argv.pop(1)); from rocmbuild.build.launcher.main import {0}; {0}()"

@@ -88,7 +88,7 @@ class Objects:
     def __init__(self, job: Job, store: Path) -> None:
         self.job = job
         self.folders = [str(job.root), str(store)]  # the paths that differ between workers
-        self.scratch = job.tools / "scratch/shared"
+        self.scratch = job.tools / "shared"
         self.scratch.mkdir(parents=True, exist_ok=True)
         edges = json.loads(self._ask("compdb-targets", ["all"]) or "[]")
         self.commands = {edge["output"]: edge["command"] for edge in edges}

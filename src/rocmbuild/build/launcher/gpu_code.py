@@ -25,8 +25,7 @@ _HOLDER = """.section .hip_fatbin,"a"
 def bundler_of(compile: Compile) -> list[str] | None:
     """Returns the command with which clang would bundle the targets' code, if this is an ordinary HIP compile."""
     named = {name for flag in filter(_is_target, compile.flags) for name in flag.partition("=")[2].split(",")}
-    # CMake's probes may want to know whether GPU code compiles that nothing uses.
-    if not named or re.search("/CMake(Scratch|Tmp)/", os.path.abspath(compile.output)):
+    if not named:
         return None
     try:
         *_, bundler, host = [[""], [""], *jobs_of(compile.words)]
