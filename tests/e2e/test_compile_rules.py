@@ -156,6 +156,15 @@ def test_a_script_gets_precompiled_headers_in_a_folder_with_spaces(workspace):
     assert len(list(moved.glob("builddir/demo/scratch/precompiled/*.gch"))) == 1
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_script_may_run_cmake_in_another_folder(workspace, generator):
+    workspace.upstream("demo", FILES)
+    build = f'cmake -G "{generator}" -S "$SOURCE_DIR" -B "$SOURCE_DIR/out"\ncmake --build "$SOURCE_DIR/out"'
+    steps = {"build": build, "install": 'cp "$SOURCE_DIR/out/demo" "$INSTALL_DIR"'}
+    workspace.recipe("demo", script=steps, compile=[RULE])
+    assert exit_status(workspace) == 7 and passes(workspace) == 2
+
+
 def test_times_says_when_there_is_nothing_to_show(workspace):
     demo(workspace)
     assert "babs rebuild demo" in workspace.run("times", "demo", status=1)

@@ -10,7 +10,16 @@ import re
 from fnmatch import fnmatchcase
 
 from rocmbuild.build.launcher.command import Compile
-from rocmbuild.build.launcher.settings import Rule, Settings, locked, read_json, read_text, rule_for, write_text
+from rocmbuild.build.launcher.settings import (
+    Rule,
+    Settings,
+    locked,
+    read_json,
+    read_text,
+    rule_for,
+    short_hash,
+    write_text,
+)
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|define|undef|pragma)\b[ \t]*(\w*)(.*)", re.MULTILINE)
 # These pragmas apply only to the statement after them, or only to warnings.
@@ -46,15 +55,15 @@ def plan(rules: list[Rule], root: str, database: str) -> dict[str, list[str]]:
 
 def sources_of(compile: Compile, settings: Settings) -> list[str]:
     """Returns the files whose code this compile has to make, which may be none."""
-    database = f"{settings.root}/build/compile_commands.json"
+    database = os.path.abspath("compile_commands.json")  # ninja runs every command in the project's build folder
     if settings.rule_for(compile.source).group == 1 or not os.path.exists(database):
         return [compile.source]
-    file = f"{settings.scratch}/groups-{os.stat(database).st_mtime_ns}.json"
+    file = f"{settings.scratch}/groups-{short_hash([database, os.stat(database).st_mtime_ns])}.json"
     with locked(file):
         if not os.path.exists(file):
             write_text(file, json.dumps(plan(settings.rules, settings.root, database)))
     sources: dict[str, list[str]] = read_json(file)
-    return sources.get(os.path.relpath(compile.output, f"{settings.root}/build"), [compile.source])
+    return sources.get(os.path.relpath(compile.output), [compile.source])
 
 
 def can_share(source: str, rule: Rule) -> bool:
