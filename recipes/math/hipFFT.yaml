@@ -14,6 +14,9 @@ runs: []
 compiler: sdk
 cmake:
   USE_HIPRAND: OFF
+  # It has no GPU code, but with no target named it spends half a minute trying each.
+  AMDGPU_TARGETS: gfx1100
+  GPU_TARGETS: gfx1100
 checks:
   - cmake_package: hipfft
     link: [hip::hipfft, hip::host]

@@ -14,6 +14,13 @@ compiler: sdk
 cmake:
   HIPIFY_INSTALL_CLANG_HEADERS: OFF
   CMAKE_INSTALL_RPATH: $ORIGIN/../lib/llvm/lib
+compile:
+  # Each of these three pairs has its own meaning for the name SEC.
+  - {files: [src/CUDA2HIP_BLAS_*], group: 2}
+  - {files: [src/CUDA2HIP_Driver_*], group: 2}
+  - {files: [src/CUDA2HIP_Runtime_*], group: 2}
+  - {files: [src/CUDA2HIP_*_API_*, src/CUDA2HIP_Device_*], group: 24}
+  - {files: [src/*], group: 12}
 checks:
   - echo 'cudaMalloc(&x, 4);' >x.cu && hipify-perl x.cu | grep hipMalloc
   - hipify-clang --version

@@ -18,6 +18,9 @@ cmake:
   SQLITE_USE_SYSTEM_PACKAGE: ON
   ROCFFT_KERNEL_CACHE_ENABLE: OFF  # hipRTC compiles the transforms when they are first used
   USE_HIPRAND: OFF
+compile:
+  - files: [library/src/rtc_partial_pass_sbrr_*]  # it has the same static names as its neighbour
+  - {files: [library/src/*], group: 12}
 checks:
   - cmake_package: rocfft
     link: roc::rocfft

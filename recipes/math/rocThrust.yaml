@@ -11,7 +11,8 @@ source:
 depends: [rocPRIM]
 runs: []
 compiler: sdk
-cmake: {}
+cmake:
+  GPU_TARGETS: gfx1100  # nothing is compiled, but with none named it spends half a minute trying each
 checks:
   - cmake_package: rocthrust
     link: [roc::rocthrust, hip::device]
