@@ -23,7 +23,7 @@ FILES = {
     "c.cpp": '#include "shared.h"\nint c() { return 4 * BASE; }\n',
     "main.cpp": '#include "shared.h"\nint main() { return a() + b() + c(); }\n',
 }
-RULE = {"files": "*.cpp", "group": 2, "headers": "shared.h"}
+RULE = {"files": "*", "group": 2, "headers": "shared.h"}
 # Files that would change each other's meaning if they were only pasted together, and what the program returns.
 NEIGHBOURS = {
     "one static name twice": (
@@ -44,6 +44,22 @@ NEIGHBOURS = {
             "b.cpp": "struct S { char c; int i; }; int b() { return sizeof(S); }",
         },
         13,
+    ),
+    "a pragma that a macro could make": (
+        {
+            "a.cpp": '_Pragma("pack(1)")\nint a() { return 1; }',
+            "b.cpp": "struct S { char c; int i; }; int b() { return sizeof(S); }",
+        },
+        13,
+    ),
+    "one static variable in two C files": (
+        {
+            "CMakeLists.txt": CMAKE.replace("CXX", "C CXX").replace("*.cpp", "*.c *.cpp"),
+            "one.c": "static int count; int one(void) { return ++count; }",
+            "two.c": "static int count; int two(void) { return ++count; }",
+            "a.cpp": 'extern "C" int one(), two(); int a() { return one() + two(); }',
+        },
+        8,
     ),
     "a name that the shared header has too": ({"a.cpp": "static double b = 1; int a() { return b; }"}, 7),
     "an #undef": ({"a.cpp": '#include "shared.h"\n#undef BASE\nint a() { return 1; }'}, 7),
@@ -163,6 +179,26 @@ def test_a_script_may_run_cmake_in_another_folder(workspace, generator):
     steps = {"build": build, "install": 'cp "$SOURCE_DIR/out/demo" "$INSTALL_DIR"'}
     workspace.recipe("demo", script=steps, compile=[RULE])
     assert exit_status(workspace) == 7 and passes(workspace) == 2
+
+
+def test_unusual_commands_are_left_as_they_are(workspace):
+    workspace.upstream("demo", FILES)
+    script = """compile() { c++ -I"$SOURCE_DIR" -c "$SOURCE_DIR/a.cpp" "$@"; }
+        ln -s /dev/null null; compile -o null; test -L null
+        compile -o a.o -MMD -MP; grep 'shared.h:$' a.d
+        compile -o a.o -MD -MT first -MT second; grep '^first second:' a.d
+        compile -o a.o -fstack-usage; cp a.su "$INSTALL_DIR"
+    """
+    workspace.recipe("demo", script={"install": script}, compile=[RULE])
+    workspace.run("build", "demo")
+    assert "a()" in (workspace.sdk / "a.su").read_text()
+
+
+def test_times_names_a_rule_for_no_file_and_a_header_that_failed(workspace):
+    demo(workspace, compile=[{"files": "scr/*"}, {"files": "./a.cpp", "headers": "missing.h"}])
+    assert exit_status(workspace) == 7
+    output = workspace.run("times", "demo")
+    assert "the rule for scr/*." in output and "compiled again" in output
 
 
 def test_times_says_when_there_is_nothing_to_show(workspace):

@@ -1,4 +1,4 @@
-"""A GPU recipe's HIP files are compiled pass by pass, and the program is as if clang had done it all."""
+"""With `compile` rules, HIP files are compiled pass by pass, and the program is as if clang had done it all."""
 
 import re
 import uuid
@@ -79,7 +79,7 @@ def test_a_second_target_costs_only_its_own_code(real):
     assert total(real, "gfx1100") == total(real, "gfx906") == "21"
 
 
-@pytest.mark.parametrize("flags", ["--offload-compress", "-fgpu-rdc"])
+@pytest.mark.parametrize("flags", ["--offload-compress", "-fgpu-rdc", "-Werror -Xarch_host -fsanitize=undefined"])
 def test_files_with_the_same_static_names_keep_their_own(real, flags):
     demo(real, flags=flags, compile=[RULE])
     real.run("build", "--gfx", "gfx1100")
@@ -87,8 +87,21 @@ def test_files_with_the_same_static_names_keep_their_own(real, flags):
 
 
 def test_an_error_in_the_gpus_pass_fails_the_build(real):
-    demo(real)
+    demo(real, compile=[{"files": "*"}])
     real.run("apply-patches", "demo")
     file = real.source("demo", "left.hip")
     write(file, file.read_text() + "#ifdef __HIP_DEVICE_COMPILE__\n#error only here\n#endif\n")
     assert f"{file}:6:" in real.run("build", "--gfx", "gfx1100", status=1)
+
+
+def test_one_file_can_be_compiled_twice_with_other_flags(real):
+    real.upstream("demo", {"part.hip": PART.format(function="NAME", name="", step=1), "unique": str(uuid.uuid4())})
+    script = """for name in left right; do
+          hipcc --offload-arch=gfx1100 -fPIC -DNAME=$name -c "$SOURCE_DIR/part.hip" -o part.o
+          mv part.o $name.o
+        done
+        hipcc -shared left.o right.o -o "$INSTALL_DIR/libparts.so"
+    """
+    real.recipe("demo", depends="hip", gpu=True, compile=[{"files": "*"}], script={"install": script})
+    real.run("build", "--gfx", "gfx1100")
+    assert (real.sdk / "libparts.so").read_bytes().count(b"__CLANG_OFFLOAD_BUNDLE__") == 2

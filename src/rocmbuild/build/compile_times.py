@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rocmbuild.build.launcher.settings import TIMES
+from rocmbuild.build.launcher.settings import SETTINGS, TIMES, read_settings
 
 
 @dataclass
@@ -38,6 +38,13 @@ def read_times(root: Path) -> list[Work]:
         if not output.endswith(".o"):
             work.setdefault(output, Work([_short(root, output)], {"other": seconds}))
     return sorted((each for each in work.values() if each.files), key=lambda each: -each.total)
+
+
+def unused_rules(root: Path) -> list[list[str]]:
+    """Returns the patterns of each `compile` rule that decided for no file. Only a whole build can tell."""
+    settings = read_settings(str(root / "tools" / SETTINGS))
+    used = [settings.rule_for(path) for line in _lines(root / TIMES) for path in json.loads(line)["sources"]]
+    return [rule.files for rule in settings.rules if rule not in used]
 
 
 def _lines(path: Path) -> list[str]:

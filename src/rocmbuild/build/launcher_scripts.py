@@ -8,11 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from rocmbuild.build.job import Job
-from rocmbuild.build.launcher.settings import AFTER_CCACHE
+from rocmbuild.build.launcher.settings import AFTER_CCACHE, SETTINGS
 from rocmbuild.host.process import output_of
 from rocmbuild.records import Record, digest
 
-_SETTINGS = "launcher.json"
 # A recipe that installs any of these is a part of the SDK's compiler, with all of its files.
 _COMPILER_PATHS = ("llvm/", "lib/llvm", "bin/hipcc")
 # Only a compile needs Python. A compiler that the launcher starts may be a wrapper that leads here again.
@@ -55,11 +54,11 @@ def launcher_texts(job: Job) -> dict[str, str]:
 
     def start(function: str) -> str:
         package_folder = Path(__file__).parents[2]
-        words = [sys.executable, "-ISc", _START.format(function), package_folder, job.tools / _SETTINGS]
+        words = [sys.executable, "-ISc", _START.format(function), package_folder, job.tools / SETTINGS]
         return shlex.join(map(str, words))
 
     texts = {
-        _SETTINGS: json.dumps(_settings(job, ccache)),
+        SETTINGS: json.dumps(_settings(job, ccache)),
         job.launcher.name: _LAUNCHER.format(exports=exports, main=start("main"), otherwise=""),
     }
     if ccache:  # some projects look for it by name
@@ -79,7 +78,6 @@ def _settings(job: Job, ccache: str) -> Record:
     return {
         "root": str(job.root),
         "rules": json.loads(job.spec.compile_rules),
-        "splits_gpu_code": bool(job.spec.targets),
         "ccache": ccache,
         "compiler_hash": digest([job.toolchain.compiler.identity, {name: part.id for name, part in parts.items()}]),
         "known": [str(job.tools), *(str(job.rocm_path / path) for path in ("llvm", "lib/llvm", *programs))],

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from rocmbuild.build.compile_times import Work, read_times
+from rocmbuild.build.compile_times import Work, read_times, unused_rules
+from rocmbuild.build.launcher.settings import RETRIED
 from rocmbuild.cli.common import Json, Name, open_context, project
 from rocmbuild.display.screen import as_json, say, table
-from rocmbuild.errors import BabsError, Reason
+from rocmbuild.errors import BabsError, Reason, truncate_list
 
 
 def times(
@@ -27,6 +28,10 @@ def times(
     table(["seconds", "GPU code", "file"], rows, wrap_last=True)
     total, gpu = sum(each.total for each in work), sum(each.gpu_seconds for each in work)
     say(f"\nAll {len(work)} commands took {total:.0f} s, and {gpu:.0f} s of that went into GPU code.")
+    if unused := unused_rules(context.workspace.builddir(name)):
+        say(f"No file of this build fell under the rule for {truncate_list([', '.join(each) for each in unused])}.")
+    if (log := context.workspace.log(name, "build")).exists() and RETRIED.encode() in log.read_bytes():
+        say(f"A file {RETRIED}, which costs time. The notes in {log} say why.")
 
 
 def _title(work: Work) -> str:

@@ -11,11 +11,12 @@ from rocmbuild.build.launcher.settings import read_text
 
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".hip", ".cu")
 OUTPUT_OPTIONS = ("-o", "-MF", "-MT", "-MQ", "-MJ")  # each is followed by a name
-_DROPPED = ("-c", "-MD", "-MMD", "-MP", *OUTPUT_OPTIONS)
+_DROPPED = ("-c", "-MD", "-MMD", *OUTPUT_OPTIONS)
 # With these, the output is no plain object, or other files are named after it.
 _UNUSUAL = re.compile(
-    r"-[ESM]$|-MM$|-MJ|-M[FTQ].|-Wp,-M|--?save-temps|-emit-|-flto|-fgpu-rdc|-gsplit-dwarf|--coverage|-ftest-coverage"
+    r"-[ESM]$|-M[MP]$|-MJ|-M[FTQ].|-Wp,-M|--?save-temps|-emit-|-flto|-fgpu-rdc|-gsplit-dwarf|--coverage|-ftest-coverage"
     r"|-fprofile-|-fmodules|-fsyntax-only|--genco|--(cuda|offload)-(host|device)-only|-include-pch|-Winvalid-pch|@"
+    r"|-fstack-usage|-ftime-trace|-fsave-optimization-record"
 )
 _WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)')
 
@@ -49,7 +50,10 @@ def parse(words: list[str]) -> Compile | None:
     """Returns None for a command that does anything more, which the launcher leaves as it is."""
     rest = _without_outputs(words)
     places = [place for place, word in enumerate(rest) if word.endswith(SUFFIXES) and not word.startswith("-")]
-    if len(places) != 1 or "-o" not in words[:-1] or any(map(_UNUSUAL.match, words)):
+    outputs = [value for option, value in pairwise(words) if option == "-o"]
+    if len(places) != 1 or len(outputs) != 1 or not outputs[0].endswith(".o") or any(map(_UNUSUAL.match, words)):
+        return None
+    if words.count("-MT") + words.count("-MQ") > 1:
         return None
     if rest[places[0] - 1] == "-include" or any(word.startswith("-x") for word in rest[places[0] :]):
         return None

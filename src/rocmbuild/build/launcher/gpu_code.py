@@ -11,6 +11,8 @@ from collections.abc import Callable
 from rocmbuild.build.launcher.command import Compile, Failed, jobs_of, run
 from rocmbuild.build.launcher.settings import write_text
 
+# The passes of these cannot be asked for apart, or `ld -r` would lose the object's marks.
+_NEEDS_ONE_COMMAND = re.compile(r"^-f[\w-]*sanitize|^-fcf-protection=(?!none)")
 _TARGET_PREFIX = "hipv4-amdgcn-amd-amdhsa--"
 # What clang itself would put in the host's object. The runtime needs the code to start at a page.
 _HOLDER = """.section .hip_fatbin,"a"
@@ -25,7 +27,7 @@ _HOLDER = """.section .hip_fatbin,"a"
 def bundler_of(compile: Compile) -> list[str] | None:
     """Returns the command with which clang would bundle the targets' code, if this is an ordinary HIP compile."""
     named = {name for flag in filter(_is_target, compile.flags) for name in flag.partition("=")[2].split(",")}
-    if not named:
+    if not named or any(map(_NEEDS_ONE_COMMAND.search, compile.flags)):
         return None
     try:
         *_, bundler, host = [[""], [""], *jobs_of(compile.words)]
@@ -39,6 +41,10 @@ def _is_target(flag: str) -> bool:
     return flag.startswith(("--offload-arch=", "--amdgpu-target=", "--cuda-gpu-arch="))
 
 
+def without_targets(flags: list[str]) -> list[str]:
+    return [flag for flag in flags if not _is_target(flag)]
+
+
 def _targets(bundler: list[str]) -> list[str]:
     listed = next(word for word in bundler if word.startswith("-targets="))
     return [entry.removeprefix(_TARGET_PREFIX) for entry in listed.split(",")[1:]]
@@ -48,9 +54,10 @@ def compile_apart(
     compile: Compile, bundler: list[str], identity: str, run_pass: Callable[[Compile, str], None]
 ) -> list[str]:
     """Returns the objects that together equal the compile's own. `identity` tells its static symbols from others'."""
-    flags = [flag for flag in compile.flags if not _is_target(flag)]
+    flags = without_targets(compile.flags)
     shared = compile._replace(flags=[*flags, "-Qunused-arguments", f"-cuid={identity}"])
-    run_pass(shared.into(compile.output, "--offload-host-only"), "host")
+    # `ld -r` would damage the table of significant addresses.
+    run_pass(shared.into(compile.output, "--offload-host-only", "-fno-addrsig"), "host")
     with open(compile.output, "rb") as file:
         symbol = re.search(rb"__hip_fatbin_[0-9a-f]+(?=\0)", file.read())
     if not symbol:

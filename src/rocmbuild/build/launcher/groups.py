@@ -39,7 +39,8 @@ def plan(rules: list[Rule], root: str, database: str) -> dict[str, list[str]]:
     for entry in read_json(database):
         source, output = entry["file"], entry.get("output", "")
         target, is_cmakes, _ = output.partition(".dir/")
-        if is_cmakes and (rule := rule_for(rules, root, source)).group > 1:
+        # In C, two files' `static int x;` would become one variable with no error.
+        if is_cmakes and not source.endswith(".c") and (rule := rule_for(rules, root, source)).group > 1:
             flags = entry["command"].rpartition(" -o ")[0]
             kind = (rules.index(rule), target, flags, os.path.splitext(source)[1], rule.group)
             alike.setdefault(kind, []).append((source, os.path.normpath(output)))
@@ -68,8 +69,10 @@ def sources_of(compile: Compile, settings: Settings) -> list[str]:
 
 def can_share(source: str, rule: Rule) -> bool:
     """Whether the file reads its headers as its neighbours would, and leaves the compiler as it found it."""
-    has_own_macro = False
-    for directive, name, rest in _DIRECTIVE.findall(read_text(source)):
+    has_own_macro, text = False, read_text(source)
+    if not all(map(_LOCAL_PRAGMA.match, re.findall(r'_Pragma\s*\(\s*"?(.*)', text))):
+        return False
+    for directive, name, rest in _DIRECTIVE.findall(text):
         if directive == "pragma" and not _LOCAL_PRAGMA.match(name + rest):
             return False
         if directive == "include" and has_own_macro:

@@ -12,7 +12,15 @@ from collections.abc import Iterator
 from rocmbuild.build.launcher import gpu_code, groups, headers
 from rocmbuild.build.launcher.command import SUFFIXES, Compile, Failed, depfile_text, parse, read_depfile, run, split
 from rocmbuild.build.launcher.fingerprint import ccache_variables
-from rocmbuild.build.launcher.settings import AFTER_CCACHE, TIMES, Settings, read_settings, short_hash, write_text
+from rocmbuild.build.launcher.settings import (
+    AFTER_CCACHE,
+    RETRIED,
+    TIMES,
+    Settings,
+    read_settings,
+    short_hash,
+    write_text,
+)
 
 
 class ObjectMaker:
@@ -23,7 +31,7 @@ class ObjectMaker:
         self._settings = settings
         self._rule = settings.rule_for(compile.source)
         self._sources = groups.sources_of(compile, settings)
-        self._bundler = gpu_code.bundler_of(compile) if settings.splits_gpu_code and self._sources else None
+        self._bundler = gpu_code.bundler_of(compile) if self._sources else None
         self._read = [compile.source]
         self._folder = f"{settings.scratch}/parts/{short_hash(os.path.relpath(compile.output, settings.root))}"
 
@@ -62,13 +70,13 @@ class ObjectMaker:
         else:
             objects = [part for source in sources for part in self._shared([source])]
         reason = os.fsdecode(first_error).replace("error: ", "")  # which `babs explain` would take for a failure
-        _show(os.fsencode(f"note: {sources[0]} was compiled again without its group or headers, after: {reason}\n"))
+        _show(os.fsencode(f"note: {sources[0]} {RETRIED}, after: {reason}\n"))
         return objects
 
     def _parts(self, sources: list[str], shared_headers: list[str]) -> list[str]:
         settings, root = self._settings, self._settings.root
         paths = [os.path.relpath(path, root) for path in (self._compile.output, *sources)]
-        identity = short_hash([os.path.basename(root), paths])
+        identity = short_hash([os.path.basename(root), paths, gpu_code.without_targets(self._compile.flags)])
         stem = f"{self._folder}/{identity}"
         compile = self._compile._replace(source=sources[0]).into(f"{stem}.o")
         if len(sources) > 1:
@@ -155,7 +163,7 @@ def main() -> None:
     settings, words = read_settings(sys.argv[1]), sys.argv[2:]
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with _reporting():
-        if (compile := parse(words)) and (maker := ObjectMaker(compile, settings)).is_needed:
+        if settings.rules and (compile := parse(words)) and (maker := ObjectMaker(compile, settings)).is_needed:
             maker.make()
         else:
             _exit(_run_unchanged(words, settings))

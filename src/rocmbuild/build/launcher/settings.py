@@ -10,6 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 TIMES = "compile-times"  # in the recipe's folder, with a line of JSON for each pass of the compiler
+SETTINGS = "launcher.json"  # among the tools
+RETRIED = "was compiled again without its group or headers"  # a note in the build's log
 AFTER_CCACHE = "compile-precompiled"  # the tool that ccache runs on a miss
 
 
@@ -26,7 +28,6 @@ class Rule(NamedTuple):
 class Settings(NamedTuple):
     root: str  # the recipe's folder
     rules: list[Rule]
-    splits_gpu_code: bool
     ccache: str  # empty where the host has none
     compiler_hash: str
     known: list[str]  # the places in `root` whose programs `compiler_hash` accounts for
@@ -48,7 +49,7 @@ def read_settings(path: str) -> Settings:
 def rule_for(rules: list[Rule], root: str, source: str) -> Rule:
     """Returns the first rule that names the file, by its path in SOURCE_DIR or BUILD_DIR."""
     folder, _, path = os.path.relpath(source, root).partition("/")
-    matching = (rule for rule in rules if any(fnmatchcase(path, pattern) for pattern in rule.files))
+    matching = (rule for rule in rules if any(fnmatchcase(path, pattern.removeprefix("./")) for pattern in rule.files))
     return next(matching, Rule([])) if folder in ("source", "build") else Rule([])
 
 
