@@ -105,6 +105,8 @@ def rocblas(tests: Path, folder: Path, count: int) -> Iterator[Program]:
 
 
 def rocsparse(tests: Path, folder: Path, count: int) -> Iterator[Program]:
+    """A heap error in csrgemm_reuse with an empty result is the test's own: it passes a null pointer to memcpy."""
+
     def read(record: bytes) -> tuple[str, int] | None:  # see clients/include/rocsparse_arguments.hpp
         matrix_file, function, category, gpu = _texts("128s64s64x32s32s", record, 411)
         if category in ("quick", "pre_checkin") and (matrix_file, gpu) == ("*", "all") and "bad_arg" not in function:
