@@ -31,6 +31,24 @@ cmake:
   LLAMA_BUILD_EXAMPLES: OFF
   LLAMA_BUILD_TESTS: OFF
   LLAMA_USE_PREBUILT_UI: OFF  # a download
+compile:  # files that define the same name fall under different rules
+  - files: ["*/fattn.cu", "*/mmf.cu", "*/cpu-feats.cpp", common/json.cpp, tools/mtmd/mtmd-helper.cpp]
+  - {files: ["*/fattn-*.cu", "*/mmvq.cu", "*/mmvf.cu", "*/ggml-cuda.cu", "*/conv2d.cu", "*/cpy.cu"], headers: &gpu [ggml-cuda/common.cuh]}
+  - {files: "*/mmf-instance-*.cu", group: 4, headers: *gpu}
+  - {files: "*/mmq-instance-*.cu", group: 5, headers: *gpu}
+  - {files: "*.cu", group: 12, headers: *gpu, harmless_macros: ["*CUB*", STRIDED_ITERATOR_AVAILABLE, GGML_CUDA_TOP_K_*]}
+  - files: ggml/src/ggml-cpu/*.cpp
+    headers: [algorithm, cmath, immintrin.h, memory, string, vector]
+    harmless_macros: [GGML_COMMON_*, WIN32_LEAN_AND_MEAN, NOMINMAX]
+  - {files: ggml/src/*.cpp, group: 8, harmless_macros: &windows [WIN32_LEAN_AND_MEAN, NOMINMAX, ENABLE_VIRTUAL_*, HOME_DIR]}
+  - {files: src/*.cxx, headers: &model [llama-model.h, llama-impl.h, algorithm, cmath, sstream]}
+  - {files: src/*.cpp, group: 9, headers: *model, harmless_macros: *windows}
+  - {files: common/parsers/*.cpp, group: 11, headers: &common [common.h, log.h, chat.h, algorithm, filesystem, fstream, regex]}
+  - {files: [common/jinja/value.cpp, common/chat-tts-norm.cpp], headers: *common}
+  - {files: common/jinja/*.cpp, group: 5, headers: *common}
+  - {files: common/*.cpp, group: 10, headers: *common, harmless_macros: *windows}
+  - {files: tools/mtmd/mtmd-helper-*, group: 2, harmless_macros: *windows}
+  - {files: [tools/server/*, tools/cli/*, tools/mtmd/*], group: 6, harmless_macros: *windows}
 checks:
   - env -i "$ROCM_PATH/bin/llama-cli" --version
 tests:

@@ -29,6 +29,16 @@ cmake:
   GGML_CPU_VARIANTS: [x64, sandybridge, haswell, zen4]
   GGML_NATIVE: OFF
   GGML_OPENMP: OFF
+compile:  # files that define the same name fall under different rules
+  - files: ["*/fattn.cu", "*/mmf.cu", "*/cpu-feats.cpp"]
+  - files: ["*/fattn-*.cu", "*/mmvq.cu", "*/mmvf.cu", "*/ggml-cuda.cu", "*/conv2d.cu", "*/cpy.cu", "*/getrows.cu"]
+    headers: &gpu [ggml-cuda/common.cuh]
+  - {files: "*/mmf-instance-*.cu", group: 4, headers: *gpu}
+  - {files: "*/mmq-instance-*.cu", group: 2, headers: *gpu}
+  - {files: "*.cu", group: 12, headers: *gpu, harmless_macros: ["*CUB*", STRIDED_ITERATOR_AVAILABLE]}
+  - files: ggml/src/ggml-cpu/*.cpp
+    headers: [algorithm, cmath, immintrin.h, memory, string, vector]
+    harmless_macros: [GGML_COMMON_*, WIN32_LEAN_AND_MEAN, NOMINMAX]
 finish: cd "$INSTALL_DIR" && mkdir bin && ln -sr stable-diffusion.cpp/bin/sd-* bin
 checks:
   - env -i "$ROCM_PATH/bin/sd-cli" --version

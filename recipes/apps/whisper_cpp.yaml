@@ -24,6 +24,16 @@ cmake:
   GGML_NATIVE: OFF
   GGML_OPENMP: OFF
   WHISPER_BUILD_TESTS: OFF
+compile:  # files that define the same name fall under different rules
+  - files: ["*/fattn.cu", "*/mmf.cu", "*/cpu-feats.cpp"]
+  - files: ["*/fattn-*.cu", "*/mmvq.cu", "*/mmvf.cu", "*/ggml-cuda.cu", "*/conv2d.cu", "*/cpy.cu", "*/getrows.cu"]
+    headers: &gpu [ggml-cuda/common.cuh]
+  - {files: "*/mmf-instance-*.cu", group: 4, headers: *gpu}
+  - {files: "*/mmq-instance-*.cu", group: 2, headers: *gpu}
+  - {files: "*.cu", group: 12, headers: *gpu, harmless_macros: ["*CUB*", STRIDED_ITERATOR_AVAILABLE]}
+  - files: ggml/src/ggml-cpu/*.cpp
+    headers: [algorithm, cmath, immintrin.h, memory, string, vector]
+    harmless_macros: [GGML_COMMON_*, WIN32_LEAN_AND_MEAN, NOMINMAX]
 finish: |
   cd "$INSTALL_DIR"
   mkdir bin
