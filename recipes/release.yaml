@@ -29,7 +29,7 @@ conda_forge_llvm:
      sha256: f943117edb9cd4d9c61cc972eee5a34291dc55ea7a6e9e38da104995841cbcb6}
 profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, gpu_emulator, rocm_smi_lib, rocPRIM, rocRAND]
-  math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify]
+  math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify, tiled_kernels]
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
   apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
   full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, triton, hipBLASLt, MIOpen]

@@ -68,15 +68,15 @@ def _clang(sdk, *arguments):
     subprocess.run(command, check=True, timeout=1800)
 
 
-def build_alone(sdk, folder, targets, program=("products.cpp", "alone.cpp"), sources=("gemm/gemm.cpp",)):
+def build_alone(sdk, folder, targets, program=("products.cpp", "alone.cpp"), sources=("gemm/gemm.cpp",), flags=()):
     """Those sources of the kernels, with the program's files: an executable for each target."""
     objects = [folder / f"{Path(name).stem}.o" for name in program]
     for name, made in zip(program, objects, strict=True):
-        _clang(sdk, "-O2", "-c", PROGRAM / name, "-o", made)
+        _clang(sdk, "-O2", *flags, "-c", PROGRAM / name, "-o", made)
 
     def build(target):
         kernels = ["-O3", "-xhip", f"--offload-arch={target}", *(KERNELS / name for name in sources), "-xnone"]
-        _clang(sdk, *kernels, *objects, f"-L{sdk}/lib", "-lamdhip64", "-o", folder / target)
+        _clang(sdk, *kernels, *objects, *flags, f"-L{sdk}/lib", "-lamdhip64", "-o", folder / target)
         return folder / target
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
