@@ -6,19 +6,19 @@ from pathlib import Path
 
 import debian_sid
 import gemm_programs
+import kernel_counts
 from gemm_programs import Product
+from kernel_counts import MULTIPROCESSORS, print_row
 from measuring import BABS, measure
 
-# Each product, with the multiply-adds that an instruction of a lane should do on gfx1031 and on gfx1103.
-GOALS = {
-    Product("f32", "f32", "NN", 1024, 1024, 512): (0.85, 1.0),
-    Product("f16", "f16", "TN", 1024, 1024, 512): (1.6, 12),
-    Product("bf16", "bf16", "TN", 1024, 1024, 512): (0.8, 12),
-    Product("f16", "f16", "NN", 1000, 770, 330): (1.4, 5),
-    Product("f16", "f16", "TN", 4096, 1, 4096): (0.5, 0.5),
-    Product("f32", "f32", "NT", 77, 1024, 64, batches=8): (0.45, 0.45),
-}
-MULTIPROCESSORS = {"gfx1031": 20, "gfx1103": 6}  # an RX 6700 XT's and a 780M's, by which our kernels are chosen
+PRODUCTS = [
+    Product("f32", "f32", "NN", 1024, 1024, 512),
+    Product("f16", "f16", "TN", 1024, 1024, 512),
+    Product("bf16", "bf16", "TN", 1024, 1024, 512),
+    Product("f16", "f16", "NN", 1000, 770, 330),
+    Product("f16", "f16", "TN", 4096, 1, 4096),
+    Product("f32", "f32", "NT", 77, 1024, 64, batches=8),
+]
 NEIGHBOURS = {"gfx1031": "gfx1030", "gfx1103": "gfx1100"}  # the nearest targets that Tensile has
 
 
@@ -70,26 +70,19 @@ def name_of(product):
     return f"{product.input} {product.layout} {product.m} x {product.n} x {product.k}{batches}"
 
 
-def print_row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def print_tables(sdk, ours, tensile):
     """`ours` has a command for each target, and `tensile` is the command that uses Debian's rocBLAS."""
     details = ["LDS bytes", "global bytes", "conflicts", "registers", "spilled", "waves"]
-    for column, (target, neighbour) in enumerate(NEIGHBOURS.items()):
+    for target, neighbour in NEIGHBOURS.items():
         print(f"\n{target}, and in brackets Tensile on {neighbour}:\n")
-        print_row("m x n x k", "multiply-adds", "goal", "met", *details)
-        print("|---" * (4 + len(details)) + "|")
-        for product, goals in GOALS.items():
+        print_row("m x n x k", "multiply-adds", *details)
+        print("|---" * (2 + len(details)) + "|")
+        for product in PRODUCTS:
             mine = count(sdk, target, [ours[target]], replace(product, multiprocessors=MULTIPROCESSORS[target]))
             theirs = count(sdk, neighbour, tensile, product)
-            share = mine.per_instruction / goals[column]
             print_row(
                 name_of(product),
                 f"{mine.per_instruction:.3g} ({theirs.per_instruction:.3g})",
-                str(goals[column]),
-                "yes" if share >= 1 else f"no, by {1 - share:.1%}",
                 *(f"{a} ({b})" for a, b in zip(mine.cells(), theirs.cells(), strict=True)),
             )
 
@@ -105,6 +98,7 @@ def main():
         folder = Path(name)
         measure(*BABS, "-C", folder, "build", "hip", "roctracer", "--gfx", "gfx1100", "--install-deps")
         sdk = folder / "sdk"
+        kernel_counts.print_tables(sdk, kernel_counts.build(sdk, folder))
         root = debian_sid.unpack(folder / "debian", "librocblas4", "librocblas-dev")
         print_tables(sdk, gemm_programs.build_alone(sdk, folder, NEIGHBOURS), tensile_command(sdk, folder, root))
 

@@ -75,20 +75,24 @@ def test_bench_refuses_an_emulated_gpu_and_says_when_there_is_none(sdk, target):
     assert "babs doctor" in subprocess.run(["env", "ROCR_VISIBLE_DEVICES=-1", *bench], **options).stderr
 
 
-def test_bench_can_time_products(sdk, target):
+def test_bench_can_time_products(sdk, target, require):
     """Below the command, which would refuse the emulator."""
+    require("tiled_kernels")
     script = f"""if True:
         import json, pathlib
-        from rocmbuild.gpu_timing.products import Product, describe, time_products
+        from rocmbuild.gpu_timing.products import describe, time_products
+        from rocmbuild.gpu_timing.work import Attention, Convolution, Product
         products = [Product("f16", "TN", 99, 70, 50), Product("f32", "NT", 9, 1, 8, 2)]
-        run = time_products(pathlib.Path({str(sdk)!r}), 0, products)
+        others = [Attention("f16", 1, 1, 9, 8), Convolution("f32", 1, 3, 4, 5, 3, wanted="weights")]
+        run = time_products(pathlib.Path({str(sdk)!r}), 0, products, others)
         print(json.dumps([run, describe(run)]))
     """
     command = [sdk / "bin/gpu-emulator", target, "--", sys.executable, "-c", script]
     run, (title, _, rows) = json.loads(subprocess.check_output(command, timeout=300))
     assert target in title
-    assert [row[0] for row in rows] == ["f16 TN 99 x 70 x 50", "f32 NT 9 x 1 x 8, 2 batches"]
+    assert [row[0] for row in rows[:2]] == ["f16 TN 99 x 70 x 50", "f32 NT 9 x 1 x 8, 2 batches"]
     assert all(0 < row[key] < row["peak_tflops"] for row in run["results"] for key in ("tflops", "untiled_tflops"))
+    assert [0 < row["tflops"] < row["peak_tflops"] for row in run["kernels"]] == [True, True]
 
 
 # rocBLAS's own tests, as Debian builds them: a seeded sample of each function's quick cases, of all types.

@@ -132,7 +132,7 @@ def products(
     prefix: PrefixFlag = None,
     json: Json = False,
 ) -> None:
-    """Time rocBLAS's matrix products, with the tiled kernels and without, against the GPU's peak."""
+    """Time rocBLAS's matrix products, and the SDK's attention and convolutions, against the GPU's peak."""
     cases.refuse_emulation()
     run = time_products(open_sdk(prefix=prefix).prefix.root, gpu)
     if json:

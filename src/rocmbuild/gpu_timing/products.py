@@ -1,4 +1,4 @@
-"""Times rocBLAS's matrix products on a GPU, with the tiled kernels and without, against the GPU's peak."""
+"""Times rocBLAS's products with the tiled kernels and without, and attention and convolutions, against the peak."""
 
 import json
 import subprocess
@@ -6,22 +6,12 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
 
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.gpu.targets import processor
+from rocmbuild.gpu_timing.work import Attention, Convolution, Product, Work, words_of
 from rocmbuild.records import Record
 from rocmbuild.sdk.generated import sdk_environment
-
-
-class Product(NamedTuple):
-    type: str
-    layout: str
-    m: int
-    n: int
-    k: int
-    batches: int = 1
-
 
 PRODUCTS = [
     Product("f32", "NN", 4096, 4096, 4096),
@@ -31,6 +21,18 @@ PRODUCTS = [
     Product("f16", "NN", 1000, 770, 330),
     Product("f16", "TN", 4096, 1, 4096),
     Product("f32", "NT", 77, 1024, 64, 8),
+    Product("f16", "TN", 4096, 32, 14336),
+    Product("f32", "NT", 768, 768, 16384),
+]
+OTHERS: list[Work] = [
+    Attention("f16", 2, 10, 4096, 64),
+    Attention("f16", 1, 32, 4096, 128, "causal"),
+    Attention("f32", 2, 8, 4096, 40),
+    Convolution("f16", 2, 320, 320, 64, 3),
+    Convolution("f16", 2, 320, 320, 64, 3, format="NHWC"),
+    Convolution("f32", 12, 128, 128, 28, 3),
+    Convolution("f32", 12, 128, 128, 28, 3, wanted="input"),
+    Convolution("f32", 12, 128, 128, 28, 3, wanted="weights"),
 ]
 
 # Operations in a clock with fp32 sums, for each of what HIP calls multiprocessors: on RDNA, pairs of compute units.
@@ -54,22 +56,41 @@ def peak_tflops(target: str, multiprocessors: int, kilohertz: int, type_: str) -
     return rates[type_] * multiprocessors * kilohertz / 1e9
 
 
-def time_products(sdk: Path, gpu: int, products: Sequence[Product] = PRODUCTS) -> Record:
+def time_products(
+    sdk: Path, gpu: int, products: Sequence[Product] = PRODUCTS, others: Sequence[Work] = OTHERS
+) -> Record:
+    """`others` are timed only if the SDK has the library of tiled kernels."""
     if not (sdk / "lib/librocblas.so").exists():
         raise BabsError(Reason.NO_SDK, f"the SDK in {sdk} has no rocBLAS", "Run `babs build rocBLAS`.")
     env = sdk_environment(sdk)
     with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "products"), Path(__file__).with_suffix(".cpp")
-        _run([sdk / "bin/hipcc", source, "-lrocblas", "-o", program], env)
-        command: list[str | Path] = [program, str(gpu), *(str(field) for product in products for field in product)]
-        (name, tiled), (_, plain) = (_run(command, {**env, "ROCBLAS_TILED_GEMM": on}).splitlines()[-2:] for on in "10")
-    facts = json.loads(tiled)
-    results = []
-    for product, *times in zip(products, facts.pop("milliseconds"), json.loads(plain)["milliseconds"], strict=True):
-        with_tiles, without = (2 * product.m * product.n * product.k * product.batches / ms / 1e9 for ms in times)
-        peak = peak_tflops(**facts, type_=product.type)
-        results.append({**product._asdict(), "tflops": with_tiles, "untiled_tflops": without, "peak_tflops": peak})
-    return {"name": name, **facts, "results": results}
+
+        def build(name: str, library: str) -> Path:
+            sources = [Path(__file__).with_name(f"{each}.cpp") for each in ("timing", name)]
+            _run([sdk / "bin/hipcc", *sources, f"-l{library}", "-o", Path(folder, name)], env)
+            return Path(folder, name)
+
+        program = build("products", "rocblas")
+        facts, tiled = _time(program, gpu, products, {**env, "ROCBLAS_TILED_GEMM": "1"})
+        _, untiled = _time(program, gpu, products, {**env, "ROCBLAS_TILED_GEMM": "0"})
+        results = [{**row, "untiled_tflops": other["tflops"]} for row, other in zip(tiled, untiled, strict=True)]
+        has_library = (sdk / "lib/libtiled_kernels.so").exists()
+        kernels = _time(build("kernels", "tiled_kernels"), gpu, others, env)[1] if has_library else []
+    return {**facts, "results": results, "kernels": kernels}
+
+
+def _time(program: Path, gpu: int, works: Sequence[Work], env: Mapping[str, str]) -> tuple[Record, list[Record]]:
+    """The GPU's facts, and a row for each work."""
+    name, text = _run([program, str(gpu), *map(words_of, works)], env).splitlines()[-2:]
+    facts = json.loads(text)
+    rows = []
+    for work, milliseconds in zip(works, facts.pop("milliseconds"), strict=True):
+        rates = {
+            "tflops": 2 * work.multiply_adds() / milliseconds / 1e9,
+            "peak_tflops": peak_tflops(**facts, type_=work.type),
+        }
+        rows.append({"work": str(work), **work._asdict(), **rates})
+    return {"name": name, **facts}, rows
 
 
 def describe(run: Record) -> tuple[str, list[str], list[list[str]]]:
@@ -78,13 +99,13 @@ def describe(run: Record) -> tuple[str, list[str], list[list[str]]]:
         f"{run['name']} ({run['target']}), {run['multiprocessors']} multiprocessors at {run['kilohertz'] // 1000} MHz"
     )
     rows = []
-    for row in run["results"]:
-        batches = f", {row['batches']} batches" if row["batches"] > 1 else ""
-        cells = ["{type} {layout} {m} x {n} x {k}".format(**row) + batches]
-        for tflops in (row["tflops"], row["untiled_tflops"]):
-            cells += [f"{tflops:.3g}", f"{tflops / row['peak_tflops']:.0%}" if row["peak_tflops"] else ""]
+    for row in [*run["results"], *run["kernels"]]:
+        cells = [row["work"]]
+        for tflops in (row["tflops"], row.get("untiled_tflops")):
+            share = f"{tflops / row['peak_tflops']:.0%}" if tflops and row["peak_tflops"] else ""
+            cells += [f"{tflops:.3g}" if tflops else "", share]
         rows.append(cells)
-    return title, ["m x n x k", "TFLOP/s", "of peak", "with ROCBLAS_TILED_GEMM=0", "of peak"], rows
+    return title, ["work", "TFLOP/s", "of peak", "with ROCBLAS_TILED_GEMM=0", "of peak"], rows
 
 
 def _run(command: Sequence[str | Path], env: Mapping[str, str]) -> str:
