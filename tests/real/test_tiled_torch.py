@@ -14,4 +14,4 @@ def test_it_agrees_with_pytorch(request, built, require, cases):
     emulator = [sdk / "bin/gpu-emulator", (sdk / ".info/gpu-targets").read_text().split()[0], "--"]
     program = [given or sdk / "bin/python", ROOT / "tests/real/kernels/through_torch.py", cases]
     command = ["env", f"PYTHONPATH={package.parent}", *emulator, *program]
-    assert subprocess.check_output(command, text=True, timeout=500).startswith("ok")
+    assert subprocess.check_output(command, text=True, timeout=500).splitlines()[-1].startswith("ok")
