@@ -15,18 +15,29 @@ ALWAYS = {
     "overrun": "write outside an allocation: 4 bytes at offset 4000 of an allocation of 4000 bytes",
     "byte": "write outside an allocation: 1 byte at offset 3000001 of an allocation of 3000001 bytes",
     "pinned": "write outside an allocation: 1 byte at offset 10 of an allocation of 10 bytes",
+    "page": "access outside an allocation: 1 byte at offset 4096 of an allocation of 4096 bytes",
+    "registered": "write outside an allocation: 1 byte at offset 40 of an allocation of 40 bytes",
+    "before_registered": "write outside an allocation: 1 byte at offset -1 of an allocation of 40 bytes",
+    "unregistered": "use of freed memory: 1 byte at offset 0 of an allocation of 40 bytes",
     "freed": "use of freed memory: 4 bytes at offset 0 of an allocation of 256 bytes",
+}
+POOLED = {
+    "pool_freed": "use of freed memory: 1 byte at offset 0 of an allocation of 4400 bytes",
+    "pool_overrun": "write outside an allocation: 1 byte at offset 4000 of an allocation of 4000 bytes",
 }
 CHECKED = {
     "overread": "read outside an allocation: 4 bytes at offset 400 of an allocation of 400 bytes",
     "scalar_overread": "read outside an allocation: 4 bytes at offset 400 of an allocation of 400 bytes",
     "unwritten": "read of memory that was never written: 4 bytes at offset 0 of an allocation of 512 bytes",
     "unwritten_counter": "read of memory that was never written: 4 bytes at offset 0 of an allocation of 4 bytes",
-    **dict.fromkeys(["race", "byte_race", "reuse", "two_writers", "histogram"], "race in LDS"),
+    "pool_unwritten": "read of memory that was never written: 4 bytes at offset 0 of an allocation of 4000 bytes",
+    "unwritten_member": "read of memory that was never written: 4 bytes at offset 28 of an allocation of 64 bytes",
+    **dict.fromkeys(["skip_barrier", "race", "byte_race", "reuse", "two_writers", "histogram"], "race in LDS"),
     **dict.fromkeys(["waves_skip_barrier", "lanes_skip_barrier", "barrier_in_loop"], "only part of the workgroup"),
     **dict.fromkeys(["pinned_atomic", "managed_atomic"], "this atomic does nothing"),
 }
-RIGHT = sorted([*ALWAYS, *CHECKED, "lookalikes", "grid_barrier", "fork"])
+MISTAKES = ALWAYS | POOLED | CHECKED
+RIGHT = sorted([*MISTAKES, "lookalikes", "grid_barrier", "fork"])
 
 
 @pytest.fixture(scope="module")
@@ -49,11 +60,11 @@ def lines_reported(output):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("name", ALWAYS | CHECKED)
+@pytest.mark.parametrize("name", MISTAKES)
 def test_a_mistake_is_reported_at_its_line(sdk, program, name, target):
-    options = f"--check {target}" if name in CHECKED else target
+    options = target if name in ALWAYS else f"--check {target}"
     output = emulate(sdk, options, program, name, "wrong", status=FAILED)
-    assert output.startswith(f"gpu-emulator: {(ALWAYS | CHECKED)[name]}"), output
+    assert output.startswith(f"gpu-emulator: {MISTAKES[name]}"), output
     assert lines_reported(output) == lines_marked(name) != set(), output
     assert passed(output) == ([name] if name in CHECKED else [])  # only --check's findings let the program go on
 
@@ -74,6 +85,13 @@ def test_a_race_names_both_threads_in_whatever_order_they_ran(sdk, program, orde
 def test_a_child_process_fails_the_run(sdk, program):
     output = emulate(sdk, "gfx1100", "sh", "-c", '"$0" overrun wrong 2>/dev/null; true', program, status=FAILED)
     assert output.endswith("\n  stopped overrun(int*, int)\n")
+
+
+def test_an_outer_emulator_checks_an_inner_one(sdk, program, tmp_path):
+    inner = ["sh", "-c", '"$0" gfx906 -- "$1" race wrong; true', sdk / "bin/gpu-emulator", program]
+    assert "race in LDS" in emulate(sdk, "--check gfx1100", *inner, status=FAILED)
+    (tmp_path / "known").write_text("race *\n")
+    assert emulate(sdk, "--check --suppress known gfx1100", *inner, cwd=tmp_path) == "ok race\n"
 
 
 def test_suppressions(sdk, program, tmp_path):

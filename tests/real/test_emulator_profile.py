@@ -72,6 +72,13 @@ def test_the_table_and_the_trace_say_that_counts_are_not_times(babs, compiled, t
     assert compiled[0].read_bytes().startswith(b"\x7fELF")
 
 
+def test_a_crash_is_named(built):
+    command = [ROOT / "babs", "-C", built, "profile", "--emulate", "gfx1100", "--", "sh", "-c", "kill -KILL $$"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 137
+    assert "A signal ended the command (Killed)" in done.stderr
+
+
 def test_a_card_gets_times(babs, built, compiled, tmp_path):
     """babs itself runs under the emulator, which so stands for a card."""
     card, trace = [built / "sdk/bin/gpu-emulator", "gfx1100", "--"], tmp_path / "trace.json"

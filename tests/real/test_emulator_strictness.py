@@ -23,7 +23,7 @@ def faults(built, program):
 @pytest.mark.parametrize(
     ("name", "message", "kernel", "instruction"),
     [
-        ("read_past_the_end", "unmapped address .* offset 4096 of an allocation of 4096", "", "global_load_b32"),
+        ("read_past_the_end", "outside an allocation: .* offset 4096 of an allocation of 4096", "", "global_load_b32"),
         ("write_through_null", "unmapped address 0x8\n", "", "flat_store_b32"),
         ("host_pointer", "unmapped address", "write_first", "global_store_b32"),
         ("freed_pointer", "use of freed memory", "write_first", "global_store_b32"),

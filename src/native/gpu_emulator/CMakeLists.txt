@@ -45,7 +45,7 @@ target_compile_options(kernel_recorder PRIVATE -fno-exceptions -fno-threadsafe-s
 install(TARGETS kernel_recorder DESTINATION ${private_lib})
 
 add_library(portable OBJECT
-  check/barriers.cpp check/checker.cpp report/debugger.cpp report/report.cpp report/source_lines.cpp
+  check/barriers.cpp check/checker.cpp check/loads.cpp report/debugger.cpp report/report.cpp report/source_lines.cpp
   driver/aql_queue.cpp driver/driver.cpp driver/events.cpp driver/gpu.cpp driver/memory.cpp driver/poller.cpp
   driver/sdma_queue.cpp
   dispatch/dispatch.cpp dispatch/kernel.cpp dispatch/statistics.cpp dispatch/thread_pool.cpp

@@ -60,14 +60,17 @@ def profile(
     with tempfile.TemporaryDirectory(prefix="babs-profile-") as folder:
         recording = Recording(context.prefix.root, Path(folder), is_emulated=bool(emulate))
         launcher = emulator.command_prefix(recording.sdk, emulate, stats=recording.stats_file) if emulate else []
-        status = _run([*launcher, *command], recording.environment(environment), keep_stdout_clear=json)
+        ending = _run([*launcher, *command], recording.environment(environment), keep_stdout_clear=json)
         kernels = recording.kernels()
         if trace:
             trace.write_text(dumps(recording.trace()))
+    status = ending if ending >= 0 else 128 - ending
     if json:
         as_json({"emulated": recording.is_emulated or emulator.is_active(), "status": status, "kernels": kernels})
     else:
         _show(kernels, recording.is_emulated)
+    if ending < 0:
+        say(f"A signal ended the command ({signal.strsignal(-ending)}), so the profile may be incomplete.", sys.stderr)
     raise typer.Exit(status)
 
 
@@ -82,14 +85,14 @@ def _require_place_for(trace: Path) -> None:
 
 
 def _run(command: list[str], environment: Mapping[str, str], keep_stdout_clear: bool) -> int:
-    """Ctrl-C ends only the command, so that a server can be profiled too."""
+    """Ctrl-C ends only the command, so that a server can be profiled too. A signal gives a negative result."""
     with subprocess.Popen(command, env=environment, stdout=sys.stderr if keep_stdout_clear else None) as child:
         on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
         on_terminate = signal.signal(signal.SIGTERM, lambda *_: child.terminate())
         status = child.wait()
     signal.signal(signal.SIGINT, on_interrupt)
     signal.signal(signal.SIGTERM, on_terminate)
-    return status if status >= 0 else 128 - status
+    return status
 
 
 def _show(kernels: list[dict[str, Any]], is_emulated: bool) -> None:

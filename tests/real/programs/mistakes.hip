@@ -13,12 +13,12 @@ __global__ void overrun(int* x, int count) {
 }
 
 __global__ void overrun_by_a_byte(char* x, int at) {
-  x[at] = 1;  // at byte, pinned
+  x[at] = 1;  // at byte, pinned, page, registered, before_registered, unregistered, pool_freed, pool_overrun
 }
 
 __global__ void overread(const int* x, int* y, int count) {
   int value = 0;
-  if (threadIdx.x < count) value = x[threadIdx.x];  // at overread, unwritten
+  if (threadIdx.x < count) value = x[threadIdx.x];  // at overread, unwritten, pool_unwritten
   y[threadIdx.x] = value;
 }
 
@@ -68,8 +68,16 @@ __global__ void histogram(int* x) {
 }
 
 __global__ void skip_barrier(int* x, int count) {
+  __shared__ int shared[128];
+  shared[threadIdx.x] = threadIdx.x;  // at skip_barrier
+  if (threadIdx.x < count) __syncthreads();
+  x[threadIdx.x] = shared[threadIdx.x % 64];  // at skip_barrier
+}
+
+__global__ void skip_first_barrier(int* x, int count) {
   if (threadIdx.x < count) __syncthreads();  // at waves_skip_barrier, lanes_skip_barrier
-  x[threadIdx.x] = 1;                        // at waves_skip_barrier, lanes_skip_barrier
+  x[threadIdx.x] = 1;
+  __syncthreads();  // at waves_skip_barrier, lanes_skip_barrier
 }
 
 __global__ void barrier_in_loop(int* x, int count) {
@@ -80,6 +88,16 @@ __global__ void barrier_in_loop(int* x, int count) {
 
 __global__ void set_bit(int* x) {
   __hip_atomic_fetch_or(x, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // at pinned_atomic, managed_atomic
+}
+
+struct Node {
+  int key, children[7];
+};
+
+__global__ void set_key(Node* nodes) { nodes[threadIdx.x].key = 1; }
+
+__global__ void add_member(const int* __restrict__ x, int* __restrict__ y, int at) {
+  y[threadIdx.x] = x[at + threadIdx.x] + 1;  // at unwritten_member
 }
 
 // These are right, although each looks like one of the mistakes.
@@ -95,6 +113,31 @@ __global__ void return_early(int* x, int count) {
   }
   x[0] = shared[0];
 }
+
+// The compiler merges the two stores into one, which follows the barrier.
+__global__ void write_and_return(int* x, int count) {
+  __shared__ int shared[128];
+  if (threadIdx.x >= count) {
+    x[threadIdx.x] = 0;
+    return;
+  }
+  shared[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  x[threadIdx.x] = shared[threadIdx.x ^ 1];
+}
+
+__global__ void copy_node(const Node* __restrict__ from, Node* __restrict__ to, Node* __restrict__ first) {
+  to[threadIdx.x] = from[threadIdx.x];
+  *first = *from;
+}
+
+// The load is widened to a word, which begins before the memory.
+__global__ void read_letter(const char* __restrict__ text, int* __restrict__ x) { x[threadIdx.x] = *text; }
+
+struct Fields {
+  unsigned low : 3, high : 29;
+};
+__global__ void set_field(Fields* x) { x[threadIdx.x].low = threadIdx.x; }
 
 // The compiler cannot know that all threads take the outer branch, and it ends both branches after the barrier.
 __global__ void barrier_after_branch(int* x, const int* counts) {
@@ -171,6 +214,39 @@ void use_freed(bool wrong) {
   overrun<<<1, 64>>>(wrong ? old : newest, 64);
 }
 
+char* registered(bool stays) {
+  char *on_host = static_cast<char*>(std::aligned_alloc(4096, 4096)) + 101, *on_device;
+  CHECK(hipHostRegister(on_host, 40, 0));
+  CHECK(hipHostGetDevicePointer(reinterpret_cast<void**>(&on_device), on_host, 0));
+  if (!stays) CHECK(hipHostUnregister(on_host));
+  return on_device;
+}
+
+// A block that has been written and freed, and is then taken again with a smaller size.
+template <class T = char>
+T* pooled(bool is_taken_again) {
+  T *old, *again;
+  CHECK(hipMallocAsync(&old, 4400, 0));
+  CHECK(hipMemsetAsync(old, 0, 4400, 0));
+  CHECK(hipFreeAsync(old, 0));
+  if (!is_taken_again) return old;
+  CHECK(hipMallocAsync(&again, 4000, 0));
+  CHECK(again != old);
+  return again;
+}
+
+void read_pooled(bool wrong) {
+  int *y = fresh(1), *x = pooled<int>(true);
+  if (!wrong) CHECK(hipMemsetAsync(x, 0, 4, 0));
+  overread<<<1, 1>>>(x, y, 1);
+}
+
+void use_member(bool wrong) {
+  Node* nodes = fresh<Node>(2);
+  set_key<<<1, 2>>>(nodes);
+  add_member<<<1, 1>>>(&nodes->key, fresh(1), wrong ? 7 : 8);
+}
+
 void use_managed(bool wrong) {
   int* x;
   CHECK(hipMallocManaged(&x, sizeof(int)));
@@ -180,6 +256,12 @@ void use_managed(bool wrong) {
 void run_lookalikes(bool) {
   return_early<<<1, 128>>>(fresh(1), 64);
   return_early<<<1, 128>>>(fresh(1), 128);
+  for (int count : {50, 64}) write_and_return<<<1, 128>>>(fresh(128), count);
+  Node* nodes = fresh<Node>(2);
+  set_key<<<1, 2>>>(nodes);
+  copy_node<<<1, 2>>>(nodes, fresh<Node>(2), fresh<Node>(1));
+  read_letter<<<1, 1>>>(registered(true), fresh(1));
+  set_field<<<1, 4>>>(fresh<Fields>(4));
   barrier_after_branch<<<1, 128>>>(fresh(128), zeros(128));
   share_a_word<<<1, 128>>>(fresh(128));
   peek_before_atomic<<<1, 128>>>(fresh(128));
@@ -212,6 +294,14 @@ int main(int count, char** arguments) {
       {"overrun", [](bool wrong) { overrun<<<1, 1024>>>(fresh(1000), wrong ? 1024 : 1000); }},  // launches overrun
       {"byte", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(fresh<char>(3'000'001), 3'000'000 + wrong); }},
       {"pinned", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(pinned<char>(10), 9 + wrong); }},
+      {"page", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(fresh<char>(4096), 4095 + wrong); }},
+      {"registered", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(registered(true), 39 + wrong); }},
+      {"before_registered", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(registered(true), -wrong); }},
+      {"unregistered", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(registered(!wrong), 0); }},
+      {"pool_freed", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(pooled(!wrong), 0); }},
+      {"pool_overrun", [](bool wrong) { overrun_by_a_byte<<<1, 1>>>(pooled(true), 3999 + wrong); }},
+      {"pool_unwritten", read_pooled},
+      {"unwritten_member", use_member},
       {"freed", use_freed},
       {"overread", [](bool wrong) { overread<<<1, 128>>>(zeros(100), fresh(128), 100 + wrong); }},
       {"scalar_overread", [](bool wrong) { read_one<<<1, 1>>>(zeros(100), fresh(1), 99 + wrong); }},
@@ -222,8 +312,9 @@ int main(int count, char** arguments) {
       {"reuse", TWINS(reuse)},
       {"two_writers", TWINS(two_writers)},
       {"histogram", TWINS(histogram)},
-      {"waves_skip_barrier", [](bool wrong) { skip_barrier<<<1, 128>>>(fresh(128), wrong ? 64 : 128); }},
-      {"lanes_skip_barrier", [](bool wrong) { skip_barrier<<<1, 32>>>(fresh(32), wrong ? 16 : 32); }},
+      {"skip_barrier", [](bool wrong) { skip_barrier<<<1, 128>>>(fresh(128), wrong ? 64 : 128); }},
+      {"waves_skip_barrier", [](bool wrong) { skip_first_barrier<<<1, 128>>>(fresh(128), wrong ? 64 : 128); }},
+      {"lanes_skip_barrier", [](bool wrong) { skip_first_barrier<<<1, 32>>>(fresh(32), wrong ? 16 : 32); }},
       {"barrier_in_loop", [](bool wrong) { barrier_in_loop<<<1, 128>>>(fresh(128), wrong ? 192 : 256); }},
       {"pinned_atomic", [](bool wrong) { set_bit<<<1, 1>>>(wrong ? pinned(1) : zeros(1)); }},
       {"managed_atomic", use_managed},

@@ -8,8 +8,6 @@
 namespace emulator {
 namespace {
 
-constexpr size_t most_stores_kept = 1024;
-
 Step step_of(const Wave& wave, u64 lanes) { return {nullptr, wave.current, wave.index, u32(std::countr_zero(lanes))}; }
 
 bool is_waiting(const Wave& wave) { return wave.state == Wave::State::at_barrier; }
@@ -28,28 +26,8 @@ void Barriers::start(const GroupPlace& group, std::span<const Wave> waves) {
   group_ = &group;
   waves_ = waves;
   records_.resize(waves.size());
-  last_stores_.clear();
   is_out_of_step_ = false;
-  for (const Wave& wave : waves) {
-    Record& record = records_[wave.index];
-    record.present = wave.exec(), record.absent = 0;
-    record.stores.clear();
-  }
-}
-
-void Barriers::store(const Wave& wave) {
-  Record& record = records_[wave.index];
-  u64 lanes = wave.exec();
-  if (record.stores.size() == most_stores_kept) record.stores.pop_back();
-  record.stores.push_back(step_of(wave, lanes));
-  if (!(lanes & record.present)) return;
-  if (lanes & record.absent) report(record.missed, step_of(wave, lanes & record.absent));
-  for (const auto& [missed, last_store] : last_stores_)
-    if (last_store.instruction == wave.current) report(missed, last_store);
-}
-
-bool Barriers::has_stored_at(const Wave& wave, const Instruction* instruction) const {
-  return std::ranges::count(records_[wave.index].stores, instruction, &Step::instruction);
+  for (const Wave& wave : waves) records_[wave.index] = {.present = wave.exec()};
 }
 
 void Barriers::pass() {
@@ -65,14 +43,7 @@ void Barriers::pass() {
     if (!record.absent) record.missed = barrier;
     record.absent |= record.present & ~here;
     record.present &= here;
-
-    if (wave.state != Wave::State::ended || record.stores.empty()) continue;
-    // In a loop, a store that comes before this barrier also comes after it.
-    const Step& last = record.stores.back();
-    auto came_by = [&](const Wave& other) { return is_waiting(other) && has_stored_at(other, last.instruction); };
-    if (std::ranges::none_of(waves_, came_by)) last_stores_.push_back({barrier, last});
   }
-  for (Record& record : records_) record.stores.clear();
 }
 
 void Barriers::report(const Step& missed, const Step& elsewhere) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "check/loads.h"
 #include "driver/gpu.h"
 
 namespace emulator {
@@ -17,6 +18,13 @@ bool is_contiguous(u8* const* at, u32 lanes, u32 bytes) {
 void mark_written(u8* marks, u32 bytes) {
   if (bytes % 4) return void(std::memset(marks, 1, bytes));
   for (u32 i = 0; i < bytes; i += 4) *reinterpret_cast<volatile u32*>(marks + i) = 0x01010101;
+}
+
+// A copy of a structure takes in its padding and its unused members, which lie near the members that were written.
+bool is_near_written(const Allocation& allocation, u64 offset) {
+  constexpr u64 reach = 1024;
+  u64 start = offset - std::min(offset, reach), end = std::min(offset + reach, allocation.size);
+  return std::memchr(allocation.written + start, 1, end - start);
 }
 
 }  // namespace
@@ -57,14 +65,17 @@ void Checker::before_access(const Wave& wave, const Allocation& allocation, u8* 
   if (access.reads)
     for_each_lane(lanes, [&](u32 lane) {
       const u8* marks = at[lane] + to_marks;
-      if (*marks || std::count(marks, marks + bytes, 1) || !is_first_finding(*wave.current, Finding::unwritten)) return;
+      if (*marks || std::count(marks, marks + bytes, 1)) return;
+      Fate fate = fate_of_load(wave, group_->launch->gpu.target);
+      if (fate == Fate::masked || (fate == Fate::copied && is_near_written(allocation, at[lane] - allocation.host)))
+        return;
+      if (!is_first_finding(*wave.current, Finding::unwritten)) return;
       report(wave, lane, Finding::unwritten, "read of memory that was never written: " + describe(lane));
     });
   if (access.writes) for_each_lane(lanes, [=](u32 lane) { mark_written(at[lane] + to_marks, bytes); });
 }
 
 void Checker::after_access(const Wave& wave, const Places& places, const Access& access) {
-  if (access.writes && places.whole & ~places.scratch) barriers_.store(wave);
   if (!can_race_ || !places.lds) return;
   if (access.is_atomic)
     races_.atomic(wave, places, access.bytes, access.counts);

@@ -40,6 +40,8 @@ struct DeviceLibrary {
   // What the program has asked of the runtime, which the driver is not told.
   void (*allocated)(const void* start, u64 size);
   void (*freed)(const void* start);
+  void (*taken_from_pool)(const void* start, u64 size);
+  void (*returned_to_pool)(const void* start);
   void (*set_fine_grained)(const void* inside, bool is_fine_grained);
   void (*stored_signal)(u64 signal, u64 value);
 };

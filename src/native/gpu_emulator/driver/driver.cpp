@@ -238,6 +238,8 @@ extern "C"
                                                                               find_drm_device,
                                                                               tell_memory<&Memory::set_exact_size>,
                                                                               tell_memory<&Memory::quarantine>,
+                                                                              tell_memory<&Memory::take_from_pool>,
+                                                                              tell_memory<&Memory::return_to_pool>,
                                                                               tell_memory<&Memory::set_fine_grained>,
                                                                               wait_under_debugger};
 

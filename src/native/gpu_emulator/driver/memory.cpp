@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "common/fault.h"
 
@@ -93,7 +94,7 @@ int Memory::map(u64 handle, Gpu& gpu) {
   auto found = buffers_.find(handle);
   if (found == buffers_.end()) return EINVAL;
   Buffer& buffer = found->second;
-  auto [place, added] = mapped_.insert({{gpu.index, buffer.address}, &buffer});
+  auto [place, added] = mapped_.insert({{gpu.index, buffer.first_page()}, &buffer});
   if (added) buffer.gpus.push_back(&gpu);
   return place->second == &buffer ? 0 : EINVAL;
 }
@@ -108,9 +109,13 @@ int Memory::unmap(u64 handle, Gpu& gpu) {
 
 void Memory::unmap(Buffer& buffer, Gpu& gpu) {
   if (!std::erase(buffer.gpus, &gpu)) return;
-  mapped_.erase({gpu.index, buffer.address});
+  mapped_.erase({gpu.index, buffer.first_page()});
+  forget_pages(buffer, gpu);
+}
+
+void Memory::forget_pages(const Buffer& buffer, Gpu& gpu) {
   for (u64 offset = 0; offset < buffer.mapped_size; offset += page_size)
-    gpu.pages.set(buffer.address + offset, nullptr);
+    gpu.pages.set(buffer.first_page() + offset, nullptr);
 }
 
 u64 Memory::available(const Gpu& gpu) {
@@ -121,7 +126,7 @@ u64 Memory::available(const Gpu& gpu) {
 Memory::Buffer* Memory::find_buffer(u64 address) {
   // It is mostly the newest.
   for (auto each = buffers_.rbegin(); each != buffers_.rend(); ++each)
-    if (address - each->second.address < each->second.mapped_size) return &each->second;
+    if (address - each->second.first_page() < each->second.mapped_size) return &each->second;
   return nullptr;
 }
 
@@ -129,7 +134,11 @@ void Memory::set_exact_size(u64 address, u64 size) {
   std::lock_guard lock(mutex_);
   Buffer* buffer = find_buffer(address);
   // The runtime puts several allocations in one buffer if the user has turned its own allocator back on.
-  if (!buffer || buffer->address != address || buffer->mapped_size != align_up(size, page_size)) return;
+  u64 offset = address % page_size;  // only memory that the program has registered begins within a page
+  if (!buffer || buffer->is_programs || buffer->address != address - offset ||
+      buffer->mapped_size != align_up(offset + size, page_size))
+    return;
+  buffer->address += offset, buffer->host += offset;
   buffer->size = size;
   buffer->is_programs = true;
   // The CPU's writes are not seen, so only memory that it cannot reach is followed.
@@ -146,16 +155,34 @@ void Memory::quarantine(u64 address) {
   std::lock_guard lock(mutex_);
   auto last = std::find_if(freed_.rbegin(), freed_.rend(), [=](const Freed& each) { return each.address == address; });
   if (last != freed_.rend() && !last->is_held) {
-    void *wanted = reinterpret_cast<void*>(address),
-         *held = mmap(wanted, last->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *wanted = reinterpret_cast<void*>(last->first_page()),
+         *held = mmap(wanted, last->held_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     last->is_held = held == wanted;  // unless another thread was quicker
-    if (!last->is_held && held != MAP_FAILED) munmap(held, last->size);
+    if (!last->is_held && held != MAP_FAILED) munmap(held, last->held_size());
   }
   for (; freed_.size() > most_freed || freed_bytes_ > most_freed_bytes; freed_.pop_front()) {
     const Freed& oldest = freed_.front();
-    if (oldest.is_held) munmap(reinterpret_cast<void*>(oldest.address), oldest.size);
+    if (oldest.is_held) munmap(reinterpret_cast<void*>(oldest.first_page()), oldest.held_size());
     freed_bytes_ -= oldest.size;
   }
+}
+
+void Memory::take_from_pool(u64 address, u64 size) {
+  std::lock_guard lock(mutex_);
+  Buffer* buffer = find_buffer(address);
+  if (!buffer || !buffer->is_programs || buffer->address != address) return;
+  buffer->size = size;
+  if (!std::exchange(buffer->is_in_pool, false)) return;
+  buffer->fresh.assign(buffer->fresh.size(), true);
+  if (buffer->written) madvise(buffer->written, buffer->mapped_size, MADV_DONTNEED);
+}
+
+void Memory::return_to_pool(u64 address) {
+  std::lock_guard lock(mutex_);
+  Buffer* buffer = find_buffer(address);
+  if (!buffer || !buffer->is_programs || buffer->address != address) return;
+  buffer->is_in_pool = true;
+  for (Gpu* gpu : buffer->gpus) forget_pages(*buffer, *gpu);
 }
 
 const Allocation* Memory::touch(u64 address, u32 gpu_index) {
@@ -163,8 +190,8 @@ const Allocation* Memory::touch(u64 address, u32 gpu_index) {
   auto after = mapped_.upper_bound({gpu_index, address});
   if (after == mapped_.begin() || std::prev(after)->first.first != gpu_index) return nullptr;
   Buffer& buffer = *std::prev(after)->second;
-  u64 offset = address - buffer.address;
-  if (offset >= buffer.mapped_size) return nullptr;
+  u64 offset = address - buffer.first_page();
+  if (offset >= buffer.mapped_size || buffer.is_in_pool) return nullptr;
 
   u64 chunk = offset / chunk_size, start = chunk * chunk_size, end = std::min(start + chunk_size, buffer.mapped_size);
   if (!buffer.fresh.empty() && buffer.fresh[chunk]) {
@@ -172,7 +199,7 @@ const Allocation* Memory::touch(u64 address, u32 gpu_index) {
     buffer.fresh[chunk] = false;
   }
   for (Gpu* gpu : buffer.gpus)
-    for (u64 page = start; page < end; page += page_size) gpu->pages.set(buffer.address + page, &buffer);
+    for (u64 page = start; page < end; page += page_size) gpu->pages.set(buffer.first_page() + page, &buffer);
   return &buffer;
 }
 
@@ -185,14 +212,16 @@ std::string Memory::describe(u64 address, u64 bytes, u32 gpu_index) {
   const Buffer* nearest = nullptr;
   u64 least = 512 << 10;
   for (auto& [handle, buffer] : buffers_) {
-    u64 end = buffer.address + buffer.mapped_size;
-    if (address >= buffer.address && address < end && bytes <= end - address)
+    u64 end = buffer.first_page() + buffer.mapped_size;
+    bool is_inside = address >= buffer.first_page() && address < end && bytes <= end - address;
+    if (is_inside && buffer.is_in_pool) return "use of freed memory: " + buffer.describe(address, bytes);
+    if (is_inside)
       return format("access to unmapped address %#lx, in a buffer that GPU %u may not use", address, gpu_index);
     u64 distance = address < buffer.address ? buffer.address - address : address - std::min(address, end);
-    if (distance < least) least = distance, nearest = &buffer;
+    if (buffer.is_programs && distance < least) least = distance, nearest = &buffer;
   }
-  std::string message = format("access to unmapped address %#lx", address);
-  return nearest ? message + ": " + nearest->describe(address, bytes) : message;
+  if (nearest) return "access outside an allocation: " + nearest->describe(address, bytes);
+  return format("access to unmapped address %#lx", address);
 }
 
 std::string Allocation::describe(u64 start, u64 bytes) const {

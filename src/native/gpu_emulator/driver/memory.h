@@ -36,6 +36,9 @@ class Memory {
   void set_fine_grained(u64 address, bool is_fine_grained);
   // Keeps the addresses of what the runtime has just released from being used again for a long time.
   void quarantine(u64 address);
+  // The pool of hipMallocAsync keeps a freed buffer, and hands it out again for a size that may be smaller.
+  void take_from_pool(u64 address, u64 size);
+  void return_to_pool(u64 address);
 
   // Enters the pages around `address` in a GPU's page table. Null if it is not mapped.
   const Allocation* touch(u64 address, u32 gpu_index);
@@ -46,6 +49,7 @@ class Memory {
   struct Buffer : Allocation {
     u64 mapped_size;
     bool is_programs;  // and not the runtime's own
+    bool is_in_pool;
     bool owns_host;
     u64 file_offset;          // zero if the file does not hold it
     Gpu* video_memory_of;     // null for the host's memory
@@ -55,10 +59,13 @@ class Memory {
 
   struct Freed : Allocation {
     bool is_held;  // its addresses are reserved
+
+    u64 held_size() const { return address % page_size + size; }
   };
 
   Buffer* find_buffer(u64 address);
   void unmap(Buffer& buffer, Gpu& gpu);
+  static void forget_pages(const Buffer& buffer, Gpu& gpu);
 
   int file_;
   u64 file_end_;

@@ -26,12 +26,13 @@ struct Allocation {
   // It is poisoned and entered in page tables a chunk at a time, so that what is never touched costs nothing.
   static constexpr u64 chunk_size = 256 << 10;
 
-  u64 address;
-  u64 size;  // as the program asked for it; the rest of its last page is mapped too
+  // As the program asked for them. The rest of the first and last pages is mapped too.
+  u64 address, size;
   u8* host;
   u8* written;  // under --check, for the program's video memory: whether each byte has been written
   bool is_fine_grained_host_memory;
 
+  u64 first_page() const { return address - address % page_size; }
   u8* place_of(u64 inside) const { return host + (inside - address); }
   // Says where an access lies, in the allocation or near it.
   std::string describe(u64 start, u64 bytes) const;

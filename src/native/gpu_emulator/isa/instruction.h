@@ -14,6 +14,9 @@ class Assembly;
 // Remembers where an address led.
 using Link = std::atomic<const Instruction*>;
 
+// What becomes of a loaded value. It is `copied` or `masked` if it is stored again, and nothing else is done with it.
+enum class Fate : u8 { unknown, used, copied, masked };
+
 class Instruction {
  public:
   virtual ~Instruction() = default;
@@ -21,7 +24,8 @@ class Instruction {
   virtual void run(Wave& wave) const = 0;
 
   mutable Link next = nullptr, branch_target = nullptr;
-  mutable std::atomic<u8> findings = 0;  // a bit for each kind that --check has found here
+  mutable std::atomic<u8> findings = 0;            // a bit for each kind that --check has found here
+  mutable std::atomic<Fate> fate = Fate::unknown;  // of a load, once --check has asked
   Unit unit = Unit::scalar;
   u32 size = 0;
   u64 address = 0;

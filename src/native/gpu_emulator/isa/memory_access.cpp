@@ -53,12 +53,12 @@ u64 place_together(const Wave& wave, u8* piece, u32 size, u32 bytes, Places& pla
 // Compilers widen an aligned load, and do a narrow atomic on the word around it.
 bool is_widened(const Allocation& allocation, u64 address, const Access& access) {
   u32 alignment = std::min(std::bit_ceil(access.bytes), 16u);
-  return (!access.writes || access.is_atomic) && address - allocation.address < allocation.size &&
-         address % alignment == 0;
+  bool overlaps = address + access.bytes > allocation.address && address < allocation.address + allocation.size;
+  return (!access.writes || access.is_atomic) && overlaps && address % alignment == 0;
 }
 
-[[gnu::cold]] void past_the_end(const Wave& wave, const Allocation& allocation, u64 address, const Access& access,
-                                u32 lane) {
+[[gnu::cold]] void out_of_bounds(const Wave& wave, const Allocation& allocation, u64 address, const Access& access,
+                                 u32 lane) {
   if (is_widened(allocation, address, access)) return;
   if (access.writes)
     throw Fault{"write outside an allocation: " + allocation.describe(address, access.bytes), int(lane)};
@@ -72,7 +72,8 @@ void locate_in_memory(const Wave& wave, u64 start, const u32* low, const u32* hi
   u32 leader = std::countr_zero(places.whole);
   const Allocation& allocation = wave.pages->allocation_at(start + pair_of(leader), access.bytes, leader);
   u64 chunk = (start + pair_of(leader) - allocation.address) & -Allocation::chunk_size;
-  u64 origin = allocation.address + chunk - start, size = std::min(Allocation::chunk_size, allocation.size - chunk);
+  u64 origin = allocation.address + chunk - start;
+  u64 size = chunk < allocation.size ? std::min(Allocation::chunk_size, allocation.size - chunk) : 0;
   u32 origin_low = origin, origin_high = origin >> 32;
   u64 others = place_together(wave, allocation.host + chunk, size, access.bytes, places, [=](size_t lane) {
     return (low[lane] - origin_low) | (high[lane] - (low[lane] < origin_low) != origin_high ? ~0u : 0);
@@ -284,8 +285,8 @@ u8* locate_in_memory(const Wave& wave, u64 address, const Access& access, u32 la
   const Allocation& allocation = wave.pages->allocation_at(address, access.bytes, lane);
   u8* at[64];
   at[lane] = allocation.place_of(address);
-  if (address - allocation.address + access.bytes > allocation.size)
-    past_the_end(wave, allocation, address, access, lane);
+  if (address < allocation.address || address - allocation.address + access.bytes > allocation.size)
+    out_of_bounds(wave, allocation, address, access, lane);
   if (wave.checker && address - allocation.address < allocation.size)
     wave.checker->before_access(wave, allocation, at, u64{1} << lane, access);
   return at[lane];

@@ -71,18 +71,23 @@ void preload(const fs::path& root) {
 
 void gather_suppressions(std::vector<std::string> files, const fs::path& root) {
   files.push_back(sdk_folder() / "lib/gpu_emulator/suppressions.txt");
+  if (std::string outer = launcher_file(suppressions_file); fs::exists(outer)) files.push_back(outer);
   std::ofstream all(root / suppressions_file);
   for (const std::string& file : files)
     for (const auto& [kind, kernel] : read_suppressions(file)) all << finding_names[int(kind)] << ' ' << kernel << '\n';
 }
 
 // A process may have hidden its reports or its exit status, so they are listed again. Returns whether there were any.
-bool list_findings(const fs::path& root) {
+bool list_findings(const fs::path& root, const std::string& outer_findings) {
   std::set<std::string> lines;
   std::ifstream file(root / findings_file);
   for (std::string line; std::getline(file, line);) lines.insert(line);
   if (!lines.empty()) std::fputs("gpu-emulator: the run failed, because of these kernels:\n", stderr);
   for (const std::string& line : lines) std::fprintf(stderr, "  %s\n", line.c_str());
+  if (!lines.empty() && !outer_findings.empty()) {
+    std::ofstream outer(outer_findings, std::ios::app);
+    for (const std::string& line : lines) outer << line + '\n' << std::flush;
+  }
   return !lines.empty();
 }
 
@@ -98,15 +103,20 @@ std::string start_statistics(const std::string& file) {
   return fs::absolute(file);
 }
 
+// Inside another gpu-emulator, the outer one's options hold too.
 void set_environment(const Options& options, const fs::path& root) {
   preload(root);
-  setenv(root_variable, root.c_str(), true);
-  setenv(targets_variable, options.target_ids.c_str(), true);
-  setenv(check_variable, options.checks ? "1" : "", true);
   gather_suppressions(options.suppression_files, root);
   fs::create_symlink(sdk_folder() / "lib/llvm/bin/llvm-symbolizer", root / symbolizer_file);
-  setenv(seed_variable, options.seed.c_str(), true);
-  setenv(statistics_variable, start_statistics(options.statistics_file).c_str(), true);
+  bool is_nested = is_set(root_variable);
+  auto set_option = [=](const char* variable, const std::string& value) {
+    setenv(variable, value.c_str(), !is_nested || !value.empty());
+  };
+  set_option(check_variable, options.checks ? "1" : "");
+  set_option(seed_variable, options.seed);
+  set_option(statistics_variable, start_statistics(options.statistics_file));
+  setenv(root_variable, root.c_str(), true);
+  setenv(targets_variable, options.target_ids.c_str(), true);
   // Each allocation gets pages of its own with a megabyte of unmapped addresses around them, so that overruns fault.
   setenv("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1", false);
   setenv("HSA_SVM_GUARD_PAGES", "256", false);
@@ -143,10 +153,11 @@ int launch(const Options& options) {
   check_host();
   TemporaryFolder root;
   write_topology(root.path, options);
+  std::string outer_findings = launcher_file(findings_file);
   set_environment(options, root.path);
   int status = run(options.command);
   bool was_interrupted = WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM);
-  return list_findings(root.path) && !was_interrupted ? W_EXITCODE(status_kernel_stopped, 0) : status;
+  return list_findings(root.path, outer_findings) && !was_interrupted ? W_EXITCODE(status_kernel_stopped, 0) : status;
 }
 
 // Ends as the command did, which a shell needs to see to stop a script at Ctrl-C.

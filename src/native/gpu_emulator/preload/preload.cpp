@@ -88,6 +88,38 @@ int open_file(int folder, const char* path, int flags, va_list rest) {
 
 const DrmDevice* drm_device(amdgpu_device_handle handle) { return reinterpret_cast<const DrmDevice*>(handle); }
 
+// HIP's own header would need its platform's macros and the C++ library.
+extern "C" int hipHostGetDevicePointer(void** on_device, void* on_host, unsigned flags);
+extern "C" int hipStreamIsCapturing(void* stream, int* status);
+extern "C" int hipLaunchHostFunc(void* stream, void (*function)(void*), void* argument);
+
+// Null if the memory is not registered.
+void* device_address(void* on_host) {
+  void* on_device;
+  return device && !ORIGINAL(hip_library, hipHostGetDevicePointer)(&on_device, on_host, 0) ? on_device : nullptr;
+}
+
+// A block of a pool changes hands when its stream comes to that point. A size of zero gives it back.
+// Only --check follows this, since it makes the stream wait for the host.
+void change_hands(void* stream, void* start, size_t size) {
+  const char* checks = getenv(check_variable);
+  if (!device || !start || !checks || !*checks) return;
+  if (int captures; ORIGINAL(hip_library, hipStreamIsCapturing)(stream, &captures) || captures) return;
+  struct Block {
+    void* start;
+    size_t size;
+  };
+  auto tell = [](void* argument) {
+    Block* block = static_cast<Block*>(argument);
+    block->size ? device->taken_from_pool(block->start, block->size) : device->returned_to_pool(block->start);
+    free(block);
+  };
+  Block* block = static_cast<Block*>(malloc(sizeof(Block)));
+  if (!block) abort();
+  *block = {start, size};
+  if (ORIGINAL(hip_library, hipLaunchHostFunc)(stream, tell, block)) free(block);
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -172,6 +204,37 @@ hsa_status_t hsa_amd_memory_pool_free(void* start) {
   hsa_status_t error = ORIGINAL(hsa_library, hsa_amd_memory_pool_free)(start);
   if (device && !error) device->freed(start);
   return error;
+}
+
+int hipHostRegister(void* start, size_t size, unsigned flags) {
+  int error = ORIGINAL(hip_library, hipHostRegister)(start, size, flags);
+  if (void* on_device = error ? nullptr : device_address(start)) device->allocated(on_device, size);
+  return error;
+}
+
+int hipHostUnregister(void* start) {
+  void* on_device = start ? device_address(start) : nullptr;
+  int error = ORIGINAL(hip_library, hipHostUnregister)(start);
+  if (on_device && !error) device->freed(on_device);
+  return error;
+}
+
+int hipMallocAsync(void** start, size_t size, void* stream) {
+  int error = ORIGINAL(hip_library, hipMallocAsync)(start, size, stream);
+  if (!error) change_hands(stream, *start, size);
+  return error;
+}
+
+int hipMallocFromPoolAsync(void** start, size_t size, void* pool, void* stream) {
+  int error = ORIGINAL(hip_library, hipMallocFromPoolAsync)(start, size, pool, stream);
+  if (!error) change_hands(stream, *start, size);
+  return error;
+}
+
+// The change comes first, so that it is done when the pool gives the block to another stream.
+int hipFreeAsync(void* start, void* stream) {
+  change_hands(stream, start, 0);
+  return ORIGINAL(hip_library, hipFreeAsync)(start, stream);
 }
 
 // Managed memory is fine-grained on a real host. Here HIP takes coarse-grained memory, since pages cannot migrate.

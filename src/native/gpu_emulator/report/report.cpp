@@ -59,10 +59,11 @@ std::string source_rows(const Step& step) {
 std::string describe(const GroupPlace& group, const Step& step, const std::string& source) {
   const Launch& launch = *group.launch;
   i64 offset = step.instruction->address - (launch.descriptor_address + launch.descriptor.entry_offset);
+  std::string place = offset < 0 ? "in a function that the kernel calls" : format("at byte %ld of the kernel", offset);
   u32 thread = step.wave * launch.lanes + step.lane;
   auto [width, height, depth] = group.size;
-  return (step.label ? format("\n %s:", step.label) : "") +
-         row("instruction:", format("%s, at byte %ld of the kernel", step.instruction->text.c_str(), offset)) + source +
+  return (step.label ? format("\n %s:", step.label) : "") + row("instruction:", step.instruction->text + ", " + place) +
+         source +
          row("thread:", format("(%u, %u, %u) of workgroup (%u, %u, %u), in wave %u, on GPU %u (%s)", thread % width,
                                thread / width % height, thread / width / height, group.id[0], group.id[1], group.id[2],
                                step.wave, launch.gpu.index, launch.gpu.target.name.c_str()));
