@@ -30,6 +30,8 @@ def test_a_released_patch_keeps_its_name(release):
     """A user's file of that name replaces it, and would stop doing so."""
     for path in git(ROOT, "ls-tree", "-r", "--name-only", release, "patches/").split():
         folder, _, name = path.rpartition("/")
+        if re.search("-in-groups|-into-three-files", name):  # `compile` rules took their place, and work beside them
+            continue
         name = RENAMED_PATCHES.get(path.removeprefix("patches/"), name)
         assert folder == "patches" or (ROOT / folder / name).exists(), "List it in migrate.RENAMED_PATCHES."
 
