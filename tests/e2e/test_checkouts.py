@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from harness import files_in, git, patch_of, write
+from harness import git, patch_of, write
 
 from rocmbuild.store.tree import SETTLED_NS
 
@@ -177,11 +177,22 @@ def test_an_ignored_source_file_counts_and_what_tools_leave_does_not(workspace, 
         exclude.write("private.txt\n")
     workspace.run("build")
     assert [path for path in sources + outputs if (workspace.sdk / path).exists()] == sources
-    sdk = files_in(workspace.sdk)
-    workspace.run("save-patches", "demo")
-    shutil.rmtree(demo)
-    workspace.run("build")
-    assert {path: files_in(workspace.sdk)[path] for path in sources} == {path: sdk[path] for path in sources}
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_an_ignored_file_is_saved_only_once_it_is_added_and_else_stays(workspace, demo, is_global):
+    secret = write(demo / ("creds.json" if is_global else "creds.inc"), "secret\n")
+    ignore = write(workspace.folder / "ignore", "creds.json\n")
+    workspace.env["GIT_CONFIG_GLOBAL"] = str(write(workspace.folder / "config", f"[core]\nexcludesFile = {ignore}\n"))
+    write(demo / "added.inc", "text\n")
+    git(demo, "add", "-f", "added.inc")
+    output = workspace.run("save-patches", "demo")
+    assert "changes:\n  added.inc\n" in output and f"git ignores them: {secret.name}." in output
+    patch = workspace.root / "patches/demo/my-0001-local-changes.patch"
+    assert "creds" not in patch.read_text()
+    patch.unlink()
+    workspace.run("apply-patches")
+    assert secret.read_text() == "secret\n" and not (demo / "added.inc").exists()
 
 
 def test_an_edit_behind_a_link_counts(workspace, demo):

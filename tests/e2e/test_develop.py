@@ -97,7 +97,7 @@ def test_the_failing_hunk_is_named(workspace):
     workspace.recipe("base", script={})
     hunks = "@@ -1,2 +1,2 @@\n-line 1\n+one\n line 2\n@@ -10,3 +10,3 @@\n line 10\n-line eleven\n+11\n line 12\n"
     write(workspace.root / "patches/base/x.patch", f"--- a/text\n+++ b/text\n{hunks}")
-    assert "hunk 2 of text, at line 10" in workspace.run("apply-patches", "base", status=1)
+    assert "hunk 2 of text at line 10" in workspace.run("apply-patches", "base", status=1)
 
 
 def test_a_folder_that_babs_did_not_make_is_never_overwritten(workspace):

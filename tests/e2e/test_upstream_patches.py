@@ -24,6 +24,37 @@ def test_no_part_of_a_pull_request_is_left_out_in_silence(workspace):
     assert workspace.build() == ["origami"] and workspace.installed("origami") == "fixed\n"
 
 
+def test_a_refreshed_patch_keeps_all_that_fitted_and_names_the_rest(workspace):
+    workspace.upstream("rocWMMA", {"list": "a\nb\nc\nd\ne\nf\n", ".gitignore": "*.inc\n"})
+    workspace.recipe("rocWMMA", script={})
+    top, other = "projects/rocwmma", patch_of("projects/hipdnn/value.txt", "old", "theirs")
+    text = f"--- a/{top}/list\n+++ b/{top}/list\n@@ -1,2 +1,2 @@\n-a\n+A\n b\n@@ -5,2 +5,2 @@\n e\n-stale\n+F\n"
+    text += f"--- /dev/null\n+++ b/{top}/new.inc\n@@ -0,0 +1 @@\n+new\n{other}{patch_of(f'{top}/gone', 'x', 'y')}"
+    patch = write(workspace.root / "patches/rocWMMA/12.patch", text)
+    error = words(workspace.run("apply-patches", "rocWMMA", status=1))
+    assert "hunk 2 of list" in error and "gone at line 1 needs a file" in error and "None of it is applied" in error
+    write(workspace.source("rocWMMA", "list"), "a\nb\nc\nd\ne\nF\n")
+    own = write(workspace.source("rocWMMA", "new.inc"), "secret\n")
+    assert "would overwrite new.inc" in workspace.run("save-patches", "rocWMMA", status=1)
+    own.unlink()
+    output = words(workspace.run("save-patches", "rocWMMA"))
+    assert "their files: hunk 1 of gone" in output and f"kept as {patch}.replaced" in output
+    assert "+theirs" in patch.read_text() and f"+++ b/{top}/list" in patch.read_text()
+    for _ in ("as it was left", "checked out afresh"):
+        workspace.run("apply-patches", "rocWMMA")
+        assert (workspace.source("rocWMMA", "list").read_text(), own.read_text()) == ("A\nb\nc\nd\ne\nF\n", "new\n")
+        assert not git(own.parent, "status", "--porcelain")
+        shutil.rmtree(own.parent)
+
+
+def test_a_misspelt_project_is_refused(workspace):
+    workspace.project("rocWMMA")
+    write(workspace.root / "patches/rocWMMA/1.patch", "--- /dev/null\n+++ b/projects/rocwma/new\n@@ -0,0 +1 @@\n+new\n")
+    assert "projects/rocwma, but rocWMMA is projects/rocwmma" in workspace.run("apply-patches", "rocWMMA", status=1)
+    (workspace.root / "patches/rocWMMA").rename(workspace.root / "patches/clr")
+    assert "hip or opencl" in workspace.run("list", status=2)
+
+
 def test_a_patch_for_the_headers_is_not_taken_for_the_recipe_hip(workspace):
     write(workspace.root / "patches/hip/12.patch", patch_of("projects/hip/README.md", "old", "new"))
     assert "which is the recipe hip_headers" in words(workspace.run("list", status=2))

@@ -108,12 +108,12 @@ class Checkout:
         changed = worktree.changed_paths(self.git, old, new) if self._only else []
         return [path for path in changed if not is_within(path, self._only)]
 
-    def record_saved(self, series: Series, head: str) -> None:
-        """Notes that the user's commits up to `head`, which has the files as they are on disk, are patches now."""
+    def record_saved(self, series: Series, head: str, files: str) -> None:
+        """Notes that the user's commits up to `head` are patches now. `files` is the tree that is on disk."""
         state = self._state()
         state = replace(state, saved=sorted({*state.saved, *set(series.commits) - set(state.wanted.commits)}))
         if self.is_on_own_branch():
-            self._move(state, series, head, self.git.tree_of(head), self.git.tree_of(head))
+            self._move(state, series, head, files, self.git.tree_of(head))
         else:
             self._record_without_moving(state, series)
 

@@ -76,6 +76,20 @@ class FileDiff:
             lines.append(b"+++ %s\t%s" % (_NULL if self.new == _NULL else b, self.dates[1]))
         return b"".join(line + b"\n" for line in [*lines, *self.body])
 
+    def parts(self) -> list[tuple[str, bytes]]:
+        """Returns the name and text of each piece that can be applied alone: a hunk, a rename, or a whole file."""
+        old, new = self.paths
+        starts = [at for at, line in enumerate(self.body) if _HUNK.match(line)]
+        if not starts or self.creates or self.new == _NULL:
+            return [(f"the change to {os.fsdecode(new)}", self.text(old, new))]
+        header = [line for line in self.git_header if not line.startswith(b"index ")]
+        parts = FileDiff(git_header=header).parts() if header[1:] else []
+        for number, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True), 1):
+            line = int(re.findall(rb"\d+", self.body[start])[0])
+            hunk = FileDiff(self.old, self.new, dates=self.dates, body=self.body[start:end])
+            parts.append((f"hunk {number} of {os.fsdecode(new)} at line {line}", hunk.text(new, new)))
+        return parts
+
 
 def parse(content: bytes) -> list[FileDiff]:
     """Returns the diffs of a patch file or mailbox, but not those that a message quotes. A cover letter has none."""

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from rocmbuild.errors import BabsError, Reason, truncate_list
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 
 _APPLY = ("apply", "--cached", "--whitespace=nowarn")
 _UNDO = (*_APPLY, "--reverse", "--check")
+_MISFITS = {
+    "does not exist in index": "needs a file that the source lacks",
+    "already exists in index": "adds a file that the source already has",
+    "does not apply": "does not match the source",
+}
 
 
 def apply_patch(git: Git, parent: str, patch: Patch, note: Callable[[str], None] = lambda text: None) -> str | None:
@@ -27,9 +32,7 @@ def apply_patch(git: Git, parent: str, patch: Patch, note: Callable[[str], None]
     try:
         if not patch.content.strip() or not (files := diffs.parse(patch.content)):
             return parent
-        # Otherwise git takes a hunk without context for one at the end of its file.
-        has_context = any(line[:1] in (b" ", b"") for file in files for line in file.body)
-        apply = _APPLY if has_context else (*_APPLY, "--unidiff-zero")
+        apply = _command_for(files)
         with git.index_of(parent) as index:
             text, remark = _reading(index, parent, files, apply)
             try:
@@ -39,12 +42,57 @@ def apply_patch(git: Git, parent: str, patch: Patch, note: Callable[[str], None]
                     return None
                 is_moved = not text.endswith(files[-1].text(*files[-1].paths))  # then `patch -p1` is no help
                 needs_fuzz = not is_moved and index.succeeds(*_APPLY, "--check", "-C1", stdin=text)
-                raise refusal(patch, git.folder.name, _failed_hunk(text, error.complaint), needs_fuzz) from error
+                misfits = [f"{name} {why}" for _, name, why in _apply_parts(index, text) if why]
+                reason = truncate_list(misfits, 20) or error.complaint
+                raise refusal(patch, git.folder.name, reason, needs_fuzz, is_partial=True) from error
             if remark:
                 note(f"{patch.path.name} {remark}")
             return git.commit(index("write-tree"), [parent], *_message_and_author(patch))
     except diffs.Malformed as error:
         raise refusal(patch, git.folder.name, str(error)) from error
+
+
+def _command_for(files: list["FileDiff"]) -> tuple[str, ...]:
+    """Without `--unidiff-zero`, git takes a hunk without context for one at the end of its file."""
+    has_context = any(line[:1] in (b" ", b"") for file in files for line in file.body)
+    return _APPLY if has_context else (*_APPLY, "--unidiff-zero")
+
+
+def _apply_parts(index: Git, text: bytes) -> Iterator[tuple[str, str, str]]:
+    """Applies each part that fits. Yields every part's file and name, and why it does not fit, if it does not."""
+    from rocmbuild.checkout import diffs
+
+    apply = _command_for(files := diffs.parse(text))
+    for file in files:
+        for name, part in file.parts():
+            why = ""
+            try:
+                index(*apply, stdin=part)
+            except GitError as error:
+                plain = (words for said, words in _MISFITS.items() if said in error.complaint)
+                why = next(plain, f"fails: {error.complaint.splitlines()[-1].removeprefix('error: ')}")
+            yield os.fsdecode(file.paths[1]), name, why
+
+
+def salvage(git: Git, parent: str, patch: Patch, files: str) -> tuple[str, list[tuple[str, str]]]:
+    """Adds the parts of a failed patch that fit `parent` to the tree `files`, which has the user's edits.
+
+    Returns the new tree, and the file and name of each part that it lacks. Raises Malformed.
+    """
+    from rocmbuild.checkout import diffs
+
+    lacking, before, parsed = [], git.tree_of(parent), diffs.parse(patch.content)
+    with git.index_of(parent) as index:
+        for path, name, why in _apply_parts(index, _reading(index, parent, parsed, _command_for(parsed))[0]):
+            after = index("write-tree")
+            try:
+                files = replay(git, before, after, files)
+            except GitError:
+                why = "conflicts with the user's edit"
+            if why:
+                lacking.append((path, name))
+            before = after
+    return files, lacking
 
 
 def _reading(index: Git, parent: str, files: list["FileDiff"], apply: tuple[str, ...]) -> tuple[bytes, str]:
@@ -123,23 +171,15 @@ def _message_and_author(patch: Patch) -> tuple[str, dict[str, str]]:
     return message, {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": address} if name else {}
 
 
-def _failed_hunk(text: bytes, complaint: str) -> str:
-    if not (failed := re.search(r"patch failed: (.+):(\d+)$", complaint, re.MULTILINE)):
-        return complaint.splitlines()[-1].removeprefix("error: ")
-    of_file = text.decode(errors="replace").partition(f"+++ b/{failed[1]}\t")[2].partition("\n+++ ")[0]
-    hunks = re.findall(r"^@@ -(\d+).*? @@", of_file, re.MULTILINE)
-    number = hunks.index(failed[2]) + 1 if failed[2] in hunks else 1
-    return f"hunk {number} of {failed[1]}, at line {failed[2]}, does not match the source"
-
-
-def refusal(patch: Patch, name: str, reason: str, needs_fuzz: bool = False) -> BabsError:
-    mend = f"Mend the file, or make its change in src_projects/{name}"
+def refusal(patch: Patch, name: str, reason: str, needs_fuzz: bool = False, is_partial: bool = False) -> BabsError:
+    mend = f"Mend the file, or make {'those changes' if is_partial else 'its change'} by hand in src_projects/{name}"
     if needs_fuzz:
         command = f"patch -p1 --no-backup-if-mismatch <{shlex.quote(str(patch.path))}"
         mend = f"Only its context is out of date. Run `{command}` in src_projects/{name}, check the result"
     return BabsError(
         Reason.PATCH_DOES_NOT_APPLY,
         f"{patch.path} does not apply: {reason}",
-        f"{mend}, and `babs save-patches {name}` refreshes it. "
+        f"None of it is applied. {mend}, and `babs save-patches {name}` refreshes it"
+        f"{', keeping the parts that fit' if is_partial else ''}. "
         f"An empty patches/{name}/{patch.path.name} switches it off.",
     )

@@ -1,6 +1,7 @@
 """Reads a patch whose paths do not start at the top of the source: one from a monorepo, or from a distribution."""
 
 import os
+import re
 from collections.abc import Callable
 
 from rocmbuild.checkout.diffs import FileDiff, Malformed
@@ -12,6 +13,9 @@ def from_monorepo(diffs: list[FileDiff], recipe: str, kind_of: Callable[[str], s
     """Returns the recipe's part of a monorepo's patch and a note on the rest, or None for any other patch."""
     paths = [os.fsdecode(path) for diff in diffs for path in diff.paths]
     named = {_project_folder(path) for path in paths} & {project.folder for project in projects().values()}
+    # A misspelt project must not become a new folder of the source.
+    tops = {found[0]: found[1] for path in paths if (found := re.match(r"(projects|shared)/[^/]+(?=/)", path))}
+    named |= {folder for folder, top in tops.items() if kind_of(top) != "tree"}
     if not (project := project_of(recipe)) or not named or any(kind_of(folder) == "tree" for folder in named):
         return None
     top = os.fsencode(f"{project.folder}/")

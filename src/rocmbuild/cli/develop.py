@@ -15,7 +15,7 @@ from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import lay_out_build
 from rocmbuild.cli.choices import stand_in_prompt, with_targets
 from rocmbuild.cli.common import Force, Name, Names, lock_workspace, open_context, project, projects
-from rocmbuild.display.screen import is_terminal, say, size
+from rocmbuild.display.screen import is_terminal, say, size, verbatim
 from rocmbuild.errors import BabsError, Reason, UsageError, nearest
 from rocmbuild.execute.local import PHASES
 from rocmbuild.host.process import exec_, without_network
@@ -78,11 +78,15 @@ def save_patches(
             raise UsageError(Reason.WRONG_CALL, f"{name} is in neither of AMD's monorepos", "Leave out --monorepo.")
         if upstream and (context.workspace.checkout(name) / upstream.folder).is_dir():
             upstream = None  # the source is the monorepo itself
-        written = context.checkouts.save_patches(node, f"{upstream.folder}/" if upstream else "")
-    for path in written:
-        say(f"Wrote {path}" + ("" if path.stat().st_size else ", empty, which switches that patch off"))
-    if not written:
-        say(f"Nothing to save: src_projects/{name} holds only the patches.")
+        saved = context.checkouts.save_patches(node, f"{upstream.folder}/" if upstream else "")
+    for path, files in saved.patches.items():
+        say(f"Wrote {path}, " + ("which changes:" if files else "empty, which switches that patch off"))
+        for file in files:
+            verbatim(f"  {file}")
+    if not saved.patches:
+        say(f"Nothing to save: git sees no change to src_projects/{name} beyond the patches.")
+    for note in saved.notes:
+        say(note)
     if upstream:
         say(f"In a clone of {upstream.repository}, `git am FILE` applies a patch with its paths.")
         say(f"One that was saved without --monorepo needs `git am --directory={upstream.folder} FILE`.")

@@ -33,7 +33,7 @@ class Patches:
     def require_whole(self, name: str, patch: Patch) -> None:
         """Refuses a patch from a monorepo that also changes a recipe which has no patch of the same name."""
         for folder in sorted({found.decode() for found in _IN_MONOREPO.findall(patch.content)}):
-            owners = [own for key, own in self._recipes.items() if (at := project_of(key)) and at.folder == folder]
+            owners = self._owners(folder)
             names = {each.path.name for owner in owners for each in self.of(owner)}
             if owners and project_of(name) and patch.path.name not in names:
                 advice = (
@@ -49,6 +49,10 @@ class Patches:
             return True
         return (BUNDLED / "patches" / self._recipe_of(path) / self._current_name(path)).exists()
 
+    def _owners(self, folder: str) -> list[str]:
+        """The recipes that build this folder of a monorepo."""
+        return sorted(own for key, own in self._recipes.items() if (at := project_of(key)) and at.folder == folder)
+
     def _current_name(self, path: Path) -> str:
         return RENAMED_PATCHES.get(f"{self._recipe_of(path)}/{path.name}", path.name)
 
@@ -63,6 +67,8 @@ class Patches:
                 folders.setdefault(name, []).append(path)
             elif not _BABS_SH_FOLDER.fullmatch(path.name) and _holds_patch(path):
                 hint = nearest(path.name, self._recipes.values()) if path.is_dir() else "Move it into patches/NAME/."
+                if owners := self._owners(f"projects/{name}"):
+                    hint = f"Name the folder after the recipe that builds it: {' or '.join(owners)}."
                 raise _left_out(path, "is not the folder of a recipe", hint)
         return folders
 

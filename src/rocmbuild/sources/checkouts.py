@@ -75,17 +75,18 @@ class Checkouts:
         changed = checkout.sync(self._store.repository(fetched.commit), fetched.commit, patches, force, not patched)
         self._emit(Finished(node.name, ("patched" if patches else "checked out") if changed else ""))
 
-    def save_patches(self, node: Node, top: str = "") -> list[Path]:
-        """Writes the user's commits and edits to the workspace's patches, and returns the files."""
+    def save_patches(self, node: Node, top: str = "") -> saving.Saved:
+        """Writes the user's commits and edits to the workspace's patches."""
         folder = self._workspace.root / "patches" / node.name
         folder = next((each.path.parent for each in node.patches if each.path.parents[1] == folder.parent), folder)
         try:
             self.check_out(node)
         except BabsError as error:
             is_stuck = error.reason == Reason.PATCH_DOES_NOT_APPLY
-            if not is_stuck or not (path := saving.refresh(self.of(node), node.patches, folder, top)):
+            if not is_stuck or not (saved := saving.refresh(self.of(node), node.patches, folder, top)):
                 raise
-            return [path]
+            self._emit(Finished(node.name, ""))
+            return saved
         return saving.save_patches(self.of(node), node.patches, folder, top)
 
     def pending(self, node: Node) -> list[str]:
