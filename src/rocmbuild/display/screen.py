@@ -63,9 +63,17 @@ def finding_text(finding: Finding, label: str) -> str:
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], wrap_last: bool = False) -> None:
-    """Prints each row on one line, so that grep can search it. With `wrap_last`, the last column is wrapped."""
+    """Prints each row on one line, so that grep can search it. With `wrap_last`, the last column is wrapped.
+
+    On a terminal that is too narrow for the columns, each row becomes a paragraph.
+    """
     lines = [heading, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    least = sum(width + 2 for width in widths[:-1]) + min(10, widths[-1])
+    if sys.stdout.isatty() and least > shutil.get_terminal_size().columns:
+        for row in lines[1:]:
+            say(", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(heading, row, strict=True)))
+        return
     for *cells, last in lines:
         start = "".join(f"{cell:{width}}  " for cell, width in zip(cells, widths, strict=False))
         room = max(20, shutil.get_terminal_size().columns - len(start))
