@@ -62,6 +62,8 @@ def build(context: Context, request: Request) -> Summary:
     context.installer.require_own(request.options.force)
     if context.prefix.is_damaged():  # what else is installed is not known, so all that is wanted is due
         request = replace(request, names=None)
+    if not request.options.force and (edited := edits_in_the_way(context, request.names)):
+        raise context.prefix.conflict(edited)
     _, builder = execute(context, request)
 
     graph, installed = builder.graph, context.prefix.manifest().recipes
@@ -72,6 +74,16 @@ def build(context: Context, request: Request) -> Summary:
         context.installer.manifest_of(parts, context.settings.targets, python), request.options.force
     )
     return Summary(len(builder.compiled), changed, sorted(installed.keys() - parts.keys()))
+
+
+def edits_in_the_way(context: Context, names: list[str] | None) -> list[str]:
+    """Returns the SDK's files that someone has changed, in the recipes that a build of `names` keeps."""
+    prefix, manifest = context.prefix, context.prefix.manifest()
+    edited = [path for path, how in prefix.differences(manifest).items() if how == "changed"]
+    if not edited or prefix.unfinished() or prefix.is_damaged():
+        return []
+    removed = manifest.recipes.keys() - context.locker.lock().recipes if names is None else set()
+    return [path for path in edited if not any(path in manifest.parts[name]["files"] for name in removed)]
 
 
 def test(
@@ -145,6 +157,9 @@ def execute(context: Context, request: Request, only_below: str | None = None) -
     if not bundled.isdisjoint(due):
         preflight.require_fit_compiler(compiler, context.emit)
     preflight.require_room(context.workspace, graph, due)
+    if not bundled.isdisjoint(due):  # what the store already has needs no caution
+        steps = Planner(compiler, context.checkouts, context.lookup, context.prefix).plan(graph.without(failures))
+        due = [step.name for step in steps if step.name in due and step.action == "build"]
     for note in preflight.cautions(context.catalog, graph, evidence, due, context.jobs) + warnings(context, graph):
         context.emit(Notice(note))
 

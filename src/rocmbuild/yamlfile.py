@@ -94,6 +94,10 @@ def _plainly(problem: Any) -> tuple[Place, str]:
 
 _PLAIN_WORDS = {
     "missing": "is required",
+    "bool_parsing": "should be true or false",
+    "bool_type": "should be true or false",
+    "int_parsing": "should be a whole number",
+    "float_parsing": "should be a number",
     "model_type": "should be `key: value` pairs",
     "dict_type": "should be `key: value` pairs",
     "string_type": "should be one value; quote it if it holds `: ` or starts with a bracket",

@@ -153,6 +153,10 @@ def test_a_library_must_hold_every_target(workspace):
     assert row == {"path": "lib/libx.so", "targets": ["gfx10-3-generic", "gfx1100"], "missing": ["gfx1101"]}
     assert "`babs build --add-gfx gfx1101`" in workspace.run("kernels", "--gfx", "gfx1101", status=1)
     assert "MISSING" not in workspace.run("kernels", "--gfx", "gfx1031")
+    workspace.run("configure", "--add-gfx", "gfx906")  # as an interrupted build leaves it
+    assert "MISSING" in workspace.run("kernels", status=1)
+    (workspace.root / "sdk.deb").write_text("!<arch>\n")
+    assert "unpack it" in workspace.run("kernels", "sdk.deb", status=2)
 
 
 def test_a_failed_check_fails_again_without_compiling(workspace):

@@ -130,3 +130,10 @@ def test_a_package_holds_the_archives_files_under_opt_and_declares_what_it_needs
     output_of("tar", "-xf", workspace.root / "sdk.tar.gz", "-C", workspace.folder)
     assert files_in(root) == {f"opt/rocm-sdk/{path}": each for path, each in files_in(root.parent / "rocm-sdk").items()}
     assert (root / "opt/rocm-sdk/empty").is_dir()
+
+
+def test_files_that_the_user_added_are_named(workspace):
+    workspace.project("base")
+    workspace.build("base")
+    write(workspace.sdk / "share/mine", "mine")
+    assert "did not install them: share/mine." in workspace.run("export", "sdk.tar.gz")

@@ -53,3 +53,16 @@ def test_build_only_recipes_and_stand_ins_are_not_rebuilt_either(workspace):
     spare.write_text("damaged")
     shutil.rmtree(workspace.cache)
     assert workspace.build() == ["tool"] and spare.read_text() == "tool 2\n"
+
+
+def test_what_is_gone_or_edited_is_named_before_any_work(workspace):
+    workspace.project("base")
+    workspace.build("base")
+    write(workspace.source("base"), "base 2\n")
+    assert "1 file changed" in workspace.run("build")
+    shutil.rmtree(workspace.cache)
+    assert "earlier version of the SDK is gone" in workspace.run("rollback", status=1)
+    write(workspace.sdk / "share/base", "mine\n")
+    plan = workspace.run("build", "--dry-run")
+    assert "share/base is changed in the SDK" in plan and "The build will stop" in plan
+    assert workspace.build(status=1) == [] and "would overwrite" in workspace.output

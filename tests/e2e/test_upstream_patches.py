@@ -93,6 +93,8 @@ def test_a_new_recipe_is_offered_its_hashes_and_is_not_built_without_them(worksp
     repository, archive = workspace.folder / "upstream/base", workspace.root / "base.tar.gz"
     git(repository, "archive", "--prefix=base/", f"--output={archive}", "v1")
     hashes = {"sha256": hashlib.sha256(archive.read_bytes()).hexdigest(), "tree": git(repository, "rev-parse", "v1:")}
+    workspace.change("base", source={"url": "https://files.invalid/base.tar.gz"})
+    assert "does not allow `url`" in workspace.run("fetch", "base", env={"BABS_ORIGINS": "pypi"}, status=2)
     workspace.change("base", source={"url": "base.tar.gz"})
     assert workspace.build("base", status=2) == []
     assert dict(re.findall(r"(sha256|tree):\s+(\w+)", workspace.output)) == hashes

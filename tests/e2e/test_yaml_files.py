@@ -25,7 +25,7 @@ def from_windows(text):
         (GOOD + "depend: [hip]\n", "x.yaml:3: depend: unknown key. Did you mean 'depends'?"),
         ("source:\n  git: x\n  reff: v1\ncmake:\n", "x.yaml:3: source.reff: unknown key. Did you mean 'ref'?"),
         (GOOD + "gpu: true\ngpu: false\n", "x.yaml:4: repeated key 'gpu'"),
-        (GOOD + "gpu: maybe\n", "x.yaml:3: gpu: should be a valid boolean"),
+        (GOOD + "gpu: maybe\n", "x.yaml:3: gpu: should be true or false"),
         (GOOD + "depends:\n  - hip\n  - rocrnd\n", "x.yaml:5: no recipe is named 'rocrnd'\n  Did you mean 'rocRAND'?"),
         (GOOD + "depends: x\n", "x.yaml:3: the dependencies form a cycle: x -> x"),
         (GOOD + "script: {}\n", "x.yaml:3: script: a recipe has exactly one of"),

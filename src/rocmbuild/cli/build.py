@@ -31,8 +31,8 @@ from rocmbuild.cli.common import (
 from rocmbuild.cli.dry_run import show_plan
 from rocmbuild.cli.health import show_health
 from rocmbuild.context import Context
-from rocmbuild.display.screen import say
-from rocmbuild.errors import Reason, UsageError
+from rocmbuild.display.screen import counted, say
+from rocmbuild.errors import Reason, UsageError, truncate_list
 from rocmbuild.execute.builder import BuildOptions
 from rocmbuild.execute.host_packages import missing_packages
 from rocmbuild.execute.preflight import require_served
@@ -102,6 +102,9 @@ def _dry_run(context: Context, named: list[str], force: bool, json: bool) -> Non
     require_served(selection, context.settings.targets)
     context.installer.require_own(force, dry_run=True)
     show_plan(context, selection, removes=not named, json=json)
+    if not (json or force) and (edited := pipeline.edits_in_the_way(context, named or None)):
+        say(f"note: The build will stop, because files in the SDK were edited: {truncate_list(edited)}.")
+        say("Move them away, or add --force, which sets them aside.")
     if not json and (missing := missing_packages(selection, context.settings)):
         say(f"note: The host lacks {', '.join(missing)}; --install-deps installs what is missing.")
 
@@ -141,7 +144,7 @@ def _run(context: Context, request: pipeline.Request) -> None:
     if summary.removed:
         say(f"Removed, because they are no longer wanted: {', '.join(summary.removed)}.")
     is_changed = summary.compiled or summary.changed_files
-    work = f"{summary.compiled} built, {summary.changed_files} files changed" if is_changed else "up to date"
+    work = f"{summary.compiled} built, {counted(summary.changed_files, 'file')} changed" if is_changed else "up to date"
     use = f"source {shlex.quote(str(context.prefix.root / 'bin/env_rocm.sh'))}"
     ready = f"The SDK in {context.prefix.root} is ready ({work}). To use it:\n  {use}"
     show_health(context, bool(summary.changed_files), if_working=ready)

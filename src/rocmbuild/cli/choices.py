@@ -98,7 +98,7 @@ def _save(context: Context, saved: Settings, build: list[str], exclude: list[str
 
 def stand_in_prompt(assume_yes: bool) -> Callable[[list[str]], bool]:
     def confirm(names: list[str]) -> bool:
-        question = f"The source of {', '.join(names)} cannot be reached. Use stand-ins?"
+        question = f"The source of {', '.join(names)} cannot be reached. Use stand-ins (prebuilt packages) instead?"
         return assume_yes or not is_terminal() or prompts.confirm(question)
 
     return confirm

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -82,14 +83,41 @@ def version_text() -> str:
 
 
 def open_context(
-    gfx: list[str] | None = None, prefix: Path | None = None, may_create: bool = False, **flags: Any
+    gfx: list[str] | None = None,
+    prefix: Path | None = None,
+    may_create: bool = False,
+    anywhere: bool = False,
+    **flags: Any,
 ) -> Context:
-    """Opens the workspace. With `may_create`, the folder that -C names need not exist yet."""
+    """Opens the workspace. With `may_create`, the folder that -C names need not exist yet.
+
+    Someone who has sourced an SDK and is outside a workspace probably means that SDK. So the command is refused,
+    unless it works `anywhere` or starts a workspace for named targets.
+    """
     workspace = Workspace.find(invocation.folder)
     if not (may_create or workspace.root.exists()):
         raise UsageError(Reason.NO_WORKSPACE, f"-C {invocation.folder}: no such folder")
     flags |= {"targets": gfx, "prefix": str(prefix.expanduser().absolute()) if prefix else None}
-    return Context.open(workspace, flags, invocation.emit, flags.get("from_source", False))
+    context = Context.open(workspace, flags, invocation.emit, flags.get("from_source", False))
+    is_meant = workspace.root == BUNDLED or workspace.is_used or (may_create and context.settings.targets)
+    if not (anywhere or is_meant) and (sourced := _sourced_sdk(context)):
+        command = shlex.join(["babs", "-C", _home_of(sourced) or "WORKSPACE", *sys.argv[1:]])
+        advice = f"`babs init` makes it one. For the sourced SDK, name the workspace that built it:\n  {command}"
+        raise UsageError(Reason.NO_WORKSPACE, f"{workspace.root} is not a workspace", advice)
+    return context
+
+
+def _sourced_sdk(context: Context) -> Prefix | None:
+    """Returns the SDK whose env_rocm.sh was sourced, unless the folder or a flag chooses one."""
+    sourced = Path(os.environ.get("ROCM_PATH") or os.devnull).resolve()
+    is_named = invocation.folder or "prefix" in context.settings.model_fields_set
+    if is_named or context.workspace.settings_file.exists() or context.prefix.state.exists():
+        return None
+    return Prefix(sourced, stat_cache=None) if (sourced / "bin/env_rocm.sh").exists() else None
+
+
+def _home_of(sdk: Prefix) -> str | None:
+    return read_record(sdk.state / "owner.json").get("workspace")
 
 
 def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **flags: Any) -> Context:
@@ -101,12 +129,9 @@ def open_workspace(gfx: list[str] | None = None, prefix: Path | None = None, **f
 
 def open_sdk(gfx: list[str] | None = None, prefix: Path | None = None) -> Context:
     """For a command that only uses the SDK. Outside a workspace, that is the one whose env_rocm.sh was sourced."""
-    context, sourced = open_context(gfx, prefix), Path(os.environ.get("ROCM_PATH") or os.devnull).resolve()
-    is_named = invocation.folder or "prefix" in context.settings.model_fields_set
-    is_workspace = context.workspace.settings_file.exists() or context.prefix.state.exists()
-    if not (is_named or is_workspace) and (sourced / "bin/env_rocm.sh").exists():
-        context = replace(context, prefix=Prefix(sourced, stat_cache=None))
-        home = read_record(context.prefix.state / "owner.json").get("workspace", "the workspace that built it")
+    context = open_context(gfx, prefix, anywhere=True)
+    if sourced := _sourced_sdk(context):
+        context, home = replace(context, prefix=sourced), _home_of(sourced) or "the workspace that built it"
         invocation.where_to_build = f"This is the sourced SDK. Commands that change it must run in {home}."
     context.installer.finish_interrupted()
     return context

@@ -44,7 +44,7 @@ def init(
     names: Names = None, gfx: Gfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None
 ) -> None:
     """Write babs.yaml: the GPU targets, and what to build. What it already holds is kept."""
-    context = open_context(gfx, prefix, may_create=True, jobs=jobs, toolchain=toolchain)
+    context = open_context(gfx, prefix, may_create=True, anywhere=True, jobs=jobs, toolchain=toolchain)
     named = parse_names(context, names)
     context.catalog.expand(named or context.settings.build)  # a wrong name saves nothing
     targets = context.settings.targets or ask_for_targets(context)
@@ -56,7 +56,7 @@ def configure(
     gfx: Gfx = None, add_gfx: AddGfx = None, prefix: PrefixFlag = None, jobs: Jobs = None, toolchain: Toolchain = None
 ) -> None:
     """Choose the GPU targets from a menu, or change settings with flags."""
-    context = open_context(gfx, prefix, may_create=True, add_gfx=add_gfx, jobs=jobs, toolchain=toolchain)
+    context = open_context(gfx, prefix, may_create=True, anywhere=True, add_gfx=add_gfx, jobs=jobs, toolchain=toolchain)
     targets = context.settings.targets if any((gfx, add_gfx, prefix, jobs, toolchain)) else ask_for_targets(context)
     _write_settings(context, targets, prefix=prefix, jobs=jobs, toolchain=toolchain)
 
@@ -81,7 +81,7 @@ def deps(
     json: Json = False,
 ) -> None:
     """Print the one command that installs the host packages that are missing."""
-    context = open_context(may_create=True, toolchain=toolchain)
+    context = open_context(may_create=True, anywhere=True, toolchain=toolchain)
     context = with_wanted(context, named := parse_names(context, names), save=False)
     catalog, settings, chosen = context.catalog, context.settings, named or None
     if install and not (distribution or json):

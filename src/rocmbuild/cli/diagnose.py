@@ -38,9 +38,12 @@ def kernels(
         inventory = take_inventory(path or context.prefix.root)
     except zipfile.BadZipFile as error:
         raise UsageError(Reason.INVALID_FILE, f"{path} is not a whole wheel: {error}") from error
+    if path and path.is_file() and (reason := inventory.unreadable.get(path.name)):
+        raise UsageError(Reason.INVALID_FILE, f"{path}: {reason}")
     apparent = {target for gpu in detect.topology().gpus if (target := apparent_target(gpu))}
     here = sorted(apparent) or detect.detected_targets()
-    needed = context.settings.targets if gfx else sorted({*here, *context.prefix.manifest().targets})
+    wanted = [] if prefix else context.settings.targets  # the SDK lacks some after an interrupted build
+    needed = context.settings.targets if gfx else sorted({*here, *wanted, *context.prefix.manifest().targets})
     missing = {name: inventory.missing(name, needed) for name in sorted(inventory.libraries)}
     if json:
         rows = [

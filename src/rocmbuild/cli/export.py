@@ -9,7 +9,7 @@ import typer
 
 from rocmbuild.cli.common import Json, PrefixFlag, installed, lock_workspace
 from rocmbuild.display.screen import as_json, say, size
-from rocmbuild.errors import Reason, UsageError
+from rocmbuild.errors import Reason, UsageError, truncate_list
 from rocmbuild.events import Notice
 from rocmbuild.model.node import STAND_IN
 
@@ -38,6 +38,8 @@ def export(
         manifest = installed(context)
         if stand_ins := [name for name, part in manifest.recipes.items() if part["origin"] == STAND_IN]:
             context.emit(Notice(f"It holds stand-ins, which were not built from source: {', '.join(stand_ins)}."))
+        if added := context.prefix.unowned_files():
+            context.emit(Notice(f"Left out, because babs did not install them: {truncate_list(added)}."))
         rocm_version = context.catalog.release.rocm_version
         if file and file.suffix in TOOLS:
             facts = {"file": file, **asdict(write_package(context.prefix, manifest, file, rocm_version))}

@@ -7,7 +7,7 @@ import typer
 
 from rocmbuild import pipeline
 from rocmbuild.cli.choices import with_wanted
-from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_workspace, parse_names, project
+from rocmbuild.cli.common import Gfx, Json, Name, Names, PrefixFlag, open_sdk, open_workspace, parse_names, project
 from rocmbuild.cli.dry_run import STATES, notes_on, reasons_of
 from rocmbuild.display import drawing
 from rocmbuild.display.screen import as_json, is_terminal, say, table, verbatim
@@ -61,7 +61,7 @@ def why(name: Name, gfx: Gfx = None, prefix: PrefixFlag = None, json: Json = Fal
 
 def list_recipes(names: Names = None, json: Json = False) -> None:
     """List every recipe, and how far it has been tested."""
-    context = open_workspace()
+    context = open_sdk()
     catalog, wanted, installed = context.catalog, context.locker.lock().recipes, context.prefix.manifest().recipes
     selection = context.locker.lock(parse_names(context, names), () if names else catalog.entries)
     graph, evidence = resolve(catalog, context.settings, selection), pipeline.evidence_for(context, selection)

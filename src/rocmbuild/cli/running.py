@@ -35,7 +35,8 @@ def environment_for(context: Context, command: list[str]) -> dict[str, str]:
     """The SDK's environment, in which the command must be found."""
     environment = installed_environment(context)
     if not shutil.which(command[0], os.F_OK, environment["PATH"]):
-        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH")
+        advice = f"Did you mean './{command[0]}'?" if "/" not in command[0] and Path(command[0]).is_file() else ""
+        raise UsageError(Reason.NO_COMMAND, f"'{command[0]}' is not in the SDK or on PATH", advice)
     return environment
 
 

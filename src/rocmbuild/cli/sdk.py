@@ -23,7 +23,7 @@ from rocmbuild.cli.common import (
 )
 from rocmbuild.cli.running import installed_environment
 from rocmbuild.diagnose.torch import check_torch
-from rocmbuild.display.screen import as_json, finding_text, say, size, table
+from rocmbuild.display.screen import as_json, counted, finding_text, say, size, table
 from rocmbuild.display.shell_syntax import as_modulefile, for_fish, for_sh
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
 from rocmbuild.garbage import collect, space_of_workspaces
@@ -148,8 +148,14 @@ def rollback(prefix: PrefixFlag = None, force: Force = False) -> None:
     with lock_workspace(prefix=prefix) as context:
         if not (previous := context.installer.previous()).parts:
             raise BabsError(Reason.NO_PREVIOUS_SDK, f"there is no earlier SDK for {context.prefix.root}")
-        changed = context.installer.install(previous, force)
-    say(f"Rolled back ({changed} files changed). `babs rollback` again, or `babs build`, goes forward.")
+        try:
+            changed = context.installer.install(previous, force)
+        except BabsError as error:
+            if error.reason == Reason.ARTIFACT_GONE:
+                error.message = f"the earlier version of the SDK is gone: {error.message}"
+                error.advice = "The SDK was not changed. To get that version again, undo your change and build."
+            raise
+    say(f"Rolled back ({counted(changed, 'file')} changed). `babs rollback` again, or `babs build`, goes forward.")
 
 
 def gc(dry_run: DryRun = False, json: Json = False) -> None:
@@ -157,7 +163,7 @@ def gc(dry_run: DryRun = False, json: Json = False) -> None:
 
     With --dry-run, it also shows what takes the space.
     """
-    context = open_context()
+    context = open_context(anywhere=True)
     root = context.store.root
     with using_store(context.store, context.emit, alone=not dry_run):
         if context.workspace.state.exists():

@@ -81,6 +81,10 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]], wrap_last: bool
         verbatim((start + last).rstrip())
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     if minutes >= 60:

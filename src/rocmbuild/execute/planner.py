@@ -68,6 +68,8 @@ class Planner:
             changes = differences(self._lookup.last_inputs(node.name), with_files(inputs, source.files))
         found = self._lookup.find(node.name, key)
         if not found.result:
+            if found.loss and not changes and (edits := self._edits(node)):
+                return "build", [*edits, found.loss]
             return "build", changes or ([found.loss] if found.loss else NEVER_BUILT)
         self._results[node.name] = found.result
         if not found.artifact:
@@ -87,4 +89,8 @@ class Planner:
             return ["it is in the store, but not in the SDK"]
         if installed["files"] != ({} if node.build_only else artifact.files):
             return ["`build_only` changed"]
-        return [f"{path} is {self._damaged[path]} in the SDK" for path in installed["files"] if path in self._damaged]
+        return self._edits(node)
+
+    def _edits(self, node: Node) -> list[str]:
+        files = self._manifest.parts.get(node.name, {}).get("files", {})
+        return [f"{path} is {self._damaged[path]} in the SDK" for path in files if path in self._damaged]

@@ -15,6 +15,7 @@ from rocmbuild.host.elf import MAGIC as ELF
 
 _PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
 _COMPRESSED = b"CCOB"
+MAGICS = (ELF, _PLAIN, _COMPRESSED)  # how the files start that `targets_in` can read
 _SIZE_FIELDS = {1: "<I8x", 2: "<I12x", 3: "<Q16x"}  # by version; from 2 on, the first is the whole bundle's size
 _CHUNK = 1 << 16
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from rocmbuild.gpu.code_objects import targets_in
+from rocmbuild.gpu.code_objects import MAGICS, targets_in
 from rocmbuild.gpu.targets import serves
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -42,6 +42,9 @@ def take_inventory(path: Path) -> Inventory:
         elif (_CANDIDATE.fullmatch(file.name) and "library" not in file.parent.parts) or name == path.name:
             try:
                 with opener() as content:
+                    if name == path.name and not content.read(32).startswith(MAGICS):
+                        raise ValueError("not a program, shared library or wheel; unpack it, and name the folder")
+                    content.seek(0)
                     if targets := targets_in(content):
                         inventory.libraries[name] = targets
             except (ValueError, OSError, zipfile.BadZipFile) as error:

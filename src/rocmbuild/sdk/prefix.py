@@ -140,12 +140,7 @@ class Prefix:
         outcome.left = [] if is_damaged else sorted(found.keys() - wanted.keys() - outdated)
         obstacles = self._obstacles(due, outdated)
         if obstacles and not force:
-            raise BabsError(
-                Reason.PREFIX_CONFLICT,
-                f"the install would overwrite files in {self.root} that someone made or changed: "
-                + truncate_list(obstacles),
-                "Move them away, or add --force, which keeps them in a folder that it names.",
-            )
+            raise self.conflict(obstacles)
         sources = {name: store.get(new.parts[name]["artifact"]) for name in {owner[path] for path in due}}
         if gone := sorted(name for name, artifact in sources.items() if not artifact):
             raise BabsError(
@@ -173,6 +168,13 @@ class Prefix:
             remove(leftover)
         self._journal.unlink()
         return outcome
+
+    def conflict(self, paths: list[str]) -> BabsError:
+        return BabsError(
+            Reason.PREFIX_CONFLICT,
+            f"the install would overwrite files in {self.root} that someone made or changed: {truncate_list(paths)}",
+            "Move them away, or add --force, which keeps them in a folder that it names.",
+        )
 
     def _files_from(self, store: Store) -> set[tuple[str, str]]:
         """The entries of every stored artifact whose paths exist here."""

@@ -114,6 +114,8 @@ class Checkouts:
     def tree(self, node: Node, is_pending: bool = False) -> SourceTree:
         """The files as they are on disk now."""
         checkout, stat_cache = self.of(node), self._workspace.record("memo", node.name)
+        if not self._workspace.state.exists():  # a query leaves nothing in a folder that is no workspace
+            stat_cache = self._store.root / "memo" / stat_cache.name
         if not (source := node.source) or (is_pending and not checkout.applied()):
             fetched = None if is_pending else self._fetched(node)
             return SourceTree(unpacked(self._store, fetched.commit) if fetched else None, stat_cache)

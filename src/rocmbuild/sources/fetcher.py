@@ -107,8 +107,11 @@ class Fetcher:
         """Downloads an archive that has no `sha256` only to show its hashes. Nothing is built from it."""
         message, advice = "`source.url` needs `sha256`", "`sha256sum` prints it for a copy of the archive."
         for origin in origins_of(source, self.workspace, self.settings):
-            if not isinstance(origin, Url) or origin.archive.sha256 or origin.obstacle:
+            if not isinstance(origin, Url) or origin.archive.sha256:
                 continue
+            if origin.obstacle:
+                advice += " babs would print it, but the setting `origins` does not allow `url`."
+                break
             try:
                 with self.store.scratch() as scratch:
                     sha256 = sha256_of(file := origin.get(origin.archive, scratch, transfer))

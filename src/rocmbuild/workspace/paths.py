@@ -48,6 +48,11 @@ class Workspace:
         return self.root / ".babs"
 
     @property
+    def is_used(self) -> bool:
+        """Whether a command has ever changed anything here."""
+        return (self.state / "workspace.json").exists()
+
+    @property
     def saved(self) -> Path:
         """Where --force keeps edits that were in the way."""
         return self.state / "saved"
