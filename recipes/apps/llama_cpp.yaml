@@ -32,7 +32,7 @@ cmake:
   LLAMA_BUILD_TESTS: OFF
   LLAMA_USE_PREBUILT_UI: OFF  # a download
 compile:  # files that define the same name fall under different rules
-  - files: ["*/fattn.cu", "*/mmf.cu", "*/cpu-feats.cpp", common/json.cpp, tools/mtmd/mtmd-helper.cpp]
+  - files: ["*/fattn.cu", "*/mmf.cu", "*/cpu-feats.cpp", common/build-info.cpp, common/json.cpp, tools/mtmd/mtmd-helper.cpp]
   - {files: ["*/fattn-*.cu", "*/mmvq.cu", "*/mmvf.cu", "*/ggml-cuda.cu", "*/conv2d.cu", "*/cpy.cu"], headers: &gpu [ggml-cuda/common.cuh]}
   - {files: "*/mmf-instance-*.cu", group: 4, headers: *gpu}
   - {files: "*/mmq-instance-*.cu", group: 5, headers: *gpu}
