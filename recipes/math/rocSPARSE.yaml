@@ -15,6 +15,14 @@ gpu: true
 kernels: [lib/librocsparse.so]
 cmake:
   BUILD_FORTRAN_CLIENTS: OFF
+compile:
+  # Each of these takes long, or defines a name that another file does too.
+  - files: ["*_gebsrmv_template_*", "*_csrmm_template_*", "*_coomm_template_*", "*_spzl_8x8.cpp", "*_coomv_aos.cpp",
+            "*_csrgemm_*calc.cpp", "*_prune_csr2csr.cpp", "*/itilu0/*", "*_sddmm_coo_aos.cpp", "*_sddmm_csc.cpp",
+            "*_matrix_csr*", "*_matrix_ell*", "*_matrix_gebsr*"]
+    headers: [utility.h]
+  - {files: [library/src/primitives/*], group: 3, headers: [utility.h, rocprim/rocprim.hpp]}
+  - {files: [library/src/*], group: 8, headers: [utility.h]}
 checks:
   - cmake_package: rocsparse
     link: roc::rocsparse
