@@ -180,6 +180,14 @@ def test_the_drivers_in_lib_llvm_find_rocm_and_take_parallel_jobs(sdk, tmp_path,
     emulate(sdk, "gfx1100", tmp_path / "a.out")
 
 
+@pytest.mark.parametrize("sanitizer", [[], ["-fsanitize=address"], ["-Xarch_host", "-fsanitize=address"]])
+def test_the_gpus_pass_keeps_its_flags_without_a_sanitizer(sdk, tmp_path, sanitizer):
+    write(tmp_path / "x.hip", "static_assert(GIVEN && __OPTIMIZE__);\nint read(int *x) { return *x; }\n")
+    flags = ["-Werror", "-DGIVEN=1", "-O2", *sanitizer, "-fno-gpu-sanitize", "--offload-arch=gfx1100"]
+    run(sdk / "bin/amdclang++", *flags, "-c", "x.hip", cwd=tmp_path)
+    assert (b"__asan_report" in (tmp_path / "x.o").read_bytes()) == bool(sanitizer)
+
+
 def test_hipcc_takes_parallel_jobs(sdk, tmp_path):
     write(tmp_path / "a b.hip", "")
     flags = ["-###", "-parallel-jobs=3", "--offload-new-driver", "--offload-arch=gfx1100"]
