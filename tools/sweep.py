@@ -188,6 +188,23 @@ def unpack(folder: Path, packages: list[str]) -> Path:
     return root
 
 
+def stand_ins(program: Path, library: Path, folder: Path) -> list[str | Path]:
+    """Returns the loader's options that let a test program start although the SDK's library lacks some functions.
+
+    rocBLAS has no products of 8-bit floats without Tensile, for example. The cases that call those then fail.
+    """
+
+    def symbols(file: Path, kind: str) -> set[str]:
+        return set(subprocess.check_output(["nm", "-Dj", f"--{kind}-only", file], text=True).split())
+
+    prefix = library.stem.removeprefix("lib") + "_"
+    missing = symbols(program, "undefined") - symbols(library, "defined") if library.exists() else set()
+    if not (code := "".join(f"int {name}() {{ return 2; }}" for name in missing if name.startswith(prefix))):
+        return []
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", folder / "missing.so"], input=code, text=True, check=True)
+    return ["--preload", folder / "missing.so"]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sdk", type=Path)
@@ -215,10 +232,13 @@ def main() -> int:
         root = unpack(folder / "packages", packages.split())
         (results := folder / "results" / name).mkdir(parents=True, exist_ok=True)
         for program in suite.programs(root / "usr/libexec/rocm", results, options.cases):
+            loader = debian_sid.loader(root, sdk)
+            if not options.debian_libraries:
+                loader += stand_ins(program.path, sdk / f"lib/lib{name.lower()}.so", results)
             for target in options.gfx:
                 (results / target).mkdir(exist_ok=True)
                 emulator = [sdk / "bin/gpu-emulator", "--check", f"--suppress={SUPPRESSIONS}", target, "--"]
-                command = [*emulator, *debian_sid.loader(root, sdk), program.path, *program.arguments]
+                command = [*emulator, *loader, program.path, *program.arguments]
                 file = results / target / f"{program.path.name}.jsonl"
                 Runner(program, command, file, options.seconds).run(options.cases)
     return int(summarize(folder / "results"))
