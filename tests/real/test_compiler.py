@@ -188,6 +188,15 @@ def test_the_gpus_pass_keeps_its_flags_without_a_sanitizer(sdk, tmp_path, saniti
     assert (b"__asan_report" in (tmp_path / "x.o").read_bytes()) == bool(sanitizer)
 
 
+def test_the_device_libraries_work_without_optimisation(sdk, tmp_path):
+    votes = "*out = __syncthreads_count(threadIdx.x < 40) + __syncthreads_or(threadIdx.x == 99) + __syncthreads_and(1);"
+    source = write(tmp_path / "x.hip", KERNEL.replace("*out = 42;", votes).replace("1, 1", "1, 100"))
+    targets = ["gfx906", "gfx1031", "gfx1201"]
+    run(sdk / "bin/hipcc", "-O0", f"--offload-arch={','.join(targets)}", source, cwd=tmp_path)
+    for target in targets:
+        emulate(sdk, target, tmp_path / "a.out")
+
+
 def test_hipcc_takes_parallel_jobs(sdk, tmp_path):
     write(tmp_path / "a b.hip", "")
     flags = ["-###", "-parallel-jobs=3", "--offload-new-driver", "--offload-arch=gfx1100"]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from emulation import PROGRAMS, RECIPE_TESTS, run
-from harness import ROOT
+from harness import ROOT, write
 
 TARGETS = ["gfx906", "gfx90a", "gfx1010", "gfx1031", "gfx1100"]
 
@@ -88,6 +88,19 @@ def test_a_card_gets_times(babs, built, compiled, tmp_path):
     assert len(spans) == 3
     assert sum(spans) * 1000 == pytest.approx(rows["plain"]["nanoseconds"])
     assert min(spans) > 0
+
+
+def test_a_program_that_copies_a_few_bytes_back_can_be_profiled(babs, built, tmp_path):
+    source = """#include <hip/hip_runtime.h>
+        __global__ void one(int *x) { *x = 1; }
+        int main() {
+          int *x, back;
+          if (hipMalloc(&x, 4)) return 1;
+          one<<<1, 1>>>(x);
+          return hipMemcpy(&back, x, 4, hipMemcpyDeviceToHost) || back != 1;
+        }"""
+    run(built / "sdk/bin/hipcc", "--offload-arch=gfx1100", write(tmp_path / "x.hip", source), cwd=tmp_path)
+    assert "one" in by_name(babs("profile", "--json", "--emulate", "gfx1100", "--", tmp_path / "a.out"))
 
 
 def test_run_passes_its_flags_to_the_emulator(babs, tmp_path):

@@ -16,8 +16,8 @@ add_compile_options(-Wall -Wextra -Og -fno-rtti -fno-exceptions)
 add_library(front_end_objects OBJECT unions.cpp)
 add_library(back_end_objects OBJECT
   back_end.cpp back_end_plugin.cpp barrier.cpp carry.cpp division_in_ir.cpp division_in_isel.cpp dot_product.cpp
-  half_register.cpp multiply_add.cpp or_all_ones.cpp saturation.cpp short_shift.cpp sign_bytes.cpp trap.cpp
-  unions_at_link.cpp)
+  half_register.cpp multiply_add.cpp or_all_ones.cpp other_gpus.cpp saturation.cpp short_shift.cpp sign_bytes.cpp
+  trap.cpp unions_at_link.cpp)
 
 # The plugins link no LLVM, and take its symbols from the program that loads them.
 add_library(front_end MODULE front_end_plugin.cpp $<TARGET_OBJECTS:front_end_objects>)

@@ -25,7 +25,9 @@ class IrPass : public FunctionPass {
       : FunctionPass(id_), target_(target), corrections_(corrections) {}
 
   StringRef getPassName() const override { return "AMDGPU corrections"; }
-  void getAnalysisUsage(AnalysisUsage& usage) const override { usage.setPreservesCFG(); }
+  void getAnalysisUsage(AnalysisUsage& usage) const override {
+    if (target_.getOptLevel() != CodeGenOptLevel::None) usage.setPreservesCFG();  // see remove_code_for_other_gpus
+  }
   bool runOnFunction(Function& function) override {
     bool changed = false;
     for (Correction correct : corrections_) changed |= correct(function, target_);
@@ -69,7 +71,10 @@ void insert_passes(TargetMachine& target, PassManagerBase&, TargetPassConfig* pa
                      new IrPass(target, {correct_division_in_isel, correct_dot_products, correct_multiply_add,
                                          correct_carries, correct_sign_bytes, correct_traps}));
   passes->insertPass(&FinalizeISelID, new MachinePass({correct_half_registers}));
-  if (target.getOptLevel() == CodeGenOptLevel::None) return;
+  if (target.getOptLevel() == CodeGenOptLevel::None) {
+    passes->insertPass(&LowerSwitchID, new IrPass(target, {remove_code_for_other_gpus}));
+    return;
+  }
   // The last before AMDGPUCodeGenPrepare.
   passes->insertPass(&ExternalAAWrapperPass::ID, new IrPass(target, {correct_division_in_ir}));
   // MachineSink runs between these two, and SIFoldOperands and SIPeepholeSDWA after them.

@@ -16,6 +16,7 @@ bool correct_multiply_add(llvm::Function& function, const llvm::TargetMachine& t
 bool correct_carries(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_sign_bytes(llvm::Function& function, const llvm::TargetMachine& target);
 bool correct_traps(llvm::Function& function, const llvm::TargetMachine& target);
+bool remove_code_for_other_gpus(llvm::Function& function, const llvm::TargetMachine& target);
 
 bool correct_half_registers(llvm::MachineFunction& function);
 bool mark_barriers(llvm::MachineFunction& function);
