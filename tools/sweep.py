@@ -197,9 +197,9 @@ def stand_ins(program: Path, library: Path, folder: Path) -> list[str | Path]:
     def symbols(file: Path, kind: str) -> set[str]:
         return set(subprocess.check_output(["nm", "-Dj", f"--{kind}-only", file], text=True).split())
 
-    prefix = library.stem.removeprefix("lib") + "_"
+    own = re.compile(rf"(_Z\d+)?{library.stem.removeprefix('lib')}_")
     missing = symbols(program, "undefined") - symbols(library, "defined") if library.exists() else set()
-    if not (code := "".join(f"int {name}() {{ return 2; }}" for name in missing if name.startswith(prefix))):
+    if not (code := "".join(f"int {name}() {{ return 2; }}" for name in missing if own.match(name))):
         return []
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", folder / "missing.so"], input=code, text=True, check=True)
     return ["--preload", folder / "missing.so"]
