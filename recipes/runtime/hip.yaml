@@ -14,16 +14,7 @@ runs: []
 host_packages: [libgl, libnuma, perl]
 run_packages: [make, perl]  # for the examples, and for roc-obj
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
-compile:  # files that define the same name fall under different rules
-  - {files: [hipamd/src/hiprtc/*.cpp, hipamd/src/hip_comgr_helper.cpp], group: 3}
-  - {files: hipamd/src/hip_table_interface*}
-  - {files: [hipamd/src/hip_memory.cpp, "hipamd/src/hip_p*.cpp"], group: 4}
-  - {files: "hipamd/src/hip_[s-z]*.cpp", group: 5}
-  - {files: hipamd/src/*.cpp, group: 11}
-  # hipRTC links only these parts of the static library, and a group is linked whole.
-  - {files: ["*/comgrctx.cpp", rocclr/elf/*, rocclr/os/*, rocclr/thread/*, rocclr/utils/*], group: 12}
-  - {files: [rocclr/platform/*.cpp, rocclr/device/rocm/rocvirtual.cpp], group: 16}
-  - {files: rocclr/*.cpp, group: 24}
+# No file is grouped: that reorders the destructors of static objects, and a program could then hang as it exits.
 cmake:
   CLR_BUILD_HIP: ON
   CLR_BUILD_OCL: OFF

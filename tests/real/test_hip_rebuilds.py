@@ -28,7 +28,8 @@ def test_working_on_rocm_smi_lib(real):
     source.write_text(source.read_text().replace("(KFD node discovery)", f"({words})", 1))
     assert real.build() == [SMI]
     compiled = re.findall(r"Building CXX object (\S+)", real.run("log", SMI, "--phase", "build"))
-    assert {path.rpartition("/")[2] for path in compiled} == {"rocm_smi_main.cc.o"}
+    # The first file of its group holds its code.
+    assert {path.rpartition("/")[2] for path in compiled} == {"rocm_smi.cc.o", "rocm_smi_main.cc.o"}
 
     real.run("save-patches", SMI)
     shutil.rmtree(real.source(SMI, ""))
