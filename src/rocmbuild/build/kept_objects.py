@@ -127,6 +127,13 @@ class KeptObjects:
                 raise StartOver
 
 
+def grouped_sources(job: Job) -> dict[str, list[str]]:
+    """Returns the source files that the launcher compiles into each grouped object of the configured build."""
+    rules = [Rule(**rule) for rule in json.loads(job.spec.compile_rules)]
+    database = job.build_dir / "compile_commands.json"
+    return groups.plan(rules, str(job.root), str(database)) if database.exists() else {}
+
+
 def _record(job: Job) -> Path:
     return job.root / "generated.json"
 
@@ -161,9 +168,7 @@ def _compiles(job: Job, commands: dict[str, str]) -> dict[str, str]:
         is_own = program.is_relative_to(job.source_dir) or program.is_relative_to(job.build_dir)
         return bool(_COMPILER.fullmatch(program.name)) and program.is_absolute() and not is_own
 
-    rules = [Rule(**rule) for rule in json.loads(job.spec.compile_rules)]
-    database = job.build_dir / "compile_commands.json"
-    grouped = groups.plan(rules, str(job.root), str(database)) if database.exists() else {}
+    grouped = grouped_sources(job)
     return {
         output: " ".join([command, *grouped.get(output, [])])
         for output, command in commands.items()

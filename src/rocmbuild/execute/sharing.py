@@ -24,9 +24,9 @@ from distributed import Client, Event, Queue
 from rocmbuild.build import sandbox
 from rocmbuild.build.environment import command_of, environment
 from rocmbuild.build.job import Job
-from rocmbuild.build.launcher import groups
+from rocmbuild.build.kept_objects import grouped_sources
 from rocmbuild.build.launcher.command import Compile, depfile_text, parse, read_depfile
-from rocmbuild.build.launcher.settings import Rule, short_hash
+from rocmbuild.build.launcher.settings import short_hash
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Notice, Progressed, Started
 from rocmbuild.execute.costs import jobs_that_fit
@@ -98,8 +98,7 @@ class Objects:
             if launcher == str(job.launcher) and (compile := parse(words)) and compile.depfile:
                 self.compiles[name] = compile
         self.prerequisites = self._find_prerequisites()
-        rules, database = json.loads(job.spec.compile_rules), job.build_dir / "compile_commands.json"
-        plan = groups.plan([Rule(**rule) for rule in rules], str(job.root), str(database)) if database.exists() else {}
+        plan = grouped_sources(job)
         self.sources = {name: plan.get(name, [compile.source]) for name, compile in self.compiles.items()}
         self._hashes: dict[str, str] = {}
 
