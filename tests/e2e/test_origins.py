@@ -102,6 +102,17 @@ def test_only_the_named_submodules_are_fetched(workspace):
     assert "usde" in workspace.run("build", status=1)
 
 
+def test_a_named_submodule_brings_its_own(workspace):
+    """PyTorch's Kineto does not build without them."""
+    workspace.upstream("inner", {"value.txt": "inner\n"})
+    git(workspace.upstream("outer", {}, tag="empty"), "submodule", "add", "../inner", "inner")
+    with_submodules(workspace, "outer")
+    source = {"git": "../upstream/demo", "ref": "v1", "submodules": True, "only_submodules": "outer"}
+    workspace.recipe("demo", source=source, script=COPY)
+    workspace.run("build", "demo")
+    assert (workspace.sdk / "outer/inner/value.txt").read_text() == "inner\n"
+
+
 def test_the_users_git_settings_change_nothing(workspace):
     with_submodules(workspace, "inner")
     settings = """

@@ -104,8 +104,7 @@ class Repository(Origin):
         if source.submodules and not failure:
             # Without --force, a second try skips the submodules that the first cloned but did not check out.
             update = ("submodule", "update", "--init", "--force", "--depth=1", "--progress", "--jobs=4")
-            which = ["--", *source.only_submodules] if source.only_submodules else ["--recursive"]
-            failure = self.run(folder, transfer, *update, *which)
+            failure = self.run(folder, transfer, *update, "--recursive", "--", *source.only_submodules)
             if not failure and (empty := clone("submodule", "foreach", "--quiet", "--recursive", _MISSING_FILES)):
                 failure = f"files are missing from {truncate_list([Path(each).name for each in empty.splitlines()])}"
         if failure:
