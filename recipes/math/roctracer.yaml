@@ -19,3 +19,12 @@ checks:
     c: |
       #include <roctracer/roctx.h>
       int main() { roctxRangePush("x"); return roctxRangePop(); }
+tests:
+  kernel_times:
+    gpu: true
+    files: [roctracer/kernel_times.hip]
+    script: |
+      hipcc kernel_times.hip -lroctracer64
+      ./a.out
+      # Once more, where the host allows it, with clocks that differ as they do after a suspend.
+      if unshare --map-root-user --time true; then unshare --map-root-user --time --monotonic 3600 ./a.out; fi

@@ -7,9 +7,9 @@
 
 namespace emulator {
 
-inline u64 nanoseconds() {
+inline u64 nanoseconds(clockid_t clock = CLOCK_MONOTONIC_RAW) {
   timespec now;
-  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+  clock_gettime(clock, &now);
   return now.tv_sec * u64{1'000'000'000} + now.tv_nsec;
 }
 

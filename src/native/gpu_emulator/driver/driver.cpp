@@ -93,7 +93,8 @@ class Driver {
   }
 
   static int get_clock_counters(kfd::ClockCounters& counters) {
-    counters = {gpu_clock(), nanoseconds(), nanoseconds(), 1'000'000'000};
+    // The runtime turns the GPU's timestamps into the system's clock, and tracers compare them with their own.
+    counters = {gpu_clock(), nanoseconds(), nanoseconds(CLOCK_BOOTTIME), 1'000'000'000};
     return 0;
   }
 
