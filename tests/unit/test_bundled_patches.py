@@ -11,6 +11,8 @@ from rocmbuild.migrate import RENAMED_PATCHES
 
 PATCHES = sorted(ROOT.glob("patches/*/*.patch"))
 DESCRIPTION = re.compile(r"(.+\n)*Subject: (.+\n)+\n(?s:\S.+)\n\nUpstream: (.+\n)+\n*")
+# Settings in the recipe took their place, and work beside a user's copy of them.
+RETIRED = re.compile("-in-groups|-into-three-files|-find-cpuinfo-and-sleef-")
 
 
 @pytest.mark.parametrize("patch", PATCHES, ids=lambda path: f"{path.parent.name}/{path.name[:4]}")
@@ -30,7 +32,7 @@ def test_a_released_patch_keeps_its_name(release):
     """A user's file of that name replaces it, and would stop doing so."""
     for path in git(ROOT, "ls-tree", "-r", "--name-only", release, "patches/").split():
         folder, _, name = path.rpartition("/")
-        if re.search("-in-groups|-into-three-files", name):  # `compile` rules took their place, and work beside them
+        if RETIRED.search(name):
             continue
         name = RENAMED_PATCHES.get(path.removeprefix("patches/"), name)
         assert folder == "patches" or (ROOT / folder / name).exists(), "List it in migrate.RENAMED_PATCHES."
