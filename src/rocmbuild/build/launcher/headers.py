@@ -10,7 +10,7 @@ import os
 from rocmbuild.build.launcher.command import Compile, Failed, depfile_text, escape, jobs_of, read_depfile, run
 from rocmbuild.build.launcher.settings import Settings, locked, read_json, short_hash, write_text
 
-_OF_ONE_FILE = ("-cuid=",)
+_OF_ONE_FILE = ("-cuid=", "-Wfatal-errors")
 
 
 def including(compile: Compile, headers: list[str], settings: Settings) -> Compile:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -57,7 +58,7 @@ class ObjectMaker:
             write_text(compile.depfile, depfile_text(compile.depfile_target, read))
 
     def _shared(self, sources: list[str]) -> list[str]:
-        """What fails together is compiled alone. So a clash only costs time, and a real error is the file's own."""
+        """What fails together is compiled in halves. So a clash only costs time, and a real error is the file's own."""
         try:
             return self._parts(sources, self._rule.headers)
         except Failed as failure:
@@ -68,8 +69,9 @@ class ObjectMaker:
         if len(sources) == 1:
             objects = self._parts(sources, [])
         else:
-            objects = [part for source in sources for part in self._shared([source])]
-        reason = os.fsdecode(first_error).replace("error: ", "")  # which `babs explain` would take for a failure
+            half = len(sources) // 2
+            objects = self._shared(sources[:half]) + self._shared(sources[half:])
+        reason = re.sub("(fatal )?error: ", "", os.fsdecode(first_error))  # which `babs explain` would take for a failure
         _show(os.fsencode(f"note: {sources[0]} {RETRIED}, after: {reason}\n"))
         return objects
 
@@ -80,7 +82,8 @@ class ObjectMaker:
         stem = f"{self._folder}/{identity}"
         compile = self._compile._replace(source=sources[0]).into(f"{stem}.o")
         if len(sources) > 1:
-            compile = compile._replace(source=stem + os.path.splitext(sources[0])[1])
+            source = stem + os.path.splitext(sources[0])[1]
+            compile = compile._replace(source=source, flags=[*compile.flags, "-Wfatal-errors"])
             write_text(compile.source, groups.joined(sources, self._rule))
         # A HIP compile that was left whole has several passes, and one precompiled header cannot serve them all.
         if shared_headers and (self._bundler or not any("offload-arch" in flag for flag in compile.flags)):
