@@ -30,7 +30,7 @@ conda_forge_llvm:
 profiles:
   hip: [hip, rocm_core, rocm_cmake, rocminfo, gpu_emulator, rocm_smi_lib, rocPRIM, rocRAND]
   math: [hip, hipCUB, rocThrust, hipRAND, hipBLAS, hipFFT, hipSPARSE, hipSOLVER, hipify, tiled_kernels]
-  pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed]
+  pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed, tiled_torch]
   apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
   full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, triton, hipBLASLt, MIOpen]
 # The health check needs these.

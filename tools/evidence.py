@@ -17,22 +17,17 @@ from rocmbuild.workspace.paths import BUNDLED, BUNDLED_RECORDS, Workspace
 PAGE = Path(__file__).resolve().parents[1] / "docs/evidence.md"
 INTRODUCTION = """# Evidence
 
-`tools/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now; in the
-first table, with no overrides or edits. [Testing](reference/testing.md#records) says how to add yours.
-"""
-QUICK = """## With PyTorch's host code unoptimised
-
-These ran in the workspace `.ci/quick-pytorch`. PyTorch's GPU code has its own flags there, but **its host code is
-compiled by clang at `-O0`**, and rocSOLVER has no special kernels for small matrices.
+`tools/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now,
+with no overrides or edits. [Testing](reference/testing.md#records) says how to add yours.
 """
 PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
 COSTS = """## Versions and costs
 
 A cost is the CPU minutes, the largest job's memory and the build folder's size of a build for one target with an empty
 ccache. They were measured on several hosts, between which one recipe's time differs by up to a factor of three.
-One marked `~` has no record: it is from an earlier version of the recipe, or for `llvm` and `pytorch` from
+One marked `~` has no record: it is from an earlier version of the recipe, or for `llvm` from
 samples. Costs order a first build and give `build --dry-run` its time and disk, until babs has measured its own on your
-host. For a recipe that holds GPU code each further target counts as much time again, which errs on the long side.
+host. Each further target adds the time of the GPU code, or the whole time where the recipe has no `compile` rules.
 """
 
 
@@ -50,9 +45,8 @@ def tests_of(recipe, runs):
     return "; ".join(f"{', '.join(sorted(tests))}: {outcome}" for outcome, tests in sorted(by_outcome.items()))
 
 
-def evidence_in(folder):
-    """With that workspace's overrides, if it has any."""
-    workspace = Workspace(folder)
+def bundled_evidence():
+    workspace = Workspace(PAGE.parent)
     settings = read_settings_file(workspace).as_model(Settings)
     catalog = load_catalog(workspace, settings)
     return catalog, Evidence(None, catalog, select(catalog, settings, {}, [], catalog.entries), settings)
@@ -65,17 +59,15 @@ def proof_of(name, recipe, status):
 
 
 def page():
-    (catalog, evidence), (_, quick) = evidence_in(PAGE.parent), evidence_in(BUNDLED / ".ci/quick-pytorch")
+    catalog, evidence = bundled_evidence()
     measured = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.cost}
     once_built = {run.recipe for run in read_runs(BUNDLED_RECORDS) if run.outcome == "built"}
-    proof, quick_proof, facts, lapsed, hosts = [], [], [], [], set()
+    proof, facts, lapsed, hosts = [], [], [], set()
     for name in sorted(catalog.recipes, key=lambda name: (catalog.entries[name].file.parent.name, name.lower())):
         recipe, status = catalog.recipes[name], evidence.status(name)
         hosts |= {run.host for run in status.runs}
         proof.append(proof_of(name, recipe, status))
-        if quick.changes(name) and quick.status(name).runs:
-            quick_proof.append(proof_of(name, recipe, quick.status(name)))
-        elif name in once_built and not status.runs:
+        if name in once_built and not status.runs:
             lapsed.append(name)
         costs = [round(figure, 1) for figure in recipe.cost.model_dump(exclude={"gpu_minutes"}).values()]
         costs = [f"{'~' * (name not in measured)}{figure:g}" if figure else "" for figure in costs]
@@ -87,7 +79,6 @@ def page():
         table(PROOF, proof),
         f"The hosts: {'; '.join(sorted(hosts))}.\n",
         *([f"These have a record only from before their latest change: {', '.join(lapsed)}.\n"] if lapsed else []),
-        *([QUICK, table(PROOF, quick_proof)] if quick_proof else []),
         COSTS,
         table(["recipe", "version", "besides git", "leaves out", "CPU min", "job MB", "disk MB"], facts),
     ]

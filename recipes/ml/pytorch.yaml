@@ -75,18 +75,53 @@ host_packages: [openblas, python-headers]
 build_requires: [numpy==2.2.6, packaging==25.0, pybind11==2.13.6, PyYAML==6.0.3, setuptools==80.9.0]
 gpu: true
 kernels: [lib/python*/site-packages/torch/lib/libtorch_hip.so]
-compiler: host
+compiler: sdk
+# A file stays out of groups if one of its own names, such as a `min` for int, would hide or clash with a neighbour's.
+compile:
+  - files: [build/aten/src/ATen/native/*]  # the CPU's kernels, once for each instruction set
+    headers: [ATen/core/ATen_pch.h, ATen/Dispatch.h, ATen/Parallel.h, ATen/cpu/vec/functional.h, ATen/native/cpu/Loops.h]
+  - &gpu
+    files: ["*Pool*.hip", "*/UpSampleNearest*.hip", "*/EmbeddingBackwardKernel.hip", "*/Shape.hip", "*/Unique.hip"]
+    headers:
+      [hip/hip_runtime.h, ATen/core/ATen_pch.h, ATen/core/Tensor.h, ATen/Dispatch.h, ATen/TensorUtils.h,
+       ATen/hip/HIPContext.h, ATen/native/hip/Loops.cuh]
+    harmless_macros: &harmless [TORCH_ASSERT_*, _USE_MATH_DEFINES]
+  - {<<: *gpu, files: "*.hip", group: 6}
+  - &aten
+    files:
+      [build/aten/*, aten/*/linalg/*, aten/*/core/library.cpp, "*/BatchRulesViews.cpp", "*/ConvolutionMM2d.cpp", "*/LossNLL.cpp",
+       "*/AffineQuantizer.cpp", "*/quantized/cpu/A*", "*/UpSampleNearest3d.cpp", "*/qmul.cpp", "*/HIPBlas.cpp"]
+    headers:
+      [ATen/core/ATen_pch.h, ATen/core/Tensor.h, ATen/Dispatch.h, ATen/TensorIterator.h, ATen/TensorUtils.h,
+       ATen/core/dispatch/Dispatcher.h, torch/library.h]
+    harmless_macros: *harmless
+  - {<<: *aten, files: aten/*, group: 12}
+  - &torch
+    files:
+      ["*/generated/*", torch/*/runtime/register_*, torch/*/runtime/symbolic_s*, torch/*Manual.cpp, torch/*/c10d/Functional.cpp,
+       torch/*/export_module.cpp, torch/*/xnnpack_rewrite.cpp, torch/*/vulkan_rewrite.cpp, torch/*/ir_cloner.cpp,
+       torch/*/shim_common.cpp, torch/*/conv2d.cpp, torch/*/memory_snapshot.cpp, torch/*/python_variable.cpp, torch/*/nccl.cpp]
+    headers: [ATen/ATen.h, torch/library.h, torch/csrc/autograd/function.h, torch/csrc/jit/api/module.h]
+    harmless_macros: *harmless
+  - {<<: *torch, files: torch/csrc/*, group: 12}
+  - {files: third_party/protobuf/*/java/*, headers: &standard [algorithm, functional, map, memory, mutex, sstream, string, unordered_map]}
+  - {files: [c10/core/*, c10/util/*, third_party/protobuf/*, third_party/gloo/*], group: 8, headers: *standard}
+  - {files: third_party/onnx/*, headers: *standard}
 env:
   PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
   PYTORCH_BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
   PYTORCH_BUILD_NUMBER: 1
-  CMAKE_INSTALL_RPATH: $ORIGIN/../../../..  # from torch/lib to the SDK's lib
+  CXXFLAGS: -fclang-abi-compat=17 -w  # the first mangles names as GCC does, which compiles most extensions
+  LDFLAGS: -fuse-ld=lld -L${ROCM_PATH}/lib  # sleef is linked by name
+  ROCM_SOURCE_DIR: ${ROCM_PATH}  # where Kineto looks for roctracer
+  CMAKE_INSTALL_RPATH: $ORIGIN/../../../..;$ORIGIN/../../../../llvm/lib  # from torch/lib to the SDK's lib, and to libomp
   CMAKE_INSTALL_RPATH_USE_LINK_PATH: OFF
   BLAS: OpenBLAS
   BUILD_TEST: OFF
   USE_ROCM: ON
   USE_DISTRIBUTED: ON
   USE_GLOO: ON
+  USE_KINETO: ON
   USE_NCCL: ${WITH_RCCL}
   USE_HIPBLASLT: ${WITH_HIPBLASLT}
   USE_MIOPEN: ${WITH_MIOPEN}
@@ -98,7 +133,6 @@ env:
   USE_XPU: OFF
   USE_FLASH_ATTENTION: OFF  # this one and the next download AOTriton
   USE_MEM_EFF_ATTENTION: OFF
-  USE_KINETO: OFF
   USE_ITT: OFF
   USE_MKLDNN: OFF
   USE_XNNPACK: OFF
@@ -115,6 +149,15 @@ prepare: |
     mkdir -p third_party/{pybind11,opentelemetry-cpp/api/include}
     cp -r "$(python3 -c 'import pybind11; print(pybind11.get_include())')" third_party/pybind11
   fi
+  # PyTorch neither looks for these headers nor installs them, and torch.compile's code needs them.
+  for folder in . torch/include; do install -CDm644 -t $folder "$ROCM_PATH"/include/{cpuinfo,sleef}.h; done
+  # Debian's Kineto asks for an installed fmt, though PyTorch has already added its own.
+  install -CDm644 /dev/null third_party/kineto/libkineto/cmake/modules/Findfmt.cmake
+  # Two files of a group could not both include these.
+  for header in aten/src/ATen/{cuda/ApplyGridUtils.cuh,native/NonEmptyUtils.h} \
+      torch/csrc/{distributed/c10d/logger.hpp,jit/runtime/graph_iterator.h,utils/python_raii.h}; do
+    grep -qs 'pragma once' $header || printf '\n#pragma once\n' >>$header
+  done
   python3 tools/amd_build/build_amd.py
   python3 setup.py build --cmake --cmake-only
   grep -q torch_hip build/build.ninja || { echo "error: PyTorch switched its ROCm support off"; exit 1; }
@@ -160,9 +203,19 @@ tests:
     script: python3 pytorch_diffusion.py
   upstream:
     gpu: true
-    files: [pytorch/pytorch_upstream.py, pytorch/pytorch_operators.txt]
+    minutes: 60
+    files: [pytorch/pytorch_upstream.py, pytorch/pytorch_opinfo.py, pytorch/pytorch_operators.txt]
     requires: [expecttest==0.3.0]
-    script: cp "$SOURCE_DIR/test/test_ops.py" . && python3 pytorch_upstream.py
+    env: {PYTORCH_NO_HIP_MEMORY_CACHING: 1}  # the emulator then knows each tensor's bounds
+    script: python3 pytorch_upstream.py cuda
+  profiler:
+    gpu: true
+    files: [pytorch/pytorch_profiler.py]
+    script: |
+      python3 pytorch_profiler.py
+      # Once more, where the host allows it, with clocks that differ as they do after a suspend.
+      later="unshare --map-root-user --time --monotonic 3600"
+      if $later true; then $later python3 pytorch_profiler.py; fi
   nccl:
     gpu: true
     gpus: 2

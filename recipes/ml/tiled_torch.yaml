@@ -1,4 +1,4 @@
-summary: Gives PyTorch's attention, convolutions and int8 products to the tiled kernels; not yet run in a ROCm PyTorch
+summary: Gives PyTorch's attention, convolutions and int8 products to the tiled kernels
 license: NOASSERTION
 source: none
 files: {.: ../../src/native/tiled_torch}
