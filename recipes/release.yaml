@@ -33,9 +33,10 @@ profiles:
   pytorch: [hip, pytorch, torchvision, torchaudio, DeepSpeed, tiled_torch]
   apps: [hip, llama_cpp, whisper_cpp, stable_diffusion_cpp]
   full: [math, pytorch, apps, opencl, openmp_offload, amdsmi, triton, hipBLASLt, MIOpen]
-# The health check needs these.
+# The health check needs the first two. Without the third, pip's bitsandbytes fails on most cards.
 companions:
   hip: [rocminfo, gpu_emulator]
+  pytorch: [bitsandbytes_hip]
 # What else people call a recipe on the command line. Most are babs.sh's files, less their numbers.
 aliases:
   llvm: [llvm_project_llvm, llvm_project, clang]
@@ -73,13 +74,12 @@ lacking:
   clang-ocl: "`amdclang -x cl` compiles OpenCL kernels, and `babs build opencl` gives the runtime."
   ollama vllm lmstudio: "`babs build llama_cpp` runs language models, and llama-server serves them to clients of OpenAI's interface."
   jax jaxlib onnxruntime migraphx AMDMIGraphX: "Of the frameworks there are `babs build pytorch` and `babs build tensorflow`."
-  transformers diffusers accelerate peft trl: >-
+  transformers diffusers accelerate peft trl bitsandbytes: >-
     It comes from pip. Run `babs build pytorch` and `babs venv DIR`, and `pip install` it in that environment.
-  bitsandbytes: >-
-    pip has a wheel, which you can try in a `babs venv` after `babs build pytorch hipBLASLt`. It holds no code for
-    gfx803, gfx900, gfx906, gfx90c, gfx101x or gfx1031 to gfx1036. `babs build llama_cpp` runs quantised models.
-  comfyui invokeai: >-
-    It asks for PyTorch 2.7, and babs builds 2.6. `babs build stable_diffusion_cpp` makes images from text.
+  comfyui: >-
+    It asks for PyTorch 2.7, and we have not tried it on our 2.6. To try it, run `babs build pytorch` and `babs venv DIR`,
+    and install its requirements in that environment. `babs build stable_diffusion_cpp` makes images without PyTorch.
+  invokeai: It asks for PyTorch 2.7, and babs builds 2.6. `babs build stable_diffusion_cpp` makes images from text.
   aotriton flash-attention composable_kernel rocWMMA: PyTorch and llama.cpp are built to work without it.
   nvtop: "`babs build amdsmi` gives amd-smi, and `babs build rocm_smi_lib` gives rocm-smi."
   rocprofiler rocprof omniperf omnitrace: "`babs build roctracer` gives the tracing libraries."
