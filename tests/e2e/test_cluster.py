@@ -158,14 +158,22 @@ def compiles_by(role, log):
 
 
 def assert_as_built_by_the_leader(workspace, log):
-    source = compiles_by("leader", log)[0][1].removesuffix("build") + "source"
+    source = compiles_by("leader", log)[0][1].removesuffix("build").removesuffix("source/") + "source"
     printed = subprocess.run(workspace.sdk / "bin/app", capture_output=True, text=True, check=True).stdout
     lines = [f"{index} {source if index < 3 else 'made'} {source} {source}/part{index}.c" for index in range(12)]
     assert printed.splitlines() == lines
 
 
-def test_workers_share_one_recipes_compiles(workspace, cluster):
+@pytest.mark.parametrize("in_source", [False, True])
+def test_workers_share_one_recipes_compiles(workspace, cluster, in_source):
     log = shared_project(workspace, leader_waits_for=f"[ $(grep -c ^helper {workspace.folder}/compiles) = 11 ]")
+    if in_source:  # as PyTorch's setup.py builds
+        workspace.recipe(
+            "app",
+            compile=[{"files": ["grouped*"], "group": 3}],
+            prepare='cmake -G Ninja -S "$SOURCE_DIR" -B "$SOURCE_DIR/build" -DCMAKE_INSTALL_PREFIX="$INSTALL_DIR"',
+            script={"build": 'ninja -C "$SOURCE_DIR/build"', "install": 'cmake --install "$SOURCE_DIR/build"'},
+        )
     cluster.add_workers("one", "two", flags=["--nthreads", "1"])
     output = workspace.run("build", "--cluster", cluster.address)
     assert_as_built_by_the_leader(workspace, log)

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rocmbuild.build.job import ninja_dir_of
 from rocmbuild.build.launcher.settings import SETTINGS, TIMES, read_settings
 
 
@@ -32,8 +33,9 @@ def read_times(root: Path) -> list[Work]:
         each.files = list(dict.fromkeys(each.files + [_short(root, path) for path in entry["sources"]]))
         each.seconds[entry["pass"]] = each.seconds.get(entry["pass"], 0) + entry["seconds"]
     commands: dict[str, tuple[str, float]] = {}  # ninja has a line for each output of a command
-    for start, end, _, output, command in (line.split("\t") for line in _lines(root / "build/.ninja_log")[1:]):
-        commands.setdefault(command, (os.path.normpath(root / "build" / output), (int(end) - int(start)) / 1000))
+    folder = ninja_dir_of(root)
+    for start, end, _, output, command in (line.split("\t") for line in _lines(folder / ".ninja_log")[1:]):
+        commands.setdefault(command, (os.path.normpath(folder / output), (int(end) - int(start)) / 1000))
     for output, seconds in commands.values():
         if not output.endswith(".o"):
             work.setdefault(output, Work([_short(root, output)], {"other": seconds}))

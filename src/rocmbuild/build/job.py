@@ -10,6 +10,12 @@ from rocmbuild.model.recipe import PLACEHOLDER_PREFIX
 from rocmbuild.store.artifacts import Artifact
 
 
+def ninja_dir_of(root: Path) -> Path:
+    """Returns the configured build folder. A setup.py that drives CMake puts it in the source."""
+    folders = [root / "build", root / "source/build"]
+    return next((folder for folder in folders if (folder / "build.ninja").exists()), folders[0])
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
@@ -29,6 +35,10 @@ class Job:
     @property
     def build_dir(self) -> Path:
         return self.root / "build"
+
+    @property
+    def ninja_dir(self) -> Path:
+        return ninja_dir_of(self.root)
 
     @property
     def rocm_path(self) -> Path:

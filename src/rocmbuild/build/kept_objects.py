@@ -127,11 +127,14 @@ class KeptObjects:
                 raise StartOver
 
 
+def compile_rules(job: Job) -> list[Rule]:
+    return [Rule(**rule) for rule in json.loads(job.spec.compile_rules)]
+
+
 def grouped_sources(job: Job) -> dict[str, list[str]]:
     """Returns the source files that the launcher compiles into each grouped object of the configured build."""
-    rules = [Rule(**rule) for rule in json.loads(job.spec.compile_rules)]
-    database = job.build_dir / "compile_commands.json"
-    return groups.plan(rules, str(job.root), str(database)) if database.exists() else {}
+    database = job.ninja_dir / "compile_commands.json"
+    return groups.plan(compile_rules(job), str(job.root), str(database)) if database.exists() else {}
 
 
 def _record(job: Job) -> Path:

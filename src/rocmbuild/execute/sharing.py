@@ -24,7 +24,7 @@ from distributed import Client, Event, Queue
 from rocmbuild.build import sandbox
 from rocmbuild.build.environment import command_of, environment
 from rocmbuild.build.job import Job
-from rocmbuild.build.kept_objects import grouped_sources
+from rocmbuild.build.kept_objects import compile_rules, grouped_sources
 from rocmbuild.build.launcher.command import Compile, depfile_text, parse, read_depfile
 from rocmbuild.build.launcher.settings import short_hash
 from rocmbuild.errors import BabsError, Reason
@@ -45,7 +45,8 @@ _POLL_SECONDS = 0.1
 
 def is_worth_sharing(job: Job, cost: Cost) -> bool:
     is_measured = bool(cost.cpu_minutes or cost.memory_mb)
-    return job.spec.build_system == "cmake" and (cost.cpu_minutes >= 1 or not is_measured)
+    uses_cmake = job.spec.build_system == "cmake" or any(rule.group > 1 for rule in compile_rules(job))
+    return uses_cmake and (cost.cpu_minutes >= 1 or not is_measured)
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,11 @@ class Objects:
         self.sources = {name: plan.get(name, [compile.source]) for name, compile in self.compiles.items()}
         self._hashes: dict[str, str] = {}
 
+    def ninja(self, *arguments: str) -> list[str]:
+        return [str(self.job.tools / "ninja"), "-C", str(self.job.ninja_dir), *arguments]
+
     def _ask(self, tool: str, targets: list[str], *options: str) -> str:
-        command = [self.job.tools / "ninja", "-C", self.job.build_dir, "-t", tool, *options]
-        return output_of(*map(str, command), *targets) if targets else ""
+        return output_of(*self.ninja("-t", tool, *options, *targets)) if targets else ""
 
     def _find_prerequisites(self) -> list[str]:
         """Every worker has to build these, so a CMake target that needs a quarter of all objects is left to ninja."""
@@ -120,14 +123,14 @@ class Objects:
     def compile(self, name: str, words: list[str], until: Callable[[], bool] = lambda: False) -> tuple[Ended, bytes]:
         """Also returns what the compiler printed."""
         job, log = self.job, self.scratch / f"{short_hash(name)}.log"
-        (job.build_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        (job.ninja_dir / name).parent.mkdir(parents=True, exist_ok=True)
         command = [*([] if job.spec.network else without_network()), str(job.launcher), *words]
-        return run_logged(command, log, job.build_dir, environment(job), has_done_enough=until), log.read_bytes()
+        return run_logged(command, log, job.ninja_dir, environment(job), has_done_enough=until), log.read_bytes()
 
     def inputs_hash(self, name: str, read: list[str], as_leaders: Callable[[str], str] = str) -> str:
         words = [*self.compiles[name].words, *self.sources[name]]
         for path in set(read) - self._hashes.keys():
-            self._hashes[path] = self._file_hash(self.job.build_dir / path)
+            self._hashes[path] = self._file_hash(self.job.ninja_dir / path)
         return short_hash([list(map(as_leaders, words)), [self._hashes[path] for path in read]])
 
     def _file_hash(self, file: Path) -> str:
@@ -153,7 +156,7 @@ class Leader(LocalExecutor):
         if step == "build" and not self._channel.filled.is_set():  # a second try does without helpers
             objects = Objects(job, self.store.root)
             if objects.prerequisites:
-                self.run(job, "build", ["ninja", *objects.prerequisites], meter.add)
+                self.run(job, "build", objects.ninja(*objects.prerequisites), meter.add)
             self.emit(Started(job.name, "build"))
             self._enter_in_ninjas_log(objects, self._share(objects, meter))
         super()._run_step(job, step, meter)
@@ -204,9 +207,9 @@ class Leader(LocalExecutor):
         _in_threads(work, job.jobs, meanwhile=receive)
         for name, made in received.items():
             compile = objects.compiles[name]
-            (job.build_dir / name).parent.mkdir(parents=True, exist_ok=True)
-            (objects.scratch / short_hash(name)).replace(job.build_dir / name)
-            (job.build_dir / compile.depfile).write_bytes(os.fsencode(depfile_text(compile.depfile_target, made.read)))
+            (job.ninja_dir / name).parent.mkdir(parents=True, exist_ok=True)
+            (objects.scratch / short_hash(name)).replace(job.ninja_dir / name)
+            (job.ninja_dir / compile.depfile).write_bytes(os.fsencode(depfile_text(compile.depfile_target, made.read)))
         return finished
 
     def _enter_in_ninjas_log(self, objects: Objects, names: set[str]) -> None:
@@ -219,13 +222,13 @@ class Leader(LocalExecutor):
         manifest.write_text("\n".join(lines) + "\n")
         job.launcher.replace(real := objects.scratch / "launcher")
         write_script(job.launcher, "#!/bin/sh\n")
-        self.run(job, "build", ["ninja", "--quiet", "-f", str(manifest)])
+        self.run(job, "build", objects.ninja("--quiet", "-f", str(manifest)))
         real.replace(job.launcher)
 
 
 def _longest_first(objects: Objects, seconds: dict[str, float]) -> list[str]:
     """Goes by size where the time is not known, and such objects come first."""
-    folder = objects.job.build_dir
+    folder = objects.job.ninja_dir
     due = [name for name in objects.compiles if not (folder / name).exists()]
     sizes = {name: sum((folder / path).stat().st_size for path in objects.sources[name]) for name in due}
     return sorted(due, key=lambda name: (name not in seconds, seconds.get(name, sizes[name])), reverse=True)
@@ -242,7 +245,7 @@ def assist(executor: LocalExecutor, job: Job, cost: Cost, channel: Channel, help
             executor.run(job, "configure", command_of(job, step), until=recalled.is_set)
         objects = Objects(job, executor.store.root)
         if objects.prerequisites:
-            executor.run(job, "build", ["ninja", *objects.prerequisites], until=recalled.is_set)
+            executor.run(job, "build", objects.ninja(*objects.prerequisites), until=recalled.is_set)
     while not (channel.filled.wait(_POLL_SECONDS) or recalled.is_set() or stopping.is_set()):
         pass
 
@@ -265,8 +268,8 @@ def _make_for_leader(objects: Objects, name: str, folders: list[str], helper: st
     ended, printed = objects.compile(name, compile._replace(flags=[compiler, *maps, *flags]).words)
     if ended.status:
         raise BabsError(Reason.BUILD_FAILED, f"{name} did not compile there")
-    read = read_depfile(str(objects.job.build_dir / compile.depfile))
-    inputs_hash, content = objects.inputs_hash(name, read, as_leaders), (objects.job.build_dir / name).read_bytes()
+    read = read_depfile(str(objects.job.ninja_dir / compile.depfile))
+    inputs_hash, content = objects.inputs_hash(name, read, as_leaders), (objects.job.ninja_dir / name).read_bytes()
     return Made(name, helper, ended.cpu_seconds, list(map(as_leaders, read)), inputs_hash, content, printed)
 
 
