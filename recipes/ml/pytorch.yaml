@@ -90,7 +90,8 @@ compile:
   - &aten
     files:
       [build/aten/*, aten/*/linalg/*, aten/*/core/library.cpp, "*/BatchRulesViews.cpp", "*/ConvolutionMM2d.cpp", "*/LossNLL.cpp",
-       "*/AffineQuantizer.cpp", "*/quantized/cpu/A*", "*/UpSampleNearest3d.cpp", "*/qmul.cpp", "*/HIPBlas.cpp"]
+       "*/AffineQuantizer.cpp", "*/quantized/cpu/A*", "*/UpSampleNearest3d.cpp", "*/qmul.cpp", "*/HIPBlas.cpp",
+       "*/frontend/error_report.cpp", "*/frontend/*_parser.cpp", "*/lexer.cpp", "*/source_range.cpp", "*/strtod.cpp"]
     headers:
       [ATen/core/ATen_pch.h, ATen/core/Tensor.h, ATen/Dispatch.h, ATen/TensorIterator.h, ATen/TensorUtils.h,
        ATen/core/dispatch/Dispatcher.h, torch/library.h]
@@ -105,13 +106,15 @@ compile:
     harmless_macros: *harmless
   - {<<: *torch, files: torch/csrc/*, group: 12}
   - {files: third_party/protobuf/*/java/*, headers: &standard [algorithm, functional, map, memory, mutex, sstream, string, unordered_map]}
-  - {files: [c10/core/*, c10/util/*, third_party/protobuf/*, third_party/gloo/*], group: 8, headers: *standard}
-  - {files: third_party/onnx/*, headers: *standard}
+  - {files: [c10/core/*, c10/util/*, third_party/protobuf/*], group: 8, headers: *standard}
+  - {files: [third_party/gloo/*, third_party/onnx/*], headers: *standard}
 env:
   PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
   PYTORCH_BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
   PYTORCH_BUILD_NUMBER: 1
-  CXXFLAGS: -fclang-abi-compat=17 -w  # the first mangles names as GCC does, which compiles most extensions
+  # The first mangles names as GCC does, which compiles most extensions. LLVM's pass for OpenMP, which tunes nothing
+  # here, takes a time that grows with the square of a file's size: six minutes for RegisterCPU.cpp.
+  CXXFLAGS: -fclang-abi-compat=17 -mllvm -openmp-opt-disable -w
   LDFLAGS: -fuse-ld=lld -L${ROCM_PATH}/lib  # sleef is linked by name
   ROCM_SOURCE_DIR: ${ROCM_PATH}  # where Kineto looks for roctracer
   CMAKE_INSTALL_RPATH: $ORIGIN/../../../..;$ORIGIN/../../../../llvm/lib  # from torch/lib to the SDK's lib, and to libomp
