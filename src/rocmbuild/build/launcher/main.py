@@ -71,7 +71,8 @@ class ObjectMaker:
         else:
             half = len(sources) // 2
             objects = self._shared(sources[:half]) + self._shared(sources[half:])
-        reason = re.sub("(fatal )?error: ", "", os.fsdecode(first_error))  # which `babs explain` would take for a failure
+        # `babs explain` would take the word for a failure.
+        reason = re.sub("(fatal )?error: ", "", os.fsdecode(first_error))
         _show(os.fsencode(f"note: {sources[0]} {RETRIED}, after: {reason}\n"))
         return objects
 
