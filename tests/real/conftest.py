@@ -45,6 +45,11 @@ def built(request):
 
 
 @pytest.fixture(scope="session")
+def sdk(built):
+    return built / "sdk"
+
+
+@pytest.fixture(scope="session")
 def new_workspace(built, tmp_path_factory):
     return lambda: RealWorkspace(tmp_path_factory.mktemp("real"), built)
 

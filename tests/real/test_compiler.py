@@ -22,11 +22,6 @@ int main() {
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    return built / "sdk"
-
-
-@pytest.fixture(scope="module")
 def known(sdk, tmp_path_factory):
     return Cases(sdk, tmp_path_factory.mktemp("known"), KNOWN_FAULTS)
 

@@ -17,11 +17,6 @@ WITHOUT_AVX2 = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"}
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    return built / "sdk"
-
-
-@pytest.fixture(scope="module")
 def program(sdk, tmp_path_factory):
     """Gives a program by its name. All are compiled in the background from the start, since that takes the longest."""
     exact = ["-ffp-contract=off", "-fno-gpu-flush-denormals-to-zero"]

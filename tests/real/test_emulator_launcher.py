@@ -12,11 +12,6 @@ CANNOT_RUN = 125
 SOURCE = ROOT / "src/native/gpu_emulator"
 
 
-@pytest.fixture
-def sdk(built):
-    return built / "sdk"
-
-
 @pytest.mark.parametrize(
     ("call", "complaint"),
     [

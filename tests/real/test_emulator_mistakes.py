@@ -41,11 +41,6 @@ RIGHT = sorted([*MISTAKES, "lookalikes", "grid_barrier", "fork"])
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    return built / "sdk"
-
-
-@pytest.fixture(scope="module")
 def program(sdk, tmp_path_factory):
     return compile_program(sdk, tmp_path_factory.mktemp("mistakes"), "mistakes", TARGETS, "-g")
 

@@ -130,11 +130,6 @@ def convolutions(chance):
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    return built / "sdk"
-
-
-@pytest.fixture(scope="module")
 def programs(sdk, tmp_path_factory):
     sources = ["attention/attention.cpp", "convolution/convolution.cpp"]
     return gemm_programs.build_alone(sdk, tmp_path_factory.mktemp("fused"), TARGETS, ["operators.cpp"], sources)

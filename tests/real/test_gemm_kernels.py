@@ -15,11 +15,6 @@ MANY = 1000  # multiprocessors, which large tiles would leave idle
 
 
 @pytest.fixture(scope="module")
-def sdk(built):
-    return built / "sdk"
-
-
-@pytest.fixture(scope="module")
 def programs(sdk, tmp_path_factory):
     return gemm_programs.build_alone(sdk, tmp_path_factory.mktemp("gemm"), TARGETS)
 
