@@ -23,4 +23,3 @@ tests:
     files: [bitsandbytes_hip/bitsandbytes_operators.py]
     requires: [bitsandbytes==0.51.0, packaging==25.0]
     script: python3 bitsandbytes_operators.py
-cost: {cpu_minutes: 0.2}

@@ -2,6 +2,7 @@
 
 import random
 import re
+import subprocess
 
 import generated_programs
 import pytest
@@ -181,6 +182,14 @@ def test_the_gpus_pass_keeps_its_flags_without_a_sanitizer(sdk, tmp_path, saniti
     flags = ["-Werror", "-DGIVEN=1", "-O2", *sanitizer, "-fno-gpu-sanitize", "--offload-arch=gfx1100"]
     run(sdk / "bin/amdclang++", *flags, "-c", "x.hip", cwd=tmp_path)
     assert (b"__asan_report" in (tmp_path / "x.o").read_bytes()) == bool(sanitizer)
+
+
+@pytest.mark.parametrize("between", [[], ["-O2"]])
+def test_a_later_flag_brings_the_gpus_sanitizer_back(sdk, tmp_path, between):
+    flags = ["-fsanitize=address", "-fno-gpu-sanitize", *between, "-fgpu-sanitize", "--offload-arch=gfx906:xnack+"]
+    command = [sdk / "bin/amdclang++", *flags, "-nogpulib", "-###", "-c", write(tmp_path / "x.hip", "")]
+    jobs = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    assert ["-fsanitize=address" in job for job in jobs if '"-fcuda-is-device"' in job] == [True]
 
 
 def test_the_device_libraries_work_without_optimisation(sdk, tmp_path):
