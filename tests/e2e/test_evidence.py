@@ -111,6 +111,18 @@ def test_a_record_holds_the_cost_of_its_own_build(workspace):
     assert [run["cost"]["disk_mb"] < 50 for run in runs if "cost" in run] == [True]
 
 
+def test_a_build_that_stops_in_its_checks_keeps_its_cost_and_proves_nothing(workspace):
+    ready = workspace.folder / "ready"
+    workspace.project("lib", checks=[f"test -e '{ready}'"])
+    workspace.settings(build=["lib"])
+    workspace.run("build", status=1)
+    assert standing(workspace, "lib") == ("untested", None)
+    ready.touch()
+    workspace.run("build")
+    [run] = json.loads((workspace.root / ".babs/runs/lib.json").read_text())["runs"]
+    assert run["outcome"] == "built" and run["cost"]["cpu_minutes"] > 0
+
+
 def test_no_bundled_recipe_states_its_own_evidence_and_each_gpu_recipe_has_a_test():
     recipes = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob("recipes/*/*.yaml")}
     assert not [name for name, recipe in recipes.items() if recipe.keys() & {"evidence", "cost"}]

@@ -22,7 +22,6 @@ from rocmbuild.execute.scheduler import Failures, Pool, Task, run_all
 from rocmbuild.host.tools import Compiler, Toolchain
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import PYTHON, Node
-from rocmbuild.model.recipe import Cost
 from rocmbuild.records import digest, write_record
 from rocmbuild.sources.checkouts import Checkouts, Snapshot
 from rocmbuild.sources.fetcher import PARALLEL_FETCHES
@@ -66,7 +65,6 @@ class Builder:
     def __post_init__(self) -> None:
         self.outputs: dict[str, Output] = {}
         self.compiled: set[str] = set()
-        self._measured: dict[str, Cost] = {}
         self._results: dict[str, Result] = {}
         self._store, self._emit = self.executor.store, self.executor.emit
         self._critical_paths = costs.critical_paths(self._store, self.graph)
@@ -118,8 +116,7 @@ class Builder:
     def record_run(self, name: str) -> Run:
         """Of a recipe that has passed its checks."""
         node = self.graph[name]
-        cost = None if node.ready_made else self._measured.get(name)
-        return self.recorder.end(self.recorder.begin(node), outcome="built", targets=node.spec.targets, cost=cost)
+        return self.recorder.end(self.recorder.begin(node), outcome="built", targets=node.spec.targets)
 
     def _provide(self, name: str) -> None:
         for _ in range(_TRIES_WHILE_EDITED):
@@ -168,7 +165,9 @@ class Builder:
             self._expect(node)
         built = self.executor.build(job, clean, costs.cost_of(self._store, node), self._critical_paths[name])
         if built.cost:
-            self._measured[name] = costs.record_cost(self._store, node, built.cost)
+            cost = costs.record_cost(self._store, node, built.cost)
+            if not node.ready_made:  # this record proves nothing, and hands its cost to the one after the checks
+                self.recorder.end(self.recorder.begin(node), targets=node.spec.targets, cost=cost, fingerprint="")
         self.compiled.add(name)
         self._emit(Started(name, "wait"))
         rebuilt = self.lookup.next_rebuild(name, key) if is_rebuild else 0
