@@ -8,6 +8,7 @@ from pathlib import Path
 from rocmbuild.errors import BabsError
 from rocmbuild.evidence.runs import add_runs, read_runs, require_records_file
 from rocmbuild.evidence.status import Evidence
+from rocmbuild.gpu.targets import known_targets
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.loader import load_catalog
 from rocmbuild.resolve.selection import select
@@ -19,7 +20,13 @@ INTRODUCTION = """# Evidence
 
 `tools/evidence.py` writes this page from `recipes/records.json`. It shows only runs of each recipe as it is now,
 with no overrides or edits. [Testing](reference/testing.md#records) says how to add yours.
+
+## Will it work on my card?
+
+Each cell says how the GPU tests of a profile ended on one generation, and on which target they ran. They ran on the
+emulator, unless the cell says "on hardware". A column leaves out the recipes of the columns before it.
 """
+PROFILES = ["hip", "math", "pytorch", "apps"]
 PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
 COSTS = """## Versions and costs
 
@@ -53,6 +60,45 @@ def bundled_evidence():
     return catalog, Evidence(None, catalog, select(catalog, settings, {}, [], catalog.entries), settings)
 
 
+def outcome_on(family, statuses):
+    """Sums up the GPU tests of these recipes on one generation."""
+    runs = [run for status in statuses.values() for run in status.runs_on(family)]
+    passed = {name: kind for name, status in statuses.items() if (kind := status.passed_on(family))}
+    failed = sorted({run.recipe for run in runs if run.outcome == "failed"})
+    if not (passed or failed):
+        return "not run" if statuses else "not supported"
+    targets = ", ".join(sorted({run.targets[0] for run in runs}))
+    unrun = [name for name in statuses if name not in (*passed, *failed)]
+    parts = [f"**{', '.join(failed)} failed**"] if failed else []
+    if passed:
+        verb = "passed on hardware" if set(passed.values()) == {"hardware"} else "passed"
+        if len(passed) == len(statuses):
+            parts.append(f"all {verb}")
+        elif len(unrun) < len(passed) and not failed:
+            parts.append(f"{', '.join(unrun)} not run; the rest {verb}")
+        else:
+            parts.append(f"only {', '.join(sorted(passed, key=str.lower))} {verb}")
+    return f"{targets}: {'; '.join(parts)}"
+
+
+def generations(catalog, evidence):
+    columns, seen = [], set()
+    for profile in PROFILES:
+        recipes = select(catalog, Settings(build=[profile]), {}).recipes
+        statuses = {name: evidence.status(name) for name in recipes if name not in seen}
+        columns.append({name: status for name, status in statuses.items() if status.gpu_tests})
+        seen |= recipes.keys()
+    families = defaultdict(dict)
+    for name, target in known_targets().items():
+        families[target.family][name] = target.all_products[0]
+    rows = []
+    for family, cards in families.items():
+        served = [name for name, recipe in catalog.recipes.items() if not recipe.serves_none_of(list(cards))]
+        cells = [outcome_on(family, {name: column[name] for name in column if name in served}) for column in columns]
+        rows.append([family, ", ".join(list(cards.values())[:3]), *cells])
+    return table(["generation", "such as", *(f"`{profile}`" for profile in PROFILES)], rows)
+
+
 def proof_of(name, recipe, status):
     origins = ", ".join(sorted({run.origin for run in status.runs}))
     targets = " ".join(sorted({target for run in status.runs if not run.test for target in run.targets}))
@@ -77,6 +123,8 @@ def page():
         facts.append([name, version, others, " ".join(recipe.unsupported).replace("*", "\\*"), *costs])
     parts = [
         INTRODUCTION,
+        generations(catalog, evidence),
+        "## Each recipe\n",
         table(PROOF, proof),
         f"The hosts: {'; '.join(sorted(hosts))}.\n",
         *([f"These have a record only from before their latest change: {', '.join(lapsed)}.\n"] if lapsed else []),

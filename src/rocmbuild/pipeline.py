@@ -160,7 +160,7 @@ def execute(context: Context, request: Request, only_below: str | None = None) -
     if not bundled.isdisjoint(due):  # what the store already has needs no caution
         steps = Planner(compiler, context.checkouts, context.lookup, context.prefix).plan(graph.without(failures))
         due = [step.name for step in steps if step.name in due and step.action == "build"]
-    for note in preflight.cautions(context.catalog, graph, evidence, due, context.jobs) + warnings(context, graph):
+    for note in cautions(context, graph, evidence, due) + warnings(context, graph):
         context.emit(Notice(note))
 
     executor = _executor(context, request.cluster, selection, compiler)
@@ -203,6 +203,14 @@ def require_compiler(context: Context) -> tools.Compiler:
 
 def evidence_for(context: Context, selection: Selection) -> Evidence:
     return Evidence(context.workspace, context.catalog, selection, context.settings)
+
+
+def cautions(context: Context, graph: Graph, evidence: Evidence, first_builds: list[str]) -> list[str]:
+    catalog, targets = context.catalog, context.settings.targets
+    return [
+        *preflight.cautions(catalog, graph, evidence, first_builds, context.jobs),
+        *preflight.untested_generations(catalog, graph, evidence, targets, context.prefix.manifest()),
+    ]
 
 
 def warnings(context: Context, graph: Graph) -> list[str]:

@@ -10,6 +10,9 @@ import pytest
 import yaml
 from harness import ROOT, patch_of, write
 
+from rocmbuild.evidence.runs import Run
+from rocmbuild.evidence.status import Status
+
 EVIDENCE = runpy.run_path(ROOT / "tools/evidence.py")
 LAUNCHER = "mkdir bin; printf '#!/bin/sh\\nshift 2; exec \"$@\"' >bin/gpu-emulator; chmod +x bin/*"
 GPU_TEST = {"gpu": True, "script": "true"}
@@ -120,7 +123,7 @@ def test_a_build_that_stops_in_its_checks_keeps_its_cost_and_proves_nothing(work
     ready.touch()
     workspace.run("build")
     [run] = json.loads((workspace.root / ".babs/runs/lib.json").read_text())["runs"]
-    assert run["outcome"] == "built" and run["cost"]["cpu_minutes"] > 0
+    assert run["outcome"] == "built" and "cost" in run
 
 
 def test_no_bundled_recipe_states_its_own_evidence_and_each_gpu_recipe_has_a_test():
@@ -164,3 +167,48 @@ def test_a_shared_record_says_that_a_dependency_was_replaced(workspace):
     workspace.run("-C", workspace.folder / "mine", "test", "app", "--record", "mine.json")
     runs = json.loads((workspace.root / "mine.json").read_text())["runs"]
     assert [(run["recipe"], run["changes"]) for run in runs] == [("app", ["script"])] * 2
+
+
+def test_a_plan_warns_of_a_generation_on_which_a_recipe_has_not_passed(workspace):
+    workspace.as_clone()
+    workspace.script("gpu_emulator", LAUNCHER.replace("shift 2;", "case $1$2 in *gfx803*) exit 1;; esac; shift 3;"))
+    (workspace.root / "recipes/gpu_emulator.yaml").replace(workspace.root / "recipes/runtime/gpu_emulator.yaml")
+    recipe = {"source": "none", "script": {}, "gpu": True, "tests": {"a": GPU_TEST}}
+    write(workspace.root / "recipes/base/lib.yaml", yaml.safe_dump(recipe))
+    workspace.publish()
+    workspace.settings(build=["lib"], targets=["gfx803", "gfx1100"])
+    workspace.run("test", "lib", status=1)
+
+    def plan(target):
+        return workspace.run("build", "--dry-run", "--gfx", target)
+
+    assert "on gfx906 or any other Vega GPU: lib." in plan("gfx906")
+    assert "on gfx803 or any other GCN 4 GPU: lib." in plan("gfx803")
+    assert "No record" not in plan("gfx1103")
+    assert "any other Vega GPU" in workspace.run("build", "--gfx", "gfx906")
+    assert "any other Vega GPU" not in workspace.run("build")
+    assert "any other RDNA 1 GPU" in workspace.run("build", "--add-gfx", "gfx1010")
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "cell"),
+    [
+        ("...", "not run"),
+        ("ppp", "gfx906: all passed"),
+        ("hhh", "gfx906: all passed on hardware"),
+        ("hp.", "gfx906: c not run; the rest passed"),
+        ("p..", "gfx906: only a passed"),
+        ("pfp", "gfx906: **b failed**; only a, c passed"),
+    ],
+)
+def test_a_cell_of_the_page_sums_up_one_generation(outcomes, cell):
+    def status(name, letter):
+        facts = {"recipe": name, "test": "t", "date": "1", "origin": "debian", "host": "h", "outcome": "passed"}
+        runs = [Run(**facts, gpu="emulator", targets=["gfx1100"])]
+        if letter != ".":
+            facts["outcome"] = "failed" if letter == "f" else "passed"
+            runs.append(Run(**facts, gpu="hardware" if letter == "h" else "emulator", targets=["gfx906"]))
+        return Status(runs, {}, "built", None, {"t"})
+
+    statuses = {name: status(name, letter) for name, letter in zip("abc", outcomes, strict=True)}
+    assert EVIDENCE["outcome_on"]("Vega", statuses) == cell

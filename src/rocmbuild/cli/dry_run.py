@@ -8,7 +8,6 @@ from rocmbuild.display.screen import as_json, duration, is_terminal, say, size, 
 from rocmbuild.errors import truncate_list
 from rocmbuild.execute.costs import cost_of, seconds_for
 from rocmbuild.execute.planner import IS_DUE, NEVER_BUILT, Planned
-from rocmbuild.execute.preflight import cautions
 from rocmbuild.host import machine
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import LLVM
@@ -51,7 +50,7 @@ def show_plan(context: Context, selection: Selection, removes: bool = True, json
     _show_estimate(context, costs, sum(seconds.values()), unmeasured)
     never_built = [name for name in costs if not context.lookup.last_build(name)]
     evidence = pipeline.evidence_for(context, selection)
-    for note in notes_on(context, graph) + cautions(context.catalog, graph, evidence, never_built, context.jobs):
+    for note in notes_on(context, graph) + pipeline.cautions(context, graph, evidence, never_built):
         say(f"note: {note}")
 
 

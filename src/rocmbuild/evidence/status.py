@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.evidence.runs import GpuKind, Run, read_runs
+from rocmbuild.gpu.targets import family_of
 from rocmbuild.model.node import RECIPE, STAND_IN
 from rocmbuild.model.settings import ORIGINS, Settings
 from rocmbuild.records import digest
@@ -26,6 +27,14 @@ class Status:
     by_origin: dict[str, str]
     level: str  # of the recipe's own build, about which a ready-made package proves nothing
     tested_on: GpuKind | None
+    gpu_tests: set[str]
+
+    def runs_on(self, family: str) -> list[Run]:
+        """The tests that ran on a GPU of that generation, a stand-in's included."""
+        return [run for run in self.runs if run.gpu and family_of(run.targets[0]) == family]
+
+    def passed_on(self, family: str) -> GpuKind | None:
+        return _tested_on(self.runs_on(family), self.gpu_tests)
 
 
 class Evidence:
@@ -69,7 +78,8 @@ class Evidence:
         if recipe.source:
             by_origin |= dict.fromkeys(recipe.source.checked_origins, level)
         gpu_tests = {title for title, test in recipe.tests.items() if test.gpu}
-        return Status(runs, by_origin, level, _tested_on([run for run in runs if run.origin in offered], gpu_tests))
+        tested_on = _tested_on([run for run in runs if run.origin in offered], gpu_tests)
+        return Status(runs, by_origin, level, tested_on, gpu_tests)
 
     def file_contents(self, name: str) -> list[Tree]:
         """Of what `files` names, in the recipe and in its stand-in."""

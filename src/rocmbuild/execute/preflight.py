@@ -7,13 +7,14 @@ from rocmbuild.errors import BabsError, Reason, UsageError, disk_full
 from rocmbuild.events import Emit, Notice
 from rocmbuild.evidence.status import Evidence
 from rocmbuild.execute.costs import seconds_for
-from rocmbuild.gpu.targets import version_of
+from rocmbuild.gpu.targets import family_of, version_of
 from rocmbuild.host import machine
 from rocmbuild.host.tools import Compiler
 from rocmbuild.model.graph import Graph
 from rocmbuild.model.node import CONDA_FORGE, LLVM, PYTHON
 from rocmbuild.resolve.catalog import Catalog
 from rocmbuild.resolve.selection import Selection
+from rocmbuild.sdk.prefix import Manifest
 from rocmbuild.store.artifacts import Store
 from rocmbuild.workspace.paths import Workspace
 
@@ -97,4 +98,26 @@ def cautions(catalog: Catalog, graph: Graph, evidence: Evidence, due: list[str],
         )
     if PYTHON in due:
         notes.append("Python is taken ready-made from conda-forge, and goes into the SDK. `python:` can name another.")
+    return notes
+
+
+def untested_generations(
+    catalog: Catalog, graph: Graph, evidence: Evidence, targets: list[str], sdk: Manifest
+) -> list[str]:
+    """Warns of what is new to the SDK, as a recipe or for a target, and has passed on no GPU of that generation."""
+    notes = []
+    for family, target in {family_of(target): target for target in targets}.items():
+        new = [name for name in graph if name not in sdk.parts or target not in sdk.targets]
+        served = [
+            name for name in new if catalog.entries[name].is_bundled and not catalog.recipes[name].cannot_serve(target)
+        ]
+        # One that has no record of a build has had a stronger warning.
+        testable = {
+            name: status for name in served if (status := evidence.status(name)).level == "built" and status.gpu_tests
+        }
+        if untested := [name for name, status in testable.items() if not status.passed_on(family)]:
+            notes.append(
+                f"No record shows these recipes passing their tests on {target} or any other {family} GPU: "
+                f"{', '.join(untested)}. `babs test` runs the tests."
+            )
     return notes

@@ -54,6 +54,12 @@ def processor(target: str) -> str:
     return target.partition(":")[0]
 
 
+def family_of(target: str) -> str:
+    """Returns the target's generation, such as `RDNA 2`. A target that babs does not know is one of its own."""
+    known = known_targets().get(processor(target))
+    return known.family if known else processor(target)
+
+
 def version_of(name: str) -> tuple[int, int, int]:
     """Returns the major, minor and stepping: (9, 0, 10) for `gfx90a`."""
     digits = processor(name).removeprefix("gfx")
