@@ -28,7 +28,7 @@ print(json.dumps([min(timeit.repeat(case, number=1, repeat=20, globals=globals()
 
 
 def seconds_in(python):
-    return json.loads(measure(python, "-Ic", PROGRAM, *CASES.values()).output.splitlines()[-1])
+    return json.loads(measure(python, "-c", PROGRAM, *CASES.values()).output.splitlines()[-1])
 
 
 def main(ours, other):

@@ -209,8 +209,8 @@ tests:
     minutes: 60
     files: [pytorch/pytorch_upstream.py, pytorch/pytorch_opinfo.py, pytorch/pytorch_operators.txt]
     requires: [expecttest==0.3.0]
-    env: {PYTORCH_NO_HIP_MEMORY_CACHING: 1}  # the emulator then knows each tensor's bounds
-    script: python3 pytorch_upstream.py cuda
+    # Without the cache, the emulator knows each tensor's bounds.
+    script: PYTORCH_NO_HIP_MEMORY_CACHING=1 python3 pytorch_upstream.py cuda
   profiler:
     gpu: true
     files: [pytorch/pytorch_profiler.py]
