@@ -58,6 +58,9 @@ def test_pip_keeps_our_torch_and_doctor_gives_the_way_back_from_another(with_tor
         assert run("bash", "-c", 'source "$0"; source "$1"; command -v python', *order) == f"{venv}/bin/python\n"
     assert "conflict" in run("pip", "install", "torch>=1")
     assert run("python", "-c", "import os; print(os.environ['ROCM_HOME'])").endswith("the sdk's place\n")
+    hub_kernels = ["python", "-c", "import os; print(os.environ['USE_HUB_KERNELS'])"]
+    assert run("env", "-u", "USE_HUB_KERNELS", *hub_kernels) == "NO\n"
+    assert run("env", "USE_HUB_KERNELS=YES", *hub_kernels) == "YES\n"
     assert foreign() == []
 
     run("env", "PIP_CONFIG_FILE=/dev/null", "pip", "install", "--upgrade", "torch")

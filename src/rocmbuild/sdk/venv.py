@@ -71,6 +71,8 @@ def _link(own_site: Path, site: Path, sdk: Path) -> None:
     lines = [
         str(site),
         f"import os; os.environ.setdefault('ROCM_HOME', {str(sdk)!a})",  # or torch's extensions would take /opt/rocm
+        # Or loading a model onto the GPU fetches kernels from Hugging Face, and fails without the network or Triton.
+        "import os; os.environ.setdefault('USE_HUB_KERNELS', 'NO')",
         f"import _rocm_sdk; _rocm_sdk.install({str(site)!a}, {modules!a})",
     ]
     (own_site / "rocm-sdk.pth").write_text("\n".join([*lines, ""]))
