@@ -26,14 +26,17 @@ def autoload() -> None:
 def register(gpu: "Gpu") -> "Library":
     import torch
 
-    from tiled_torch import attention, convolution, product
+    from tiled_torch import attention, convolution, multi_head, product
 
     aten = torch.library.Library("aten", "IMPL")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        aten.impl("convolution", partial(convolution.forward, gpu), gpu.key)
+        # Not `convolution`, which calls this one: torch.jit.trace records only this one.
+        aten.impl("_convolution", partial(convolution.forward, gpu), gpu.key)
         aten.impl("convolution_backward", partial(convolution.backward, gpu), gpu.key)
         aten.impl("_int_mm", partial(product.int_mm, gpu), gpu.key)
         for key in (gpu.key, f"Autograd{gpu.key}"):  # inference mode skips the second
             aten.impl("scaled_dot_product_attention", partial(attention.attend, gpu), key)
+        # This key comes just before the device's, so PyTorch's own kernel can still be reached.
+        aten.impl("_native_multi_head_attention", partial(multi_head.attend, gpu), "BackendSelect", with_keyset=True)
     return aten

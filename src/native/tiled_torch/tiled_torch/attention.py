@@ -30,11 +30,22 @@ def attend(
         return plain.decompose(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
     if mask is not None:
         if mask.dtype == torch.bool:
+            mask = unexpanded(mask)
             mask = q.new_full(mask.shape, -torch.inf).masked_fill_(mask, 0)
         mask = mask.expand(*q.shape[:3], k.shape[2])
     scale = q.shape[3] ** -0.5 if scale is None else scale
     out = _Fused.apply(*map(_readable, (q, k, v)), mask, is_causal, scale, gpu)
     return out[..., : v.shape[3]].contiguous() if v.shape[3] % 8 else out
+
+
+def is_enabled() -> bool:
+    """The kernels stand for both of the fused back ends that sdpa_kernel can choose."""
+    return bool(torch.backends.cuda.flash_sdp_enabled() or torch.backends.cuda.mem_efficient_sdp_enabled())
+
+
+def unexpanded(mask: Tensor) -> Tensor:
+    """Undoes `expand`, so that a converted mask is no larger than what the given one stores."""
+    return mask[tuple(slice(None if stride else 1) for stride in mask.stride())]
 
 
 def _is_eager(*tensors: Tensor | None) -> bool:
@@ -46,6 +57,7 @@ def _is_eager(*tensors: Tensor | None) -> bool:
         and torch._C._has_storage(each)
         and not torch._is_functional_tensor(each)
         and not each.is_neg()
+        and not each._is_zerotensor()
         and forward_ad.unpack_dual(each).tangent is None
         for each in tensors
         if each is not None
@@ -53,7 +65,7 @@ def _is_eager(*tensors: Tensor | None) -> bool:
 
 
 def _fits(q: Tensor, k: Tensor, v: Tensor, enable_gqa: bool) -> bool:
-    if not (torch.backends.cuda.flash_sdp_enabled() or torch.backends.cuda.mem_efficient_sdp_enabled()):
+    if not is_enabled():
         return False
     if q.dtype not in FLOAT_TYPES or any((x.dim(), x.dtype, x.device) != (4, q.dtype, q.device) for x in (q, k, v)):
         return False
@@ -69,7 +81,8 @@ def _fits(q: Tensor, k: Tensor, v: Tensor, enable_gqa: bool) -> bool:
 def _takes(mask: Tensor | None, q: Tensor, k: Tensor, is_causal: bool) -> bool:
     if mask is None:
         return True
-    if is_causal or mask.requires_grad or mask.dtype not in (torch.bool, q.dtype) or mask.device != q.device:
+    needs_gradient = mask.requires_grad and torch.is_grad_enabled()
+    if is_causal or needs_gradient or mask.dtype not in (torch.bool, q.dtype) or mask.device != q.device:
         return False
     scores = (*q.shape[:3], k.shape[2])
     return 2 <= mask.dim() <= 4 and all(x in (1, y) for x, y in zip(mask.shape, scores[-mask.dim() :], strict=True))

@@ -67,7 +67,7 @@ def _layer(
 ) -> Layer | None:
     """None if PyTorch keeps this convolution. It also keeps those that it has to refuse."""
     tensors = [each for each in (x, weight, bias, *others) if each is not None]
-    if x.dim() not in (3, 4) or x.dtype not in FLOAT_TYPES or weight.dim() != x.dim():
+    if x.dim() not in (3, 4) or x.dtype not in FLOAT_TYPES or weight.dim() != x.dim() or settings.groups < 1:
         return None
     if any((each.dtype, each.device) != (x.dtype, x.device) for each in tensors):
         return None
@@ -76,7 +76,7 @@ def _layer(
         return None
     if max(x.numel(), weight.numel(), *settings.stride, *settings.padding, *settings.dilation) > MOST_INT:
         return None
-    if max(settings.output_padding) >= min(settings.stride):
+    if max(settings.output_padding) >= (min(settings.stride) if settings.transposed else 1):
         return None
     # torch.compile counts on the result's strides being those of PyTorch's own kernel.
     memory_format = torch._C._conv_determine_backend_memory_format(x, weight, backend)
@@ -85,7 +85,7 @@ def _layer(
 
 
 def forward(gpu: Gpu, x: Tensor, weight: Tensor, bias: Tensor | None, *rest: Any) -> Tensor:
-    settings = Settings(*rest)
+    settings = Settings(*rest[:6])  # the others are for MIOpen
     if layer := _layer(gpu, x, weight, bias, settings):
         x = x.contiguous(memory_format=layer.memory_format)
         y = layer.empty(x, [len(x), layer.channels, *layer.sizes])
@@ -95,7 +95,7 @@ def forward(gpu: Gpu, x: Tensor, weight: Tensor, bias: Tensor | None, *rest: Any
                 y += bias.view(-1, *[1] * len(layer.sizes))
             return y
         del y
-    return _plain(torch.ops.aten.convolution, x, weight, bias, *settings)
+    return _plain(torch.ops.aten._convolution, x, weight, bias, *rest)
 
 
 def backward(gpu: Gpu, of_y: Tensor, x: Tensor, weight: Tensor, bias_sizes: Any, *rest: Any) -> Any:
@@ -104,12 +104,14 @@ def backward(gpu: Gpu, of_y: Tensor, x: Tensor, weight: Tensor, bias_sizes: Any,
     if layer and of_y.shape == (len(x), layer.channels, *layer.sizes):
         x, of_y = (each.contiguous(memory_format=layer.memory_format) for each in (x, of_y))
         if layer.is_supported(x, weight, of_y):
-            of_x = of_weight = None
+            of_x = of_weight = of_bias = None
             if wants_x:
                 layer.run(INPUT, of_x := layer.empty(x, x.shape), weight, of_y)
             if wants_weight:
                 layer.run(WEIGHTS, x, of_weight := layer.empty(x, weight.shape), of_y)
-            return of_x, of_weight, of_y.sum([0, *range(2, x.dim())]) if wants_bias else None
+            if wants_bias:
+                of_bias = of_y.sum([0, *range(2, x.dim())], dtype=x.dtype)  # autocast would choose f32
+            return of_x, of_weight, of_bias
     return _plain(torch.ops.aten.convolution_backward, of_y, x, weight, bias_sizes, *rest)
 
 
