@@ -175,6 +175,7 @@ checks:
       import torch
       assert torch.version.hip and torch.distributed.is_available()
       assert torch.conv2d(torch.ones(1, 1, 3, 3), torch.ones(1, 1, 3, 3)).item() == 9
+      assert torch.dot(torch.tensor([1j, 2]), torch.tensor([1j, 3])) == 5
       def repeat(x: torch.Tensor, counts: list[int]) -> list[torch.Tensor]: ...
       assert torch.library.infer_schema(repeat, mutates_args=()) == "(Tensor x, SymInt[] counts) -> Tensor[]"
 tests:
@@ -209,8 +210,10 @@ tests:
     minutes: 60
     files: [pytorch/pytorch_upstream.py, pytorch/pytorch_opinfo.py, pytorch/pytorch_operators.txt]
     requires: [expecttest==0.3.0]
-    # Without the cache, the emulator knows each tensor's bounds.
-    script: PYTORCH_NO_HIP_MEMORY_CACHING=1 python3 pytorch_upstream.py cuda
+    script: |
+      export PYTORCH_NO_HIP_MEMORY_CACHING=1  # the emulator then knows each tensor's bounds
+      python3 pytorch_upstream.py cuda
+      python3 pytorch_upstream.py cuda --dtype complex64 --samples 4
   profiler:
     gpu: true
     files: [pytorch/pytorch_profiler.py]
@@ -241,7 +244,8 @@ tests:
   tunable:
     gpu: true
     python: |
-      import torch
+      import os, torch
+      os.environ["PYTORCH_TUNABLEOP_ROTATING_BUFFER_SIZE"] = "0"  # or it times its products on unwritten memory
       torch.cuda.tunable.enable()
       x = torch.arange(64.0).view(8, 8)
       assert (x.cuda() @ x.cuda()).cpu().equal(x @ x)

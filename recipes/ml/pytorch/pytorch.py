@@ -21,6 +21,14 @@ for function in (
 ):
     torch.testing.assert_close(function(x.cuda()).cpu(), function(x), atol=1e-3, rtol=1e-4)
 
+# The sweep of operators has no sample of these.
+sparse, dense = x.relu().to_sparse_csr(), torch.randn(48, 48, dtype=torch.complex64)
+for device in ("cpu", "cuda"):
+    product = sparse.to(device, dense.dtype) @ dense.to(device).mH
+    torch.testing.assert_close(product.cpu(), x.relu().to(dense.dtype) @ dense.mH, atol=1e-3, rtol=1e-4)
+    product = torch.addmm((x * torch.nan).to(device), sparse.to(device), x.to(device), beta=0)
+    torch.testing.assert_close(product.cpu(), x.relu() @ x, atol=1e-3, rtol=1e-4)
+
 layers = [torch.nn.Conv2d(1, 4, 3), torch.nn.BatchNorm2d(4), torch.nn.GELU(), torch.nn.Flatten()]
 on_cpu = torch.nn.Sequential(*layers, torch.nn.Linear(4 * 6 * 6, 2))
 on_gpu, images = copy.deepcopy(on_cpu).cuda(), torch.randn(8, 1, 8, 8)

@@ -171,8 +171,13 @@ def check_sample(op, sample, device, dtype):
 
 def choose_dtype(op, device, preferred):
     supported = sorted(op.supported_dtypes(device), key=str)
-    choices = [getattr(torch, preferred), torch.float32, torch.complex64, torch.int64, *supported]
+    choices = [getattr(torch, preferred or "float32"), torch.complex64, torch.int64, *supported]
     return next((dtype for dtype in choices if dtype in supported), None)
+
+
+def has_dtype(name, device, dtype):
+    """Upstream lists every type for a _foreach operator, and expects errors where there is no kernel."""
+    return getattr(torch, dtype) in OPERATORS[name].supported_dtypes(device) and not name.startswith("_foreach")
 
 
 def runs_upstream(name, device, preferred):
@@ -187,12 +192,13 @@ def check(name, device, preferred, most):
     dtype = choose_dtype(op, device, preferred)
     if dtype is None or upstreams_reason_to_skip(op, device, dtype).startswith("Only runs on"):
         return "skipped", f"PyTorch does not have it for {device}"
+    place = "cuda:0" if device == "cuda" else device  # as upstream names it; for plain "cuda", some samples are invalid
     if op.name.startswith("_foreach"):  # optimisers use these, without gradients; upstream's lists are long
-        samples = list(op.sample_inputs(device, dtype, num_input_tensors=[9]))
+        samples = list(op.sample_inputs(place, dtype, num_input_tensors=[9]))
         if op.name == "_foreach_sub":  # it refuses booleans on every device
             samples = [sample for sample in samples if bool not in map(type, tree_leaves(sample.args))]
     else:
-        samples = list(op.sample_inputs(device, dtype, requires_grad=dtype in op.supported_backward_dtypes(device)))
+        samples = list(op.sample_inputs(place, dtype, requires_grad=dtype in op.supported_backward_dtypes(device)))
     if not samples:
         return "skipped", "it has no samples"
     indices = range(len(samples))

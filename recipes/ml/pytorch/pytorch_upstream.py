@@ -118,7 +118,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cuda", "cpu"])
     parser.add_argument("operators", nargs="*", help="such as linalg.cholesky; by default, all")
-    parser.add_argument("--dtype", default="float32", help="the type to use where an operator supports it")
+    parser.add_argument("--dtype", help="only the operators that have this type; by default, float32 or else another")
     parser.add_argument("--samples", type=int, default=24, help="the most samples of an operator")
     parser.add_argument("--timeout", type=int, default=300, help="the most seconds for an operator")
     parser.add_argument("--jobs", type=int, default=os.environ.get("JOBS", "1"))
@@ -127,7 +127,10 @@ def main():
     known = dict(line.split(": ", 1) for line in lines if line and not line.startswith("#"))
     if unknown := {*options.operators, *known} - opinfo.OPERATORS.keys():
         parser.error(f"PyTorch has no operator named {', '.join(sorted(unknown))}")
-    results = check_all(options.operators or list(opinfo.OPERATORS), options)
+    names = options.operators or list(opinfo.OPERATORS)
+    if options.dtype:
+        names = [name for name in names if opinfo.has_dtype(name, options.device, options.dtype)]
+    results = check_all(names, options)
     return 0 if summarise(results, known if options.device == "cuda" else {}, options) else 1
 
 
