@@ -114,6 +114,11 @@ def random(*shape):
     return torch.randn(shape, device=DEVICE, requires_grad=True)
 
 
+def attend_with_other_strides(*arguments):
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: x.mT.contiguous(), lambda x: x.mT):
+        return functional.scaled_dot_product_attention(*arguments)
+
+
 def other_cases():
     attend, q, kv = functional.scaled_dot_product_attention, random(2, 4, 9, 12), random(2, 2, 70, 12)
     gqa, holes = {"enable_gqa": True}, torch.rand(9, 70) < 0.5
@@ -125,6 +130,7 @@ def other_cases():
         (attend, [q, kv, kv, random(9, 70)], gqa, 1, 0),
         (lambda x: attend(x, x, x, is_causal=True), [random(1, 2, 8, 20).mT], {}, 1, 2),
         (lambda x: attend(x, x, x), [random(1, 2, 5, 8)], {}, 2, 1),
+        (attend_with_other_strides, [random(1, 2, 5, 8) for _ in range(3)], {}, 1, 2),
         (torch.func.vmap(lambda x: attend(x, x, x)), [random(2, 1, 2, 5, 8)], {}, 1, 0),
         (functional.conv2d, [last, random(16, 8, 3, 3), random(16)], {"padding": 1}, 1, 3),
         (functional.conv2d, [random(2, 3, 7, 6), random(4, 3, 3, 2)], {"stride": 2}, 2, 5),
@@ -165,10 +171,15 @@ def other_cases():
     with torch.autocast(DEVICE):
         assert [each.dtype for each in backward(False, [0], 1, [True] * 3)] == [torch.bfloat16] * 3
 
-    a, b = (torch.randint(-128, 128, shape, dtype=torch.int8, device=DEVICE) for shape in [(33, 50), (50, 70)])
-    for left, right in [(a, b), (a, b.T.contiguous().T), (b.T, a.T), (a[:1, ::2], b[::2, 3:4]), (a[:, :0], b[:0])]:
+    a, b = (torch.randint(-128, 128, shape, dtype=torch.int8, device=DEVICE) for shape in [(40, 48), (48, 72)])
+    for left, right in [(a, b), (a, b.T.contiguous().T), (b.T, a.T), (a[:17, ::2], b[::2, 3:11])]:
         assert torch._int_mm(left, right).cpu().equal(left.cpu().int() @ right.cpu().int())
-    assert calls["multiply"] == 5
+    assert calls["multiply"] == 4
+    with assert_raises(RuntimeError, "needs to match"):
+        torch._int_mm(a, a)
+    if DEVICE == "cuda":
+        with assert_raises(RuntimeError, "greater than 16"):
+            torch._int_mm(a[:16], b)
     print("ok other cases")
 
 

@@ -128,7 +128,8 @@ class _Fused(torch.autograd.Function):  # type: ignore[misc]
             gradients = [next(found) if wants else None for wants in wanted]
         else:
             gradients = [x.new_empty(x.shape) if wants else None for x, wants in zip(inputs, wanted, strict=True)]
-            of_out = _readable(of_out)
+            # Hooks on saved tensors may give them back with other strides.
+            of_out, saved = _readable(of_out), (*map(_readable, saved[:4]), saved[4], saved[5].contiguous())
             described = _describe(gpu, saved, causal, scale), AttentionGradients(*map(gpu.tensor, (of_out, *gradients)))
             gpu.run("attend_backward", of_out.device, *described)
         return *gradients, None, None, None, None

@@ -56,7 +56,7 @@ def _fits(call: Call) -> bool:
     if call.mask is None or x.is_nested:
         return call.mask is None
     batches, tokens = x.shape[:2]
-    shapes = {
+    shapes: dict[int | None, tuple[int, ...]] = {
         FOR_ALL_BATCHES: (tokens, tokens),
         FOR_KEYS: (batches, tokens),
         FOR_ALL_SCORES: (batches, heads, tokens, tokens),
