@@ -6,7 +6,7 @@ import pytest
 from harness import ROOT
 
 
-@pytest.mark.parametrize("cases", ["pytorchs_samples", "other_cases", "traces", "fast_path"])
+@pytest.mark.parametrize("cases", ["pytorchs_samples", "other_cases", "large_scores", "traces", "fast_path"])
 def test_it_agrees_with_pytorch(request, built, require, cases):
     sdk, given = built / "sdk", request.config.getoption("--torch")
     require("tiled_torch", *([] if given else ["pytorch"]))

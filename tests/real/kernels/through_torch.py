@@ -5,6 +5,7 @@ to the GPU and back. That tests all of the package except Gpu.run and the dispat
 """
 
 import ctypes
+import itertools
 import sys
 from collections import Counter
 from functools import partial
@@ -181,6 +182,20 @@ def other_cases():
         with assert_raises(RuntimeError, "greater than 16"):
             torch._int_mm(a[:16], b)
     print("ok other cases")
+
+
+def large_scores():
+    """However large the scores, a query's weights add up to 1, and so does the gradient that it gives the values."""
+    for dtype, size in itertools.product(ERRORS, (30, 3e3, 6e4)):
+        q, k = ((torch.rand(1, 4, tokens, 64) * size).to(DEVICE, dtype) for tokens in (1, 200))
+        v = torch.ones_like(k, requires_grad=True)
+        calls.clear()
+        result = functional.scaled_dot_product_attention(q, k, v)
+        result.sum().backward()
+        assert calls["attend"] == 1
+        for ones in (result, v.grad.float().sum(2)):
+            assert_close(ones, torch.ones_like(ones), atol=max(ERRORS[dtype], 1e-4), rtol=0)
+    print("ok large scores")
 
 
 def traces():

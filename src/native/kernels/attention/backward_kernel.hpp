@@ -77,8 +77,8 @@ __global__ __launch_bounds__(kThreads, kFewestWaves) void attention_gradient_ker
       const float factor =
           apply_masks<T>(weights, pass, head_of<T>(pass.mask, place.batch, query_head), place.first_row, first);
       for_each_score<T>(weights, pass, terms, place.first_row, first, [&](int i, int j, const QueryTerms& query) {
-        weights.set(i, j,
-                    query.factor * __builtin_amdgcn_exp2f(__builtin_fmaf(weights.get(i, j), factor, -query.shift)));
+        const float score = opaque(weights.get(i, j) * factor);  // rounded, as the score was that became the shift
+        weights.set(i, j, query.factor * __builtin_amdgcn_exp2f(score - query.shift));
       });
       if (slopes.width) {
         operands.fetch(slope_rows, place.first_row, slope_columns, first);

@@ -13,6 +13,10 @@ template <class T>
 class RunningSoftmax {
   using S = Scores<T>;
   static constexpr float kMostTotal = 1024;  // of a thread's weights in one row of a tile
+  // The gradients round a score before they subtract the shift. Up to this shift, it makes no difference to skip that.
+  static constexpr float kMostFusedShift = 1024;
+
+  float most_total = kMostTotal;  // or below zero, to send each tile the slow way
 
   TILED_INLINE void try_weights(const S& scores, float factor, Weights<T>& weights, float (&sums)[S::kRows]) const {
     const uint32_t ones = opaque(0x3c003c00u);  // two halves, in a register
@@ -36,16 +40,18 @@ class RunningSoftmax {
   }
 
   template <class Result>
-  TILED_INLINE void move_shifts(const S& scores, float factor, Result& result) {
+  TILED_INLINE void move_shifts(const S& scores, Result& result) {
+    most_total = kMostTotal;
     const auto higher = [](float a, float b) { return __builtin_fmaxf(a, b); };
 #pragma unroll
     for (int i = 0; i < S::kRows; i++) {
       float highest = scores.get(i, 0);
 #pragma unroll
       for (int j = 1; j < S::kColumns; j++) highest = higher(highest, scores.get(i, j));
-      const float shift = higher(shifts[i], across_row<T>(highest * factor, higher));
+      const float shift = higher(shifts[i], across_row<T>(highest, higher));
       const float decay = __builtin_amdgcn_exp2f(shifts[i] - shift);
       shifts[i] = shift, totals[i] *= decay;
+      if (__builtin_fabsf(shift) > kMostFusedShift) most_total = -1;
 #pragma unroll
       for (int j = 0; j < Result::kColumns; j++) result.set(i, j, result.get(i, j) * decay);
     }
@@ -61,16 +67,17 @@ class RunningSoftmax {
 
   // The weights of scores that lack a positive `factor`.
   template <class Result>
-  TILED_INLINE Weights<T> weigh(const S& scores, float factor, Result& result) {
+  TILED_INLINE Weights<T> weigh(S& scores, float factor, Result& result) {
     Weights<T> weights;
     float sums[S::kRows];
     try_weights(scores, factor, weights, sums);
     bool is_too_large = false;
 #pragma unroll
-    for (const float sum : sums) is_too_large |= sum > kMostTotal;
+    for (const float sum : sums) is_too_large |= sum > most_total;
     if (__builtin_amdgcn_ballot_w64(is_too_large)) {
-      move_shifts(scores, factor, result);
-      try_weights(scores, factor, weights, sums);
+      for_each_sum(scores, [&](int i, int j) { scores.set(i, j, opaque(scores.get(i, j) * factor)); });
+      move_shifts(scores, result);
+      try_weights(scores, 1, weights, sums);
     }
 #pragma unroll
     for (int i = 0; i < S::kRows; i++) totals[i] += sums[i];
