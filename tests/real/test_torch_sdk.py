@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 
+import cmake
+import ninja
 import pytest
 from harness import write
 
@@ -38,6 +40,35 @@ ALL_REDUCE = """\
     if distributed.get_rank() == 0:
         print("total", total.item())
     distributed.destroy_process_group()
+"""
+CMAKE_PROJECT = """\
+    cmake_minimum_required(VERSION 3.18)
+    project(app CXX)
+    find_package(Torch REQUIRED)
+    add_executable(app app.cpp)
+    target_compile_options(app PRIVATE -fopenmp)
+    target_link_libraries(app ${TORCH_LIBRARIES} -fopenmp)
+"""
+CMAKE_PROGRAM = """\
+    #include <ATen/Parallel.h>
+    #include <ATen/core/Tensor.h>
+    #include <ATen/ops/ones.h>
+    #include <atomic>
+    #include <iostream>
+    int main() {
+      std::atomic<int> threads = 0;
+      at::set_num_threads(7);
+      at::parallel_for(0, 1000, 1, [&](int64_t, int64_t) { threads++; });
+      std::cout << threads << " threads, " << at::ones({5}, at::kCUDA).sum().item<float>();
+    }
+"""
+WORKERS = """
+import ctypes, glob, os, torch
+blas_threads = ctypes.CDLL("libopenblas.so.0").openblas_get_num_threads
+torch.set_num_threads(3)
+work = lambda _: (os.getpid(), blas_threads(), torch.ones(300, 300).exp().sum())
+[(worker, in_worker, _)] = torch.utils.data.DataLoader([0], num_workers=1, collate_fn=work)
+print(blas_threads(), in_worker, glob.glob(f"/dev/shm/__KMP*_{worker}_*"))
 """
 GENERATE = """
 import transformers
@@ -128,9 +159,23 @@ def test_a_hip_extension_compiles_and_loads(sdk, targets, run, tmp_path, workspa
     assert library["targets"] == targets
 
 
+def test_a_cmake_project_gets_the_gpus_operators_and_pytorchs_threads(sdk, targets, run, tmp_path):
+    write(tmp_path / "CMakeLists.txt", CMAKE_PROJECT)
+    write(tmp_path / "app.cpp", CMAKE_PROGRAM)
+    prefix = run(sdk / "bin/python", "-c", "import torch; print(torch.utils.cmake_prefix_path)")
+    tools = f"{cmake.CMAKE_BIN_DIR}:{ninja.BIN_DIR}:/usr/bin:/bin"
+    run(*sourced(sdk, "cmake", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", "."), PATH=tools)
+    run(*sourced(sdk, "ninja"), PATH=tools)
+    assert run(sdk / "bin/gpu-emulator", targets[0], "--", "./app", ROCR_VISIBLE_DEVICES="0") == "7 threads, 5"
+
+
+def test_the_count_of_threads_reaches_blas_and_a_worker_leaves_no_file(sdk, run):
+    assert run(sdk / "bin/python", "-c", WORKERS) == "3 1 []"
+
+
 def test_transformers_in_a_venv_keeps_our_torch_and_generates(sdk, workspace, run, tmp_path):
     workspace.run("-C", sdk.parent, "venv", tmp_path / "env")
     python = tmp_path / "env/bin/python"
-    run(python, "-m", "pip", "install", "transformers[torch]==4.57.1", **os.environ)
+    run(python, "-m", "pip", "install", "transformers[torch]", **os.environ)
     assert run(python, "-c", "import torch; print(torch.__file__)").startswith(str(sdk))
     assert "four, five, six" in run(python, "-c", GENERATE, **os.environ)
