@@ -105,9 +105,9 @@ def test_a_build_may_make_its_wheel_itself(workspace):
     workspace.env |= workspace.serving_wheel("greet", "print('hello')")
     python = {"build": f"mkdir 'my wheels'; cp {workspace.folder}/wheels/g* 'my wheels'", "wheel_folder": "my wheels"}
     workspace.serving_wheel("tool")
-    recipe = {"source": "none", "build_requires": "tool==1", "python": python}
+    recipe = {"source": "none", "build_requires": ["tool==1", "greet==1"], "python": python}
     write(workspace.root / "recipes/greet.yaml", json.dumps(recipe))
-    workspace.run("build", "greet")
+    assert workspace.run("build", "greet").count("greet: fetch\n") == 1  # for both wheels
     assert subprocess.check_output([workspace.sdk / "bin/python3", "-m", "greet"], env={}, text=True) == "hello\n"
 
 

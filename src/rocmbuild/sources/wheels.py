@@ -30,11 +30,13 @@ class Wheels:
             for cache in (fetcher.mirror, fetcher.cache):
                 if cache and not folder.exists():
                     self._pull(cache, pin, folder)
-            if self.python and not folder.exists():
-                fetcher.emit(Started(self.name, "fetch"))
+        missing = {pin: folder for pin, folder in self.folders.items() if not folder.exists()}
+        if self.python and missing:
+            fetcher.emit(Started(self.name, "fetch"))
+            for pin, folder in missing.items():
                 with fetcher.store.temp_for(folder) as temp:
                     pypi.wheel(pin, (python_root or Path()) / self.python.path, temp, fetcher.transfer(self.name))
-                fetcher.emit(Finished(self.name, ""))
+            fetcher.emit(Finished(self.name, ""))
         return self.folders
 
     def push(self, cache: BinaryCache) -> None:
