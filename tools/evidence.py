@@ -32,10 +32,9 @@ COSTS = """## Versions and costs
 
 A cost is the CPU minutes, the largest job's memory and the build folder's size of a build for one target with an
 empty ccache. They were measured on several hosts, between which one recipe's time differs by up to a factor of three.
-One marked `~` has no record: it is from an earlier version of the recipe, or for `llvm` and `pytorch` from samples
-and parts of a build. Costs order a first build and give `build --dry-run` its time and disk, until babs has measured
-its own on your host. Each further target adds the time of the GPU code, or the whole time where the recipe has no
-`compile` rules.
+One marked `~` has no record, and is an estimate from samples and parts of a build. Costs order a first build and give
+`build --dry-run` its time and disk, until babs has measured its own on your host. Each further target adds the time of
+the GPU code, or the whole time where the recipe has no `compile` rules.
 """
 
 
