@@ -150,8 +150,8 @@ def test_the_estimate_counts_llvm_only_where_it_will_be_compiled(workspace):
     workspace.script("second", "true", depends="first", cost={"cpu_minutes": 10, "disk_mb": 300})
     estimate = ["build", "second", "--dry-run", "--jobs", "1"]
     # The distribution's LLVM serves, whether or not it is installed yet.
-    assert "about 20m00s on 1 core, and 800 MB of disk" in workspace.run(*estimate)
-    assert "about 7h20m on 1 core, and 9.8 GB of disk" in workspace.run(*estimate, "--toolchain", "source")
+    assert "about 20m00s on 1 core, and 800 MB of build folders" in workspace.run(*estimate)
+    assert "about 7h20m on 1 core, and 9.8 GB of build folders" in workspace.run(*estimate, "--toolchain", "source")
 
 
 @pytest.mark.parametrize("command", ["build pytorch --dry-run --gfx gfx1100", "build bitsandbytes", "doctor"])

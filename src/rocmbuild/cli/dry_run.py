@@ -75,7 +75,7 @@ def _show_estimate(context: Context, costs: dict[str, Cost], seconds: float, unm
     disk = size(sum(cost.disk_mb for cost in costs.values()) * 1e6)
     cores = min(context.jobs, machine.cores())
     on_cores = f"{cores} cores" if cores > 1 else "1 core"
-    say(f"From scratch that is about {duration(seconds)} on {on_cores}, and {disk} of disk.")
+    say(f"From scratch that is about {duration(seconds)} on {on_cores}, and {disk} of build folders.")
     if unmeasured:
         say(f"Not counted, because they have never been measured: {', '.join(unmeasured)}.")
     if unsized := [name for name, cost in costs.items() if cost.cpu_minutes >= 1 and not cost.disk_mb]:
