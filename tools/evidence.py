@@ -45,11 +45,14 @@ def table(heading, rows):
 def tests_of(recipe, runs):
     by_outcome = defaultdict(set)
     for run in (run for run in runs if run.test):
-        gpu = f" on {'an emulated' if run.gpu == 'emulator' else 'a real'} {run.targets[0]}" if run.gpu else ""
-        by_outcome[f"{run.outcome}{gpu}"].add(run.test)
+        gpu = {"emulator": " on an emulated ", "hardware": " on a real ", None: ""}[run.gpu]
+        by_outcome[run.outcome + gpu, run.targets[0] if run.gpu else ""].add(run.test)
     if unrun := recipe.tests.keys() - {run.test for run in runs}:
-        by_outcome["not run"] = unrun
-    return "; ".join(f"{', '.join(sorted(tests))}: {outcome}" for outcome, tests in sorted(by_outcome.items()))
+        by_outcome["not run", ""] = unrun
+    targets = defaultdict(list)
+    for (outcome, target), tests in sorted(by_outcome.items()):
+        targets[f"{', '.join(sorted(tests))}: {outcome}"].append(target)
+    return "; ".join(text + ", ".join(names) for text, names in targets.items())
 
 
 def bundled_evidence():
