@@ -79,7 +79,9 @@ def outcome_on(family, statuses):
         elif len(unrun) < len(passed) and not failed:
             parts.append(f"{', '.join(unrun)} not run; the rest {verb}")
         else:
-            parts.append(f"only {', '.join(sorted(passed, key=str.lower))} {verb}")
+            parts.append(f"{', '.join(sorted(passed, key=str.lower))} {verb}")
+            if unrun:
+                parts.append("the rest not run")
     return f"{targets}: {'; '.join(parts)}"
 
 

@@ -197,8 +197,8 @@ def test_a_plan_warns_of_a_generation_on_which_a_recipe_has_not_passed(workspace
         ("ppp", "gfx906: all passed"),
         ("hhh", "gfx906: all passed on hardware"),
         ("hp.", "gfx906: c not run; the rest passed"),
-        ("p..", "gfx906: only a passed"),
-        ("pfp", "gfx906: **b failed**; only a, c passed"),
+        ("p..", "gfx906: a passed; the rest not run"),
+        ("pfp", "gfx906: **b failed**; a, c passed"),
     ],
 )
 def test_a_cell_of_the_page_sums_up_one_generation(outcomes, cell):
