@@ -131,6 +131,16 @@ def test_auto_takes_it_unless_source_is_asked_for(workspace, channel):
     assert origin_of_llvm(workspace, "--toolchain", "conda-forge") is None
 
 
+def test_the_llvm_that_a_build_was_given_stays_for_later_commands(workspace, channel):
+    workspace.settings(toolchain="source")
+    before = (workspace.root / "babs.yaml").read_text()
+    workspace.run("build", "--toolchain", "conda-forge", "--dry-run")
+    assert "holds no LLVM" in workspace.run("build", "--toolchain", "no-such-folder", status=2)
+    assert (workspace.root / "babs.yaml").read_text() == before
+    workspace.run("build", "--toolchain", "conda-forge")
+    assert "Nothing to do" in workspace.run("build", "--dry-run")
+
+
 def test_a_workspace_that_has_fetched_llvms_source_stays_with_it(workspace, channel):
     release = (workspace.root / "recipes/release.yaml").read_text()
     workspace.as_clone()

@@ -87,7 +87,7 @@ def build(
         context.catalog.expand(named)  # a wrong name saves nothing
         installed = _installed(context) if named else []
         context = with_targets(context, named or None, installed)
-        save_flags(context, targets=gfx or add_gfx, prefix=prefix)
+        save_flags(context, targets=gfx or add_gfx, prefix=prefix, toolchain=toolchain)
         context = with_wanted(context, named)
         options = BuildOptions(keep_going, force, push_to=context.cache if push else None)
         _run(context, pipeline.Request(named or None, installed, options, install_deps, cluster, stand_in_prompt(yes)))

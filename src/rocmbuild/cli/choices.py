@@ -11,6 +11,7 @@ from rocmbuild.gpu.detect import detected_targets
 from rocmbuild.model.graph import reachable
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.model.settings import Settings
+from rocmbuild.resolve.alternatives import choose_llvm
 from rocmbuild.workspace.load_settings import read_settings_file
 from rocmbuild.workspace.save_setting import save_setting
 
@@ -44,6 +45,8 @@ def save_flags(context: Context, **flags: object) -> None:
     """Saves the settings whose flags were given."""
     if flags.get("prefix"):
         context.prefix.require_usable()
+    if flags.get("toolchain"):
+        choose_llvm(context.workspace, context.catalog, context.settings)  # refuses a folder that holds none
     for key in (key for key, given in flags.items() if given):
         save_setting(context.workspace, key, getattr(context.settings, key))
 

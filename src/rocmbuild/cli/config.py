@@ -34,7 +34,7 @@ from rocmbuild.execute import host_packages
 from rocmbuild.gpu.targets import target_warnings
 from rocmbuild.host import packages
 from rocmbuild.host.process import output_of
-from rocmbuild.resolve.alternatives import builds_llvm, choose_llvm, host_llvm
+from rocmbuild.resolve.alternatives import builds_llvm, host_llvm
 from rocmbuild.sources.origins.repository import is_local
 from rocmbuild.workspace.paths import BUNDLED
 from rocmbuild.workspace.save_setting import save_setting
@@ -62,8 +62,6 @@ def configure(
 
 
 def _write_settings(context: Context, targets: list[str], **flags: object) -> None:
-    if flags["toolchain"]:
-        choose_llvm(context.workspace, context.catalog, context.settings)  # refuses a folder that holds none
     save_flags(context, **flags)
     save_setting(context.workspace, "targets", targets)
     for warning in target_warnings(targets):
