@@ -177,11 +177,12 @@ def test_a_plan_warns_of_a_generation_on_which_a_recipe_has_not_passed(workspace
     write(workspace.root / "recipes/base/lib.yaml", yaml.safe_dump(recipe))
     workspace.publish()
     workspace.settings(build=["lib"], targets=["gfx803", "gfx1100"])
-    workspace.run("test", "lib", status=1)
 
     def plan(target):
         return workspace.run("build", "--dry-run", "--gfx", target)
 
+    assert "any other RDNA 3 GPU: lib." in plan("gfx1100")  # with no record of a build, which a stand-in never has
+    workspace.run("test", "lib", status=1)
     assert "on gfx906 or any other Vega GPU: lib." in plan("gfx906")
     assert "on gfx803 or any other GCN 4 GPU: lib." in plan("gfx803")
     assert "No record" not in plan("gfx1103")

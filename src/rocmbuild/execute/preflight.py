@@ -111,10 +111,7 @@ def untested_generations(
         served = [
             name for name in new if catalog.entries[name].is_bundled and not catalog.recipes[name].cannot_serve(target)
         ]
-        # One that has no record of a build has had a stronger warning.
-        testable = {
-            name: status for name in served if (status := evidence.status(name)).level == "built" and status.gpu_tests
-        }
+        testable = {name: status for name in served if (status := evidence.status(name)).gpu_tests}
         if untested := [name for name, status in testable.items() if not status.passed_on(family)]:
             notes.append(
                 f"No record shows these recipes passing their tests on {target} or any other {family} GPU: "
