@@ -15,6 +15,10 @@ from rocmbuild.resolve.resolver import resolve
 
 _VERSION_WIDTH = 16  # a commit's hash is longer
 _TESTED = {"emulator": "emulated", "hardware": "hardware"}
+_LEGEND = """
+`untested`: no record shows it built from source. `built`: a record does. `stand-in`: it is taken ready-made.
+`emulated` and `hardware`: its tests also pass on that kind of GPU, for at least one target.
+`babs build --dry-run` warns of recipes that have not passed on your card's generation."""
 
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
@@ -97,7 +101,7 @@ def list_recipes(names: Names = None, json: Json = False) -> None:
         for row in rows
     ]
     table(["name", "version", "evidence", "summary"], cells, wrap_last=True)
-    say("\n`emulated` and `hardware`: built, and its tests pass on that kind of GPU.")
+    say(_LEGEND)
     say(f"* installed. Profiles: {', '.join(catalog.release.profiles)}")
 
 

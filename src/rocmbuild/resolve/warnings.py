@@ -15,7 +15,7 @@ def omission_warnings(graph: Graph, catalog: Catalog, settings: Settings) -> lis
     omitted = [warning for node in graph.values() for warning in _omitted_by(node, graph, catalog, settings)]
     return [
         *catalog.notes,
-        *omitted,
+        *dict.fromkeys(omitted),  # several recipes may advise the same one
         *_dropped_from_profiles(catalog, settings),
         *_ineffective_exclusions(graph, catalog, settings),
     ]
