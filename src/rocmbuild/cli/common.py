@@ -57,7 +57,9 @@ Toolchain = Annotated[str | None, typer.Option(help="auto, system, conda-forge, 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[bool, typer.Option("--force", help="Set aside what is in the way, and say where it is kept.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would happen, and change nothing.")]
-FromSource = Annotated[bool, typer.Option("--from-source", help="Refuse every stand-in, and a download of LLVM.")]
+FromSource = Annotated[
+    bool, typer.Option("--from-source", help="Refuse stand-ins, and conda-forge's LLVM unless `toolchain` names it.")
+]
 
 
 @dataclass
