@@ -133,8 +133,11 @@ class Recording:
         return needs, launches
 
     def _demangled(self, symbols: list[str]) -> dict[str, str]:
-        tool = self.sdk / "lib/llvm/bin/llvm-cxxfilt"
-        names = subprocess.check_output([tool], input="\n".join(symbols), text=True)
+        if not symbols:
+            return {}
+        # Not on standard input: conda-forge's build crashes when it reads that through GCC 12's libstdc++.
+        (listing := self.folder / "symbols").write_text("\n".join(symbols))
+        names = subprocess.check_output([self.sdk / "lib/llvm/bin/llvm-cxxfilt", f"@{listing}"], text=True)
         return dict(zip(symbols, names.splitlines(), strict=True))
 
 
