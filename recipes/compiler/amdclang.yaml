@@ -18,6 +18,7 @@ script:
         llvm-{profdata,ranlib,readelf,readobj,size,strip,symbolizer}; do
       ln -s "../../lib/llvm/bin/$tool" .
     done
+    ln -s ../llvm/bin/llvm-symbolizer ../../bin  # the sanitizers look for it in PATH, to name source lines
 
     cp "$SOURCE_DIR/rocm.cfg" .
     gcc_dir=$(realpath -s "$(dirname "$("$CXX" -print-file-name=crtbegin.o)")")

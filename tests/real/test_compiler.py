@@ -176,6 +176,13 @@ def test_the_drivers_in_lib_llvm_find_rocm_and_take_parallel_jobs(sdk, tmp_path,
     emulate(sdk, "gfx1100", tmp_path / "a.out")
 
 
+@pytest.mark.parametrize("flag", ["-flto", "-flto=thin"])
+def test_link_time_optimisation_needs_no_plugin(sdk, tmp_path, flag):
+    run(sdk / "bin/hipcc", flag, "--offload-arch=gfx1100", write(tmp_path / "x.hip", KERNEL), cwd=tmp_path)
+    assert b"LLD" in (tmp_path / "a.out").read_bytes()
+    emulate(sdk, "gfx1100", tmp_path / "a.out")
+
+
 @pytest.mark.parametrize("sanitizer", [[], ["-fsanitize=address"], ["-Xarch_host", "-fsanitize=address"]])
 def test_the_gpus_pass_keeps_its_flags_without_a_sanitizer(sdk, tmp_path, sanitizer):
     write(tmp_path / "x.hip", "static_assert(GIVEN && __OPTIMIZE__);\nint read(int *x) { return *x; }\n")
