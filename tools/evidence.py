@@ -25,6 +25,7 @@ with no overrides or edits. [Testing](reference/testing.md#records) says how to 
 
 Each cell says how the GPU tests of a profile ended on one generation, and on which target they ran. They ran on the
 emulator, unless the cell says "on hardware". A column leaves out the recipes of the columns before it.
+"Not run" means that the tests have not run since the recipe last changed.
 """
 PROFILES = ["hip", "math", "pytorch", "apps"]
 PROOF = ["recipe", "from source", "origins that served", "built for", "tests"]
@@ -99,8 +100,8 @@ def generations(catalog, evidence):
     for family, cards in families.items():
         served = [name for name, recipe in catalog.recipes.items() if not recipe.serves_none_of(list(cards))]
         cells = [outcome_on(family, {name: column[name] for name in column if name in served}) for column in columns]
-        rows.append([family, ", ".join(list(cards.values())[:3]), *cells])
-    return table(["generation", "such as", *(f"`{profile}`" for profile in PROFILES)], rows)
+        rows.append([family, ", ".join(cards), ", ".join(list(cards.values())[:3]), *cells])
+    return table(["generation", "targets", "such as", *(f"`{profile}`" for profile in PROFILES)], rows)
 
 
 def proof_of(name, recipe, status):
