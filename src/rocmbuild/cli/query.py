@@ -16,9 +16,10 @@ from rocmbuild.resolve.resolver import resolve
 _VERSION_WIDTH = 16  # a commit's hash is longer
 _TESTED = {"emulator": "emulated", "hardware": "hardware"}
 _LEGEND = """
-`untested`: no record shows it built from source. `built`: a record does. `stand-in`: it is taken ready-made.
-`emulated` and `hardware`: its tests also pass on that kind of GPU, for at least one target.
-`babs build --dry-run` warns of recipes that have not passed on your card's generation."""
+`built`: a record shows it built from source. `untested`: no record does.
+`emulated` and `hardware`: its tests also pass on one such GPU at least.
+`stand-in`: it is taken ready-made.
+`babs build --dry-run` warns of what is untested on your card's generation."""
 
 
 def status(names: Names = None, prefix: PrefixFlag = None, json: Json = False) -> None:
