@@ -17,7 +17,7 @@ _VERSION_WIDTH = 16  # a commit's hash is longer
 _TESTED = {"emulator": "emulated", "hardware": "hardware"}
 _LEGEND = """
 `built`: a record shows it built from source. `untested`: no record does.
-`emulated` and `hardware`: its tests also pass on one such GPU at least.
+`emulated` and `hardware`: its tests also pass on at least one such GPU.
 `stand-in`: it is taken ready-made.
 `babs build --dry-run` warns of what is untested on your card's generation."""
 
