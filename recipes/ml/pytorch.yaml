@@ -183,6 +183,12 @@ tests:
     gpu: true
     files: [pytorch/pytorch.py]
     script: python3 pytorch.py
+  fixes:
+    gpu: true
+    files: [pytorch/pytorch_fixes.py]
+    script: |
+      # An emulator then knows each tensor's bounds, and shuffles the waves, which shows a missing barrier.
+      PYTORCH_NO_HIP_MEMORY_CACHING=1 GPU_EMULATOR_SEED=1 python3 pytorch_fixes.py
   training:
     gpu: true
     files: [pytorch/pytorch_training.py]
