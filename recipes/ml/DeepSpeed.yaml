@@ -25,6 +25,10 @@ env:
   DS_BUILD_CPU_ADAM: 1
   DS_BUILD_FUSED_ADAM: 1
   DS_BUILD_QUANTIZER: 1
+prepare: |
+  cd "$SOURCE_DIR"
+  # The other operators are compiled on first use, from these. In git they are links, but PyPI has copies that patches miss.
+  for folder in csrc op_builder; do [ -L deepspeed/ops/$folder ] || cp -rT $folder deepspeed/ops/$folder; done
 python:
   requires:
     [annotated-types==0.7.0, einops==0.8.1, hjson==3.1.0, msgpack==1.1.1, ninja==1.13.0, packaging==25.0, psutil==7.0.0,

@@ -1,9 +1,13 @@
 """The quantizer gives each value the nearest step of its group's range, which the CPU works out."""
 
 import itertools
+from pathlib import Path
 
 import torch
 from deepspeed.ops.op_builder import QuantizerBuilder
+
+# An operator that is compiled on first use gets the patches too.
+assert "is_a_group" in Path(QuantizerBuilder().deepspeed_src_path("csrc/quantization/quantize.cu")).read_text()
 
 torch.manual_seed(0)
 quantizer, groups = QuantizerBuilder().load(), 6
