@@ -100,8 +100,8 @@ def generations(catalog, evidence):
     for family, cards in families.items():
         served = [name for name, recipe in catalog.recipes.items() if not recipe.serves_none_of(list(cards))]
         cells = [outcome_on(family, {name: column[name] for name in column if name in served}) for column in columns]
-        rows.append([family, ", ".join(cards), ", ".join(list(cards.values())[:3]), *cells])
-    return table(["generation", "targets", "such as", *(f"`{profile}`" for profile in PROFILES)], rows)
+        rows.append([family, ", ".join(f"{target} ({product})" for target, product in cards.items()), *cells])
+    return table(["generation", "targets, each with one of its cards", *(f"`{profile}`" for profile in PROFILES)], rows)
 
 
 def proof_of(name, recipe, status):

@@ -15,7 +15,7 @@ env:
   BUILD_VERSION: 2.6.0+rocm${ROCM_VERSION}
   PYTORCH_ROCM_ARCH: ${GPU_TARGETS}
   CMAKE_BUILD_PARALLEL_LEVEL: ${JOBS}
-  USE_ROCM: OFF  # it has no HIP kernels of its own; its transforms run on the GPU through PyTorch's
+  USE_ROCM: OFF  # its own kernels are only for CUDA; its transforms run on the GPU through PyTorch's
   # Both are downloads. Files are read through the soundfile package, where a user installs it.
   BUILD_SOX: OFF
   USE_FFMPEG: OFF
