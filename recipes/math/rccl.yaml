@@ -31,11 +31,13 @@ tests:
     gpu: true
     gpus: 2
     network: true  # the ranks find each other through a socket
-    files: [rccl/rccl.hip, ../tests/expect.h]
+    files: [rccl/rccl.hip, rccl/late_memset.cpp, ../tests/expect.h]
     script: |
       hipcc -std=c++20 -w rccl.hip -lrccl
       ./a.out
       ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES%,*} ./a.out
+      hipcc -shared -fPIC late_memset.cpp -o late_memset.so
+      LD_PRELOAD="./late_memset.so ${LD_PRELOAD-}" ./a.out
       for algorithm in Ring Tree; do
         for protocol in LL Simple; do NCCL_ALGO=$algorithm NCCL_PROTO=$protocol ./a.out; done
       done
