@@ -1,4 +1,5 @@
-// Preloaded, this delays each thread's first asynchronous memset, which shows work on another stream that does not wait for it.
+// Preloaded, this delays the first asynchronous memset of each thread.
+// That shows work on another stream which does not wait for it.
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <unistd.h>
