@@ -12,6 +12,7 @@ source:
            url: https://snapshot.debian.org/file/d3356a84d4889e36348b63a8e16f2b446b7fd2c6}
 depends: [compiler_plugin, device_libs]
 host_packages: [libxml2, zlib, zstd]
+compiler: sdk
 compile:
   - {files: amd/comgr/src/comgr.cpp}
   - {files: amd/comgr/src/*.cpp, group: 24}

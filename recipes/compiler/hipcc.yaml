@@ -11,6 +11,7 @@ source:
            sha256: c0abd0b9d526c6f486a0065edf0e2ab749519f4ad3c8dccfcaea3a545651e5f9,
            url: https://snapshot.debian.org/file/d3356a84d4889e36348b63a8e16f2b446b7fd2c6}
 depends: [amdclang]
+compiler: sdk
 cmake:
   HIPCC_BACKWARD_COMPATIBILITY: OFF
 checks:

@@ -14,7 +14,17 @@ runs: []
 host_packages: [libgl, libnuma, perl]
 run_packages: [make, perl]  # for the examples, and for roc-obj
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
-# No file is grouped: that reorders the destructors of static objects, and a program could then hang as it exits.
+compiler: sdk
+# A file with static objects is not grouped, and nor is any in the static library rocclr. That would reorder their
+# destructors, and a program could then hang as it exits.
+compile:
+  - files: ["*/fixme.cpp", "*/hip_activity.cpp", "*/hip_table_interface*", "*/hip_api_trace.cpp"]
+  - files: ["*/hip_context.cpp", "*/hip_event.cpp", "*/hip_graph*", "*/hip_memory.cpp"]
+    headers: &hip [hip/hip_runtime.h, hipamd/src/hip_internal.hpp]
+  - {files: [hipamd/src/hiprtc/*.cpp, "*/hip_comgr_helper.cpp"], headers: [hipamd/src/hip_comgr_helper.hpp]}
+  - {files: hipamd/src/hip_*.cpp, group: 7, headers: *hip}
+  - {files: rocclr/device/rocm/*, headers: [device/rocm/rocdevice.hpp]}
+  - {files: [rocclr/device/*, rocclr/platform/*], headers: [platform/command.hpp]}
 cmake:
   CLR_BUILD_HIP: ON
   CLR_BUILD_OCL: OFF

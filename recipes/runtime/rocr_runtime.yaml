@@ -10,6 +10,7 @@ source:
            url: https://snapshot.debian.org/file/e0fbf61042be8a205dfa0a8249029b118e394dd5}
 depends: [device_libs]
 host_packages: [libdrm, libelf, libnuma, pkg-config, xxd]
+compiler: sdk
 compile:
   - {files: ["*/addrlib/*", "*/blit_src/*"]}
   - {files: ["*/hsa_ext_amd.cpp", "*/image_[lm]*_*.cpp"], headers: core/inc/runtime.h, harmless_macros: NOMINMAX}
