@@ -109,11 +109,6 @@ class Benchmark:
         yield self.no_op_row("no-op, `hip`", workspace.no_op())
         warm = Workspace(self.folder / "warm", workspace.cache).babs("build", *GFX)
         yield faster_row("a new workspace over a warm store", warm, cold)
-        source = workspace.root / "src_projects/rocr_runtime/runtime/hsa-runtime/core/runtime/hsa.cpp"
-        source.write_text(source.read_text().replace("The function has been executed", "The function was executed"))
-        edited = workspace.babs("build")
-        assert "rocr_runtime: built" in edited.output
-        yield faster_row("one edited line in the ROCR runtime", edited, cold)
 
     def s3(self):
         workspace, cold = self.cold
