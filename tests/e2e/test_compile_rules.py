@@ -37,6 +37,13 @@ NEIGHBOURS = {
         },
         7,
     ),
+    "a macro behind a byte order mark, comments and a continued line": (
+        {
+            "a.cpp": "\ufeff/* */ # /* */ define \\\n X\nint a() { return 1; }",
+            "b.cpp": "int b() {\n#ifdef X\nreturn 90;\n#endif\nreturn 2; }",
+        },
+        7,
+    ),
     "a macro that sets up a header": ({"b.cpp": "#define BASE 10\n" + FILES["b.cpp"]}, 25),
     "a pragma that lasts": (
         {
@@ -109,6 +116,18 @@ def test_neighbours_do_not_change_each_other(workspace, case):
     files, expected = NEIGHBOURS[case]
     demo(workspace, files)
     assert exit_status(workspace) == expected
+
+
+def test_an_undef_of_a_headers_macro_does_not_reach_the_next_file(workspace):
+    text = '#include "shared.h"\nint {}() {{\n#ifdef BASE\nreturn 10;\n#endif\nreturn 0; }}\n#undef BASE\n'
+    demo(workspace, {f"{name}.cpp": text.format(name) for name in "ab"}, compile=[{"files": "*", "group": 2}])
+    assert exit_status(workspace) == 24
+
+
+@pytest.mark.parametrize("files", [[], "/src/*"])
+def test_a_rule_that_could_match_no_file_is_refused(workspace, files):
+    demo(workspace, compile=[{"files": files}])
+    assert "compile" in workspace.run("build", "demo", status=2)
 
 
 def test_a_harmless_macro_keeps_a_file_in_its_group(workspace):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from pydantic import AfterValidator, BeforeValidator, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from rocmbuild.errors import nearest
 from rocmbuild.gpu.targets import processor
@@ -145,7 +145,7 @@ class Test(Check):
 class CompileRule(Model):
     """How to compile the files that match, so that their headers are read less often."""
 
-    files: list[str]
+    files: Annotated[list[Annotated[str, matching(r"[^/].*", "a relative path")]], Field(min_length=1)]
     group: PositiveInt = 1
     headers: list[Annotated[str, matching(r"[^<>\n]+", "a header's name, without < and >")]] = []
     harmless_macros: list[str] = []

@@ -21,7 +21,8 @@ from rocmbuild.build.launcher.settings import (
     write_text,
 )
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|define|undef|pragma)\b[ \t]*(\w*)(.*)", re.MULTILINE)
+_GAP = r"(?:[ \t]|/\*.*?\*/|\\\r?\n)*"
+_DIRECTIVE = re.compile(rf"^\ufeff?{_GAP}#{_GAP}(include|define|undef|pragma)\b{_GAP}(\w*)(.*)", re.MULTILINE)
 # These pragmas apply only to the statement after them, or only to warnings.
 _LOCAL_PRAGMA = re.compile(r"(no)?unroll|omp|once|(end)?region|message|warning|(clang|GCC) +(diagnostic|loop|unroll)")
 # What a compiler warns of only because the files are no longer apart.
@@ -69,16 +70,20 @@ def sources_of(compile: Compile, settings: Settings) -> list[str]:
 
 def can_share(source: str, rule: Rule) -> bool:
     """Whether the file reads its headers as its neighbours would, and leaves the compiler as it found it."""
-    has_own_macro, text = False, read_text(source)
+    text = read_text(source)
+    own_macros: set[str] = set()
     if not all(map(_LOCAL_PRAGMA.match, re.findall(r'_Pragma\s*\(\s*"?(.*)', text))):
         return False
     for directive, name, rest in _DIRECTIVE.findall(text):
         if directive == "pragma" and not _LOCAL_PRAGMA.match(name + rest):
             return False
-        if directive == "include" and has_own_macro:
+        if directive == "include" and own_macros:
             return False
         if directive in ("define", "undef") and not any(fnmatchcase(name, each) for each in rule.harmless_macros):
-            has_own_macro = True
+            # A header that is read only once would not define its macro again for the next file.
+            if directive == "undef" and name not in {*own_macros, *rule.local_macros}:
+                return False
+            own_macros.add(name)
     return not re.search(r'["\n]', source)
 
 
