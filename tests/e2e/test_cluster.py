@@ -89,9 +89,10 @@ def test_workers_give_the_same_sdk_also_when_one_is_killed(workspace, cluster):
     assert files_in(workspace.sdk) == files_in(local.sdk)
     assert workspace.build() == []
 
-    workspace.change("right", prepare="echo 'x.c:1:1: error: mine'; false")
+    workspace.change("right", prepare='echo "$SOURCE_DIR/x.c:1:1: error: mine"; false')
     output = workspace.run("build", "--cluster", cluster.address, status=1)
-    assert "on two: configure failed: x.c:1:1: error: mine" in output and f"{workspace.root}/logs/right" in output
+    assert f"on two: configure failed: {workspace.source('right', 'x.c')}:1:1: error: mine" in output
+    assert f"{workspace.root}/logs/right" in output
     assert "error: mine" in workspace.run("log", "right")
 
     workspace.change("right", prepare=f"echo $$ >{gate}; sleep 600")

@@ -1,6 +1,7 @@
 """The files of SOURCE_DIR: a source tree, with the recipe's own `files` on top."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from functools import cached_property, partial
@@ -50,6 +51,16 @@ class BuildSource:
     def locate(self, path: str) -> Path:
         """Returns the original of a file, which is where the user should edit it."""
         return self.added.get(path) or self.tree.locate(path)
+
+    def name_originals(self, message: str, copy: Path, checkouts: Path) -> str:
+        """Replaces each path under `copy` with the user's own file, if that is among the `files` or in a checkout."""
+
+        def original(path: re.Match[str]) -> str:
+            if added := self.added.get(path[1]):
+                return f" {added}"
+            return f" {self.tree.folder}/{path[1]}" if self.tree.folder.parent == checkouts else path[0]
+
+        return re.sub(rf" (?:{re.escape(str(copy))}|\.\./source)/([^\s:]*)", original, message)
 
 
 def _files_at(path: Path, stat_cache: Path, outputs: list[Path]) -> list[tuple[str, str, Path]]:

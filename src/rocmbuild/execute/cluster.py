@@ -94,7 +94,7 @@ class ClusterExecutor(LocalExecutor):
                 if report := self._send(request, chosen):
                     if report.seconds:
                         write_disposable(times, {"seconds": report.seconds})
-                    return self._receive(job.name, report, chosen)
+                    return self._receive(job, report, chosen)
             self.emit(Notice(f"The worker {chosen.name} was lost; {job.name} runs again on another."))
         raise BabsError(
             Reason.WORKER_LOST, f"{_MAX_LOST_WORKERS} workers were lost while they built it", "See their logs."
@@ -139,14 +139,17 @@ class ClusterExecutor(LocalExecutor):
                 helpers.close()
         return None
 
-    def _receive(self, name: str, report: worker.Report, chosen: Worker) -> Built:
+    def _receive(self, job: Job, report: worker.Report, chosen: Worker) -> Built:
         for phase in PHASES[1:]:
-            remove(log := self.workspace.log(name, phase))
+            remove(log := self.workspace.log(job.name, phase))
             if phase in report.logs:
                 write_whole(log, zlib.decompress(report.logs[phase]))
         outcome = report.outcome
         if isinstance(outcome, BabsError):
-            outcome.message = f"on {chosen.name}: {outcome.message.replace(report.log_folder, str(log.parent))}"
+            there = replace(job, root=report.workspace.builddir(job.name))
+            message = outcome.message.replace(str(report.workspace.log(job.name, "").parent), str(log.parent))
+            message = job.source.name_originals(message, there.source_dir, self.workspace.checkout(""))
+            outcome.message = f"on {chosen.name}: {message}"
             outcome.log = log.with_name(outcome.log.name) if outcome.log else None
         if isinstance(outcome, Exception):
             raise outcome

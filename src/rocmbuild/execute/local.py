@@ -1,7 +1,6 @@
 """Runs one job's steps on this host, on tokens from the jobserver."""
 
 import contextlib
-import re
 import shlex
 import signal
 import threading
@@ -208,12 +207,5 @@ def _failure(job: Job, phase: str, log: Path, status: int, checkouts: Path) -> B
         f"{found.advice}\nNext: `babs log {name}` or `babs shell {name}`; `babs build` resumes.".strip(),
     )
     error.log, error.cause = log, found.cause
-
-    def original(copy: re.Match[str]) -> str:
-        """Replaces the path of a copied file with the original, which is where the user should edit it."""
-        if added := job.source.added.get(copy[1]):
-            return f" {added}"
-        return f" {job.source.tree.folder}/{copy[1]}" if job.source.tree.folder.parent == checkouts else copy[0]
-
-    error.message = re.sub(rf" (?:{re.escape(str(job.source_dir))}|\.\./source)/([^\s:]*)", original, error.message)
+    error.message = job.source.name_originals(error.message, job.source_dir, checkouts)
     return error

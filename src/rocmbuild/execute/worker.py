@@ -90,7 +90,7 @@ class Report:
 
     outcome: tuple[Built, Record] | Exception  # the record names the artifact's archive in the shared cache
     logs: dict[str, bytes]
-    log_folder: str
+    workspace: Workspace  # the worker's own, whose paths an error names
     seconds: dict[str, float]
 
 
@@ -117,7 +117,7 @@ def execute(request: BuildRequest, cores: int) -> Report:
             outcome = from_os_error(error)
         logs = {phase: workspace.log(name, phase) for phase in PHASES}
         packed = {phase: zlib.compress(tail(log, _MAX_LOG_BYTES)) for phase, log in logs.items() if log.exists()}
-    return Report(outcome, packed, str(workspace.log(name, "").parent), request.seconds)
+    return Report(outcome, packed, workspace, request.seconds)
 
 
 def assist(request: BuildRequest, cores: int, recall: str) -> None:
