@@ -34,7 +34,7 @@ _COMPILER = re.compile(r"([\w.]+-)*(cc|c\+\+|gcc|g\+\+|(amd)?clang(\+\+)?|hipcc)
 _NOTE = re.compile(r"(\.ninja\w*|\.d|/CMake(Cache\.txt|ConfigureLog\.yaml)|/install_manifest\.txt)$")
 # An include by a macro, #embed and the assembler's directives can lead to any file.
 _HIDDEN_READ = r'^\s*#\s*include\s+\w+\s*(\(|/[/*]|$)|^\s*#\s*embed\s+["<]|(?i:inc["\s]*bin|\.include\s*\\?")'
-_NOT_COMPILED = ("CMakeLists.txt", "*.cmake", "*.ninja", "*.md", "*.rst", "*.sh", "*.py")
+_NOT_COMPILED = ("CMakeLists.txt", "*.cmake", "*.ninja", "*.mcin", "*.md", "*.rst", "*.sh", "*.py")
 
 
 def is_unverified(job: Job) -> bool:
