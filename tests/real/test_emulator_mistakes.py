@@ -114,6 +114,11 @@ def test_a_grid_barrier_ends_on_one_core(sdk, program, target):
     assert passed(emulate(sdk, target, *one_core, program, "grid_barrier")) == ["grid_barrier"]
 
 
+def test_the_emulator_starts_with_the_hosts_address_sanitizer_preloaded(sdk):
+    env = {"LD_PRELOAD": run("cc", "-print-file-name=libasan.so").strip(), "ASAN_OPTIONS": "detect_leaks=0"}
+    assert "gfx1031" in run(sdk / "bin/gpu-emulator", "gfx1031", "--", sdk / "bin/rocminfo", env=env)
+
+
 def test_a_program_with_address_sanitizer(sdk, tmp_path):
     runtime = run(sdk / "llvm/bin/clang", "-print-runtime-dir").strip()
     if not list(Path(runtime).glob("libclang_rt.asan*")):

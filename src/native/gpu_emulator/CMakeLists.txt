@@ -32,6 +32,8 @@ add_library(common OBJECT common/suppressions.cpp common/target.cpp)
 add_executable(gpu-emulator launcher/main.cpp launcher/options.cpp launcher/topology.cpp)
 target_link_libraries(gpu-emulator common)
 set_target_properties(gpu-emulator PROPERTIES INSTALL_RPATH $ORIGIN/../${private_lib})
+# AddressSanitizer's dlopen forgets the caller's RUNPATH, but the program's RPATH still applies.
+target_link_options(gpu-emulator PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS gpu-emulator DESTINATION bin)
 
 add_library(gpu_emulator MODULE preload/preload.cpp)

@@ -15,6 +15,7 @@ _TYPES = {
 }
 # One process can hold only one sanitizer runtime, so the SDK's clang uses the host compiler's.
 _ASAN_WITH_SDK_COMPILER = "-fno-gpu-sanitize -fno-sanitize-link-runtime"
+_LINK_ASAN = "-Wl,--push-state,--no-as-needed,-lasan,--pop-state"
 PRELOAD_ASAN = 'export LD_PRELOAD="$(cc -print-file-name=libasan.so) $LD_PRELOAD"\n'
 
 
@@ -29,7 +30,7 @@ def with_build_type(spec: Spec, build_type: BuildType, checkout: Path) -> Spec:
     if build_type == "asan":
         if spec.sdk_compiler:
             flags += f" {_ASAN_WITH_SDK_COMPILER}"
-        link_flags = {"LDFLAGS": "-lasan" if spec.sdk_compiler else "-fsanitize=address"}
+        link_flags = {"LDFLAGS": _LINK_ASAN if spec.sdk_compiler else "-fsanitize=address"}
     variables = _appended(spec.variables, dict.fromkeys(["CFLAGS", "CXXFLAGS", "HIPFLAGS"], flags) | link_flags)
     # CMake reads those variables only where the recipe gives no flags of its own.
     own = [name for name in ("CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS", "CMAKE_HIP_FLAGS") if name in spec.options]

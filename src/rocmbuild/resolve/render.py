@@ -74,8 +74,8 @@ def _cmake_defaults(recipe: Recipe, sdk_compiler: bool) -> dict[str, str]:
     return options
 
 
-def render_checks(recipe: Recipe) -> Checks:
-    return Checks([(check.title, _check_script(check)) for check in recipe.checks], recipe.kernels)
+def render_checks(recipe: Recipe, preamble: str = "") -> Checks:
+    return Checks([(check.title, preamble + _check_script(check)) for check in recipe.checks], recipe.kernels)
 
 
 def render_test(

@@ -57,7 +57,7 @@ def _node(name: str, catalog: Catalog, settings: Settings, selection: Selection,
         is_public=entry.is_public,
         python=selection.sdk_python if selection.sdk_python and PYTHON in dependencies else selection.host_python,
         spec=spec,
-        checks=render_checks(recipe),
+        checks=render_checks(recipe, preamble),
         tests={
             title: render_test(
                 test, spec, entry.file.parent, preamble, entry.has_published(f"tests.{title}"), not alternative
