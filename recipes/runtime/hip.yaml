@@ -15,6 +15,8 @@ host_packages: [libgl, libnuma, perl]
 run_packages: [make, perl]  # for the examples, and for roc-obj
 build_requires: [CppHeaderParser==2.7.4, ply==3.11]
 compiler: sdk
+env:
+  LDFLAGS: -Wl,--as-needed  # or every program would load comgr and LLVM as it starts
 # A file with static objects is not grouped, and nor is any in the static library rocclr. That would reorder their
 # destructors, and a program could then hang as it exits.
 compile:
@@ -22,7 +24,7 @@ compile:
   - files: ["*/hip_context.cpp", "*/hip_event.cpp", "*/hip_graph*", "*/hip_memory.cpp"]
     headers: &hip [hip/hip_runtime.h, hipamd/src/hip_internal.hpp]
   - {files: [hipamd/src/hiprtc/*.cpp, "*/hip_comgr_helper.cpp"], headers: [hipamd/src/hip_comgr_helper.hpp]}
-  - {files: hipamd/src/hip_*.cpp, group: 7, headers: *hip}
+  - {files: hipamd/src/hip_*.cpp, group: 7, headers: *hip, harmless_macros: [hipDeviceProp_t, hip*Device*]}
   - {files: rocclr/device/rocm/*, headers: [device/rocm/rocdevice.hpp]}
   - {files: [rocclr/device/*, rocclr/platform/*], headers: [platform/command.hpp]}
 cmake:
@@ -89,6 +91,13 @@ tests:
       hipcc -std=c++20 -w -fno-offload-uniform-block graphs.hip
       ./a.out
       GPU_MAX_HW_QUEUES=1 ./a.out wide_fork
+  unload:
+    gpu: true
+    files: [hip/unload.hip]
+    script: |
+      hipcc -shared -fPIC -DLIBRARY unload.hip -o library.so
+      c++ -x c++ unload.hip -ldl
+      for attempt in {1..30}; do timeout 60 ./a.out; done  # it is a race
   atomics:
     files: [hip/atomics]
     script: cd atomics && bash -eo pipefail run

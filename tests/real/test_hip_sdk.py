@@ -217,6 +217,12 @@ def test_hipcc_gives_no_flag_of_the_linker_to_a_command_that_does_not_link(built
     assert "unused" not in run(built / "sdk/bin/hipcc", "-Werror", flag, "x.hip")
 
 
+def test_a_program_does_not_load_llvm_until_it_needs_it(built, run):
+    for library in ("libamdhip64.so", "libhiprtc.so"):
+        loaded = run("ldd", built / "sdk/lib" / library)
+        assert "libstdc++" in loaded and "libLLVM" not in loaded
+
+
 def test_hipconfig_names_the_sdks_headers_alone(built, run):
     assert re.findall(r"-I(\S+)", run(built / "sdk/bin/hipconfig", "--cpp_config")) == [f"{built}/sdk/include"]
 

@@ -7,6 +7,7 @@
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp16.h>
 #include <hip/hiprtc.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -207,6 +208,19 @@ void resets() {
   }
 }
 
+void forked_child() {
+  count_aloud<<<1, 1>>>();
+  CHECK(hipDeviceSynchronize());
+  int status = -1;
+  if (pid_t child = fork()) {
+    waitpid(child, &status, 0);
+  } else {
+    alarm(60);
+    std::exit(0);
+  }
+  expect("a forked child exits", 1, [&](size_t) { return status == 0; });
+}
+
 void shared_memory_size() {
   hipDeviceProp_t gpu = gpu_properties();
   expect("shared memory size", 1,
@@ -231,5 +245,5 @@ void missing_symbols() {
 int main(int, char** arguments) {
   return run_cases(arguments[1], {CASE(formats), CASE(shuffles), CASE(comparisons), CASE(rounding),
                                   CASE(half_conversions), CASE(hiprtc_macros), CASE(memory_queries), CASE(pinned_rows),
-                                  CASE(resets), CASE(shared_memory_size), CASE(missing_symbols)});
+                                  CASE(resets), CASE(forked_child), CASE(shared_memory_size), CASE(missing_symbols)});
 }
