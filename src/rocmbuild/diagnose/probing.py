@@ -1,5 +1,6 @@
 """Small computations with known results, on the host's GPUs and on emulated ones."""
 
+import re
 import shlex
 import tempfile
 from collections.abc import Collection, Iterator
@@ -46,6 +47,7 @@ def _on_devices(sdk: Path, folder: Path, devices: dict[int, str]) -> Iterator[tu
             commands[probe] = [folder / probe]
     if any(sdk.glob("lib/python*/site-packages/torch")):
         commands["convolution"] = [sdk / "bin/python3", _PROBES / "convolution.py"]
+    env = _with_sanitizer(sdk, env)
     kind = "emulated GPU" if emulator.is_active() else "GPU"
     for index, target in devices.items():
         for probe, command in commands.items():
@@ -88,6 +90,7 @@ def _on_emulator(sdk: Path, folder: Path, targets: list[str], present: Collectio
     if failure := _compile(sdk, "kernel", folder, env, *(f"--offload-arch={target}" for target in targets)):
         yield failure
         return
+    env = _with_sanitizer(sdk, env)
     for target in targets:
         status, text = run(*emulator.command_prefix(sdk, [target]), folder / "kernel", "0", env=env)
         example = shlex.join(["babs", "run", "--emulate", target, "--", "rocminfo"])
@@ -114,6 +117,13 @@ def _compile(sdk: Path, probe: str, folder: Path, env: dict[str, str], *flags: s
         return None
     seen = f"hipcc failed on a small {probe}: {next((line for line in text.splitlines() if 'error' in line), text)}"
     return Finding("kernel-does-not-compile", "error", seen, "The SDK may be damaged.", "babs verify")
+
+
+def _with_sanitizer(sdk: Path, env: dict[str, str]) -> dict[str, str]:
+    """Preloads AddressSanitizer if the SDK uses it. It crashes when only a dependency of a library loads it."""
+    _, loaded = run("ldd", *(sdk / f"lib/lib{names[0]}.so" for names in _LIBRARIES.values()), env=env)
+    found = re.search(r"libasan\.so\S* => (/\S+)", loaded)
+    return env | {"LD_PRELOAD": f"{found[1]} {env.get('LD_PRELOAD', '')}"} if found else env
 
 
 def _reason(status: int, text: str) -> str:

@@ -19,7 +19,8 @@ from rocmbuild.host import guard
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 # With these, a program starts and ends well although only a library of it was built with AddressSanitizer.
-TOLERANT_ASAN = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+# LLVM, which HIP loads, replaces the signal stack that the sanitizer would try to free.
+TOLERANT_ASAN = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0:use_sigaltstack=0"}
 # ninja's `[3/40]`, make's `[ 7%]` and git's `Receiving objects:  7%`
 _PROGRESS = re.compile(rb"^\[(\d+)/(\d+)\]|^\[ *(\d+)%\]|Receiving objects: +(\d+)%", re.MULTILINE)
 
