@@ -44,6 +44,7 @@ NEIGHBOURS = {
         },
         7,
     ),
+    "a row of comments": ({"a.cpp": "/* */ " * 50 + "int a() { return 1; }"}, 7),
     "a macro that sets up a header": ({"b.cpp": "#define BASE 10\n" + FILES["b.cpp"]}, 25),
     "a pragma that lasts": (
         {

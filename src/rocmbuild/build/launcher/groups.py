@@ -21,7 +21,7 @@ from rocmbuild.build.launcher.settings import (
     write_text,
 )
 
-_GAP = r"(?:[ \t]|/\*.*?\*/|\\\r?\n)*"
+_GAP = r"(?:[ \t]|/\*(?:(?!\*/).)*\*/|\\\r?\n)*"
 _DIRECTIVE = re.compile(rf"^\ufeff?{_GAP}#{_GAP}(include|define|undef|pragma)\b{_GAP}(\w*)(.*)", re.MULTILINE)
 # These pragmas apply only to the statement after them, or only to warnings.
 _LOCAL_PRAGMA = re.compile(r"(no)?unroll|omp|once|(end)?region|message|warning|(clang|GCC) +(diagnostic|loop|unroll)")
