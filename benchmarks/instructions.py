@@ -18,7 +18,7 @@ TARGET = profiles.ROWS["hip"].targets
 # The row of profiles.py that builds each library, its test program, and what that links.
 PROGRAMS = {
     "rocRAND": ("hip", "math/rocRAND/random.hip", "-lrocrand"),
-    "rocBLAS": ("llama", "math/rocBLAS/rocBLAS.hip", "-lrocblas"),
+    "rocBLAS": ("blas", "math/rocBLAS/rocBLAS.hip", "-lrocblas"),
     "llama_cpp": ("llama", "apps/llama_cpp/llama_operations.cpp", "-lggml", "-lggml-base"),
     "rocFFT": ("math", "math/rocFFT/rocFFT.hip", "-lrocfft"),
     "rocSOLVER": ("math", "math/rocSOLVER/rocSOLVER.hip", "-lrocsolver", "-lrocblas"),

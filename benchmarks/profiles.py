@@ -16,12 +16,14 @@ class Row:
     wanted: str
     targets: str
     after: str | None = None  # the row whose workspace it continues
+    includes_previous: bool = False  # that row's time counts in this one
 
 
 ROWS = {
     "hip": Row("`hip`, for one target", "hip", "gfx1031"),
-    "llama": Row("from `hip` to `llama_cpp`", "llama_cpp", "gfx1031", after="hip"),
-    "math": Row("the rest of `math`", "math", "gfx1031", after="llama"),
+    "blas": Row("from `hip` to rocBLAS", "rocBLAS", "gfx1031", after="hip"),
+    "llama": Row("from `hip` to `llama_cpp`", "llama_cpp", "gfx1031", after="blas", includes_previous=True),
+    "math": Row("the rest of `math`", "math", "gfx1031", after="blas"),
     "three": Row("`hip` and rocBLAS, for three targets", "hip rocBLAS", "gfx906,gfx1031,gfx1100"),
 }
 
@@ -30,6 +32,11 @@ def cpu_seconds(version):
     """Returns the rows that have been measured."""
     results = version.folder / "cpu-seconds.json"
     return json.loads(results.read_text()) if results.exists() else {}
+
+
+def cpu_minutes(version, name):
+    row = ROWS[name]
+    return cpu_seconds(version)[name] / 60 + (cpu_minutes(version, row.after) if row.includes_previous else 0)
 
 
 def build(version, name):
@@ -52,7 +59,7 @@ def main():
     for name in rows:
         for version in versions:
             build(version, name)
-        print_row(ROWS[name].work, [cpu_seconds(version)[name] / 60 for version in versions])
+        print_row(ROWS[name].work, [cpu_minutes(version, name) for version in versions])
 
 
 if __name__ == "__main__":
