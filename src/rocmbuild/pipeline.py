@@ -206,10 +206,10 @@ def evidence_for(context: Context, selection: Selection) -> Evidence:
 
 
 def cautions(context: Context, graph: Graph, evidence: Evidence, first_builds: list[str]) -> list[str]:
-    catalog, targets = context.catalog, context.settings.targets
+    catalog, targets, sdk = context.catalog, context.settings.targets, context.prefix.manifest()
     return [
-        *preflight.cautions(catalog, graph, evidence, first_builds, context.jobs),
-        *preflight.untested_generations(catalog, graph, evidence, targets, context.prefix.manifest()),
+        *preflight.cautions(catalog, graph, evidence, first_builds, context.jobs, sdk),
+        *preflight.untested_generations(catalog, graph, evidence, targets, sdk),
     ]
 
 

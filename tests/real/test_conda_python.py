@@ -28,6 +28,9 @@ def test_it_builds_and_imports_from_a_moved_sdk(real):
     real.recipe("native", python=python, host_packages="python-headers", tests={"tool": "tool"})
     write(real.root / "babs.yaml", "build: native\n")
     assert "Python is taken ready-made from conda-forge" in real.run("build")
+    shutil.rmtree(real.sdk)  # the store now has the Python, and a new SDK is told of it all the same
+    assert "Python is taken ready-made from conda-forge" in real.run("build")
+    assert "conda-forge" not in real.run("build")
     assert "1 passed" in real.run("test") and "Nothing to do" in real.run("build", "--dry-run")
 
     assert not [path for path in real.json("export", "sdk.tar.zst")["host_files"] if str(real.root) in path]

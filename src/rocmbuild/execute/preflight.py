@@ -78,7 +78,7 @@ def require_room(workspace: Workspace, graph: Graph, due: list[str]) -> None:
             raise BabsError(Reason.OUT_OF_MEMORY, message, "Add memory or swap, or raise this container's limit.")
 
 
-def cautions(catalog: Catalog, graph: Graph, evidence: Evidence, due: list[str], jobs: int) -> list[str]:
+def cautions(catalog: Catalog, graph: Graph, evidence: Evidence, due: list[str], jobs: int, sdk: Manifest) -> list[str]:
     compiled = [name for name in due if catalog.entries[name].is_bundled and graph[name].source]
     notes = []
     if unproved := [name for name in compiled if evidence.status(name).level != "built"]:
@@ -96,7 +96,7 @@ def cautions(catalog: Catalog, graph: Graph, evidence: Evidence, due: list[str],
             f"LLVM {catalog.release.llvm} is taken ready-made from conda-forge: {megabytes:.0f} MB to download, once. "
             "`toolchain: source` compiles it instead, in hours."
         )
-    if PYTHON in due:
+    if PYTHON in graph and PYTHON not in sdk.parts:
         notes.append("Python is taken ready-made from conda-forge, and goes into the SDK. `python:` can name another.")
     return notes
 
