@@ -6,7 +6,6 @@ import io
 import os
 from pathlib import Path
 
-import networkx as nx
 import pytest
 
 from rocmbuild.build.key import differences, inputs_of
@@ -53,17 +52,15 @@ def test_the_graph_holds_what_is_wanted_with_dependencies_first():
     assert list(graph.without(["lib"])) == ["base"]
 
 
-def test_the_graph_is_frozen():
+def test_a_node_is_frozen():
     graph = graph_of(catalog_of(app={}), build=["app"])
-    with pytest.raises(nx.NetworkXError):
-        graph._dag.add_edge("app", "other")
     with pytest.raises(dataclasses.FrozenInstanceError):
         graph["app"].pin = None
 
 
 def test_a_cycle_is_named():
-    with pytest.raises(UsageError, match="a -> b -> a"):
-        graph_of(catalog_of(a={"depends": ["b"]}, b={"depends": ["a"]}), build=["a"])
+    with pytest.raises(UsageError, match="a -> b -> c -> a"):
+        graph_of(catalog_of(a={"depends": ["b"]}, b={"depends": ["c"]}, c={"depends": ["a"]}), build=["a"])
 
 
 def test_nested_profiles_are_each_opened_once():

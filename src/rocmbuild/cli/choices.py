@@ -8,7 +8,7 @@ from rocmbuild.display.screen import is_terminal
 from rocmbuild.errors import Reason, UsageError
 from rocmbuild.events import Notice
 from rocmbuild.gpu.detect import detected_targets
-from rocmbuild.model.graph import reachable
+from rocmbuild.model.graph import reachable, reverse
 from rocmbuild.model.recipe import normalize_name
 from rocmbuild.model.settings import Settings
 from rocmbuild.resolve.alternatives import choose_llvm
@@ -76,7 +76,7 @@ def remove_from_wanted(context: Context, names: list[str]) -> None:
     catalog, saved = context.catalog, _saved(context)
     gone = set(map(normalize_name, names))
     wanted = context.locker.lock()
-    blocked = reachable(wanted.dag.reverse(), (name for name in wanted.recipes if normalize_name(name) in gone))
+    blocked = reachable(reverse(wanted.dag), (name for name in wanted.recipes if normalize_name(name) in gone))
     gone |= set(map(normalize_name, blocked))
     build = [name for name in saved.build if catalog.profile(name) or normalize_name(name) not in gone]
     companions = [each for name, listed in catalog.release.companions.items() if name not in blocked for each in listed]

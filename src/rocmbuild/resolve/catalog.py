@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-
-import networkx as nx
 
 from rocmbuild.errors import Reason, UsageError, closest
 from rocmbuild.model.patch import Patch
@@ -118,27 +117,33 @@ class Catalog:
         return list(dict.fromkeys(found))
 
     @cached_property
-    def dag(self) -> "nx.DiGraph[str]":
-        """Every dependency that a recipe may have, the optional ones too."""
-        dag: nx.DiGraph[str] = nx.DiGraph()
-        dag.add_nodes_from(sorted(self.entries))
-        for name, entry in self.entries.items():
-            for typed, cost in entry.recipe.optional.items():
-                where = entry.document.where("optional", typed)
-                dag.add_edge(name, self.name(typed, where), where=where, optional=cost)
-            for index, typed in enumerate(entry.recipe.depends):
-                where = entry.document.where("depends", index)
-                dag.add_edge(name, self.name(typed, where), where=where, by_default=True)
+    def dag(self) -> dict[str, dict[str, str]]:
+        """Every dependency that a recipe may have, the optional ones too, each with the line that names it."""
+        dag = {}
+        for name, entry in sorted(self.entries.items()):
+            lines = {typed: entry.document.where("optional", typed) for typed in entry.recipe.optional}
+            lines |= {typed: entry.document.where("depends", index) for index, typed in enumerate(entry.recipe.depends)}
+            dag[name] = {self.name(typed, where): where for typed, where in lines.items()}
         return dag
+
+    @cached_property
+    def optional(self) -> dict[tuple[str, str], str]:
+        """For a recipe and one of its optional dependencies, what is lost without that dependency."""
+        return {
+            (name, self.name(typed)): loss for name in self.dag for typed, loss in self.recipes[name].optional.items()
+        }
 
     @cached_property
     def order(self) -> list[str]:
         """Every recipe, dependencies first."""
+        sorter, order = TopologicalSorter(self.dag), []
         try:
-            levels = nx.topological_generations(self.dag.reverse(copy=False))
-            return [name for level in levels for name in sorted(level)]
-        except nx.NetworkXUnfeasible:
-            edges = nx.find_cycle(self.dag)
-        circle = " -> ".join([edges[0][0], *(edge[1] for edge in edges)])
-        where = self.dag.edges[edges[0][:2]]["where"]
-        raise UsageError(Reason.CYCLE, f"{where}: the dependencies form a cycle: {circle}", "Remove one of them.")
+            sorter.prepare()
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            message = f"{self.dag[circle[0]][circle[1]]}: the dependencies form a cycle: {' -> '.join(circle)}"
+            raise UsageError(Reason.CYCLE, message, "Remove one of them.") from None
+        while level := sorted(sorter.get_ready()):
+            order += level
+            sorter.done(*level)
+        return order

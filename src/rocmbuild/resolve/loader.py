@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
-
 from rocmbuild.errors import Reason, UsageError
+from rocmbuild.model.graph import reachable
 from rocmbuild.model.recipe import NAME, Recipe, normalize_name
 from rocmbuild.model.release import Release
 from rocmbuild.model.settings import Settings
@@ -134,5 +133,5 @@ def _check_names(catalog: Catalog, settings: Settings) -> None:
         entry = catalog.entries[name]
         for index, typed in enumerate(entry.recipe.runs):
             where = entry.document.where("runs", index)
-            if catalog.name(typed, where) not in nx.descendants(catalog.dag, name):
+            if catalog.name(typed, where) not in reachable(catalog.dag, catalog.dag[name]):
                 raise UsageError(Reason.INVALID_FILE, f"{where}: {name} runs {typed}, but does not depend on it")

@@ -47,8 +47,7 @@ def _node(name: str, catalog: Catalog, settings: Settings, selection: Selection,
     linked: frozenset[str] = frozenset()
     # Only a recipe that lists what it runs is known to do no more than link the rest.
     if settings.stop_at_interface and "runs" in recipe.model_fields_set:
-        run = filter(selection.dag.has_node, [*map(catalog.name, recipe.runs), PYTHON])
-        linked = frozenset(dependencies) - reachable(selection.dag, run)
+        linked = frozenset(dependencies) - reachable(selection.dag, [*map(catalog.name, recipe.runs), PYTHON])
     return Node(
         name=name,
         pin=(alternative and alternative.stand_in) or recipe.pin,

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
-
 from rocmbuild.errors import UsageError
 from rocmbuild.host.tools import Python
-from rocmbuild.model.graph import reachable
+from rocmbuild.model.graph import Dag, reachable
 from rocmbuild.model.node import PYTHON
 from rocmbuild.model.recipe import Recipe, normalize_name
 from rocmbuild.model.settings import Settings
@@ -22,7 +20,7 @@ class Selection:
 
     recipes: dict[str, Recipe]  # dependencies first; an alternative stands in the place of the recipe
     alternatives: Mapping[str, Alternative]
-    dag: "nx.DiGraph[str]"
+    dag: Dag
     python_versions: str  # a specifier that the Python of the SDK's packages must meet
     host_python: Python | None = None
     sdk_python: Python | None = None  # conda-forge's, for the recipes that depend on it
@@ -75,14 +73,14 @@ def select(
     dag = selector.dag_with(selector.wanted(least) | selector.closure(least, named))
     wheels = {name: recipe.python for name, recipe in selector.recipes.items() if recipe.python}
     if sdk_python:
-        dag.add_edges_from((name, PYTHON) for name in wheels)
+        dag |= {name: dag[name] | {PYTHON} for name in wheels}
     wanted = selector.wanted(dag)
     chosen = (wanted if names is None else selector.closure(dag, named)) | reachable(dag, recipes)
     order = sorted(catalog.order, key=lambda name: name != PYTHON) if sdk_python else catalog.order
     return Selection(
         recipes={name: selector.recipes[name] for name in order if name in chosen},
         alternatives=alternatives,
-        dag=dag.subgraph(chosen),
+        dag={name: dag[name] for name in chosen},
         python_versions=",".join(
             filter(None, (wheels[name].versions for name in sorted(wheels.keys() & (wanted | chosen))))
         ),
@@ -100,21 +98,22 @@ class _Selector:
             for name, each in alternatives.items()
         }
         self._excluded = {catalog.name(name) for name in settings.exclude if catalog.has(name)}
-        self._optional = [(name, other, edge) for name, other, edge in catalog.dag.edges.data() if "optional" in edge]
         self._unfit = self._excluded | {
-            other for _, other, _ in self._optional if any(map(self.recipes[other].cannot_serve, settings.targets))
+            other for _, other in catalog.optional if any(map(self.recipes[other].cannot_serve, settings.targets))
         }
 
-    def dag_with(self, wanted: set[str]) -> "nx.DiGraph[str]":
+    def dag_with(self, wanted: set[str]) -> dict[str, set[str]]:
         """Keeps the optional dependencies that serve every target, and are on by default or `wanted`."""
-        dag = self._catalog.dag.copy()
-        for name, other, edge in self._optional:
+        catalog = self._catalog
+        dag = {name: set(dependencies) for name, dependencies in catalog.dag.items()}
+        for name, other in catalog.optional:
+            is_default = other in map(catalog.name, catalog.recipes[name].depends)
             is_forced = name in self._alternatives and normalize_name(other) in self._alternatives[name].needs
-            if not is_forced and (other in self._unfit or not (edge.get("by_default") or other in wanted)):
-                dag.remove_edge(name, other)
+            if not is_forced and (other in self._unfit or not (is_default or other in wanted)):
+                dag[name].remove(other)
         return dag
 
-    def wanted(self, dag: "nx.DiGraph[str]") -> set[str]:
+    def wanted(self, dag: Dag) -> set[str]:
         try:
             roots = self.roots(self._settings.build, self._settings.where("build"))
         except UsageError as error:
@@ -130,7 +129,7 @@ class _Selector:
         dropped -= {catalog.name(name) for name in names if catalog.has(name)}
         return [name for name in members if name not in dropped]
 
-    def closure(self, dag: "nx.DiGraph[str]", roots: Iterable[str]) -> set[str]:
+    def closure(self, dag: Dag, roots: Iterable[str]) -> set[str]:
         """`roots` with their dependencies, and with each companion whose own dependencies are among those."""
         found, catalog = reachable(dag, roots), self._catalog
         companions = {

@@ -70,12 +70,9 @@ def workarounds(failed: str, graph: Graph, catalog: Catalog) -> list[str]:
     if graph[failed].ready_made:
         return []
     ways = [
-        f"To build {name} without {other} ({edge['optional']}), add `exclude: [{other}]` to babs.yaml."
-        for name, other, edge in catalog.dag.edges.data()
-        if "optional" in edge
-        and failed in (name, other)
-        and name in graph
-        and other not in graph[name].skipped_optional
+        f"To build {name} without {other} ({loss}), add `exclude: [{other}]` to babs.yaml."
+        for (name, other), loss in catalog.optional.items()
+        if failed in (name, other) and name in graph and other not in graph[name].skipped_optional
     ]
     if (stand_in := catalog.recipes[failed].stand_in) and stand_in.install:
         ways.append(f"To go on with a ready-made {failed}, add `stand_ins: [{failed}]` to babs.yaml.")

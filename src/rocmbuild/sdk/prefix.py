@@ -6,10 +6,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import networkx as nx
-
 from rocmbuild.errors import BabsError, Reason, UsageError, truncate_list
-from rocmbuild.model.graph import reachable
+from rocmbuild.model.graph import reachable, reverse
 from rocmbuild.records import Record, read_record, write_record
 from rocmbuild.store.artifacts import Store, owners
 from rocmbuild.store.tree import FOLDER, Tree, copy_entry, mismatches, parents, remove, remove_and_prune, scan, walk
@@ -50,8 +48,8 @@ class Manifest:
 
     def dependents(self, names: list[str]) -> list[str]:
         """The installed recipes that need any of `names`, directly or not."""
-        dependents = nx.DiGraph((other, name) for name, part in self.recipes.items() for other in part["depends"])
-        return sorted(reachable(dependents, filter(dependents.has_node, names)) - set(names))
+        dependents = reverse({name: part["depends"] for name, part in self.recipes.items()})
+        return sorted(reachable(dependents, names) - set(names))
 
 
 @dataclass
