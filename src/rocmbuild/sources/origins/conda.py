@@ -1,6 +1,5 @@
 """conda-forge, through rattler and so through the user's own settings for it."""
 
-import asyncio
 import os
 import sys
 from pathlib import Path
@@ -51,6 +50,8 @@ async def _save(files: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    import asyncio
+
     # It leaves by `_exit`, because rattler's threads can crash Python's own shutdown.
     try:
         asyncio.run(_save(sys.argv[1:]))
