@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from rocmbuild.store.unpacking import UNREADABLE, zstd
+from rocmbuild.store.unpacking import BLOCK, UNREADABLE, zstd
 
 EPOCH = 1735689600
 
@@ -15,7 +15,7 @@ EPOCH = 1735689600
 def pack(members: Mapping[str, Path], output: IO[bytes], as_gzip: bool = False) -> None:
     """Writes a compressed tar file. `members` maps each name in it to a file, a link or an empty folder."""
     compressed: Any = gzip.GzipFile("", "wb", 6, output, mtime=0) if as_gzip else zstd.ZstdFile(output, "w")
-    with compressed, tarfile.open(fileobj=compressed, mode="w|") as archive:
+    with compressed, tarfile.TarFile(fileobj=compressed, mode="w", copybufsize=BLOCK) as archive:
         for name, path in sorted(members.items()):
             member = tarfile.TarInfo(name)
             member.mtime, member.mode = EPOCH, 0o755 if path.lstat().st_mode & 0o100 else 0o644

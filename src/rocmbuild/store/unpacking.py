@@ -21,13 +21,14 @@ else:
     from backports import zstd
     from backports.zstd import tarfile, zipfile
 
-__all__ = ["UNREADABLE", "unpack", "zstd"]
+__all__ = ["BLOCK", "UNREADABLE", "unpack", "zstd"]
 
 # zipfile raises RuntimeError for a password or an unknown method, and a file's time can overflow.
 UNREADABLE = (
     *(tarfile.TarError, zipfile.BadZipFile, RuntimeError, OverflowError),
     *(EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zstd.ZstdError),
 )
+BLOCK = 1 << 20  # bytes to copy at a time
 _HAS_UTF8_NAME, _MADE_ON_UNIX = 0x800, 3
 
 
@@ -37,9 +38,9 @@ def unpack(archive: Path, folder: Path) -> None:
     if starts_with(archive, b"PK\3\4"):
         _unzip(archive, folder)
     else:
-        with tarfile.open(archive, tarinfo=_StrictMember) as members:
+        with tarfile.open(archive, tarinfo=_StrictMember, copybufsize=BLOCK) as members:
             members.extractall(folder.resolve(), filter=_checked)
-            while members.fileobj.read(1 << 20):  # a compressed stream's checksum is at its end
+            while members.fileobj.read(BLOCK):  # a compressed stream's checksum is at its end
                 pass
 
 
