@@ -125,7 +125,7 @@ def shared_project(workspace, leader_waits_for, helper_runs=""):
             exec /usr/bin/{name} "$@"
             """
         write(workspace.folder / "bin" / name, wrapper).chmod(0o755)
-    # The largest files are taken first, and the first three read a header that differs between the workers.
+    # The largest parts are taken first, and the first three read a header that differs between the workers.
     files = {
         f"part{index}.c": f'#include <stdio.h>\n#include "{"place" if index < 3 else "made"}.h"\n'
         f'void part{index}(void) {{ printf("{index} %s %s %s\\n", TEXT, FOLDER, __FILE__); }}\n'
@@ -182,6 +182,8 @@ def test_workers_share_one_recipes_compiles(workspace, cluster, in_source):
     assert len(set(helped)) == 11 and "has other headers or flags" in output, output
     assert sorted(set(led) - {"part10.c", "part11.c"}) == ["part0.c", "part1.c", "part2.c"]  # it may race the last
     assert len(led) == len(set(led))
+    finished = (workspace.root / "logs/app/build.log").read_text()
+    assert finished.index("grouped0.c.o: ") < finished.index("part5.c.o: ")  # it is small, but a rule names it
     assert not list(workspace.cache.glob("costs/app.json"))
     assert "CMakeFiles/app.dir/part5.c.o" in (workspace.cache / "costs/objects/app.json").read_text()
 

@@ -7,7 +7,7 @@ parcels/SHA256.tar.zst  the archives
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from rocmbuild.cache.backends import Backend, Forbidden, Unreachable
@@ -96,12 +96,15 @@ class BinaryCache:
         return {}
 
     def upload(self, root: Path, paths: Iterable[str] | None = None) -> Record:
+        return self.upload_files({path: root / path for path in (walk(root) if paths is None else paths)})
+
+    def upload_files(self, members: Mapping[str, Path]) -> Record:
         """Returns the archive's hash and size, which `download` takes."""
         from rocmbuild.store.packing import pack
 
         with self._store.scratch() as scratch:
             with (file := scratch / "archive").open("wb") as output:
-                pack({path: root / path for path in (walk(root) if paths is None else paths)}, output)
+                pack(members, output)
             archive = {"sha256": sha256_of(file), "size": file.stat().st_size}
             if not self._holds(archive):
                 self._reachable().put(file, _path_of(archive))

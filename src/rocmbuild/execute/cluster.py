@@ -14,7 +14,6 @@ from distributed import Client, Event, Future, KilledWorker
 
 from rocmbuild.build.job import Job
 from rocmbuild.build.sandbox import SourceChanged
-from rocmbuild.build.source_dir import BuildSource
 from rocmbuild.cache.binary_cache import BinaryCache
 from rocmbuild.cache.builds import pull_artifact
 from rocmbuild.errors import BabsError, Reason, Stopped, UsageError
@@ -33,7 +32,7 @@ from rocmbuild.model.settings import Settings
 from rocmbuild.records import Record, read_record, write_disposable, write_whole
 from rocmbuild.resolve.selection import Selection
 from rocmbuild.store.artifacts import Artifact, Store
-from rocmbuild.store.tree import copy_entry, remove
+from rocmbuild.store.tree import remove
 from rocmbuild.workspace.paths import Workspace
 
 _MAX_LOST_WORKERS = 3
@@ -83,7 +82,7 @@ class ClusterExecutor(LocalExecutor):
             cost=cost,
             needs=self._needs,
             cache=self._cache.backend,
-            source=self._upload_source(job.source),
+            source=self._cache.upload_files({path: job.source.locate(path) for path in job.source.files}),
             dependencies={name: self._archive_of(part) for name, part in job.dependencies.items()},
             wheels={pin: self._cache.upload(folder) for pin, folder in job.wheels.items()},
             topic=self._topic,
@@ -99,12 +98,6 @@ class ClusterExecutor(LocalExecutor):
         raise BabsError(
             Reason.WORKER_LOST, f"{_MAX_LOST_WORKERS} workers were lost while they built it", "See their logs."
         )
-
-    def _upload_source(self, source: BuildSource) -> Record:
-        with self.store.scratch() as folder:
-            for path, entry in source.files.items():
-                copy_entry(source.locate(path), folder / path, entry)
-            return self._cache.upload(folder)
 
     def _archive_of(self, artifact: Artifact) -> Record:
         if artifact.id not in self._archives:

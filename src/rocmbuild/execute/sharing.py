@@ -26,7 +26,7 @@ from rocmbuild.build.environment import command_of, environment
 from rocmbuild.build.job import Job
 from rocmbuild.build.kept_objects import compile_rules, grouped_sources
 from rocmbuild.build.launcher.command import Compile, depfile_text, parse, read_depfile
-from rocmbuild.build.launcher.settings import short_hash
+from rocmbuild.build.launcher.settings import rule_for, short_hash
 from rocmbuild.errors import BabsError, Reason
 from rocmbuild.events import Notice, Progressed, Started
 from rocmbuild.execute.costs import jobs_that_fit
@@ -166,6 +166,7 @@ class Leader(LocalExecutor):
         job, channel, received = objects.job, self._channel, self._received
         order = _longest_first(objects, self._seconds)
         unclaimed, finished, lock = dict.fromkeys(order), set[str](), threading.Lock()
+        with_code = {name for name in order if objects.sources[name]}  # all but one of a group's objects are empty
         for name in order:
             channel.due.put([name, objects.folders])
         channel.filled.set()
@@ -175,7 +176,7 @@ class Leader(LocalExecutor):
                 log.write(os.fsencode(f"{name}: {seconds:.2f} s on {who}\n") + printed)
                 self._seconds[name] = max(round(seconds, 2), self._seconds.get(name, 0))
                 finished.add(name)
-                self.emit(Progressed(job.name, len(finished), len(order)))
+                self.emit(Progressed(job.name, len(finished & with_code), len(with_code)))
 
         def work() -> None:
             """Once the queue is empty, this races the helpers, which may be slow or lost."""
@@ -227,11 +228,18 @@ class Leader(LocalExecutor):
 
 
 def _longest_first(objects: Objects, seconds: dict[str, float]) -> list[str]:
-    """Goes by size where the time is not known, and such objects come first."""
-    folder = objects.job.ninja_dir
-    due = [name for name in objects.compiles if not (folder / name).exists()]
-    sizes = {name: sum((folder / path).stat().st_size for path in objects.sources[name]) for name in due}
-    return sorted(due, key=lambda name: (name not in seconds, seconds.get(name, sizes[name])), reverse=True)
+    """Objects whose time is not known come first, by their compile rule and then by size.
+
+    Size says little about templates, but a recipe's first rules tend to single out its slowest files.
+    """
+    folder, rules = objects.job.ninja_dir, compile_rules(objects.job)
+
+    def place(name: str) -> tuple[bool, float, int]:
+        rule = rule_for(rules, str(objects.job.root), str(folder / objects.compiles[name].source))
+        size = sum((folder / path).stat().st_size for path in objects.sources[name])
+        return name in seconds or not size, -seconds.get(name, 0) or [*rules, rule].index(rule), -size
+
+    return sorted((name for name in objects.compiles if not (folder / name).exists()), key=place)
 
 
 def assist(executor: LocalExecutor, job: Job, cost: Cost, channel: Channel, helper: str, recalled: Event) -> None:
