@@ -60,6 +60,14 @@ NEIGHBOURS = {
         },
         13,
     ),
+    "a pragma that a header leaves on": (
+        {
+            "packed.h": "#pragma pack(1)\n",
+            "a.cpp": '#include "packed.h"\nint a() { return 1; }',
+            "b.cpp": "struct S { char c; int i; }; int b() { return sizeof(S); }",
+        },
+        13,
+    ),
     "one static variable in two C files": (
         {
             "CMakeLists.txt": CMAKE.replace("CXX", "C CXX").replace("*.cpp", "*.c *.cpp"),
@@ -119,10 +127,17 @@ def test_neighbours_do_not_change_each_other(workspace, case):
     assert exit_status(workspace) == expected
 
 
-def test_an_undef_of_a_headers_macro_does_not_reach_the_next_file(workspace):
-    text = '#include "shared.h"\nint {}() {{\n#ifdef BASE\nreturn 10;\n#endif\nreturn 0; }}\n#undef BASE\n'
-    demo(workspace, {f"{name}.cpp": text.format(name) for name in "ab"}, compile=[{"files": "*", "group": 2}])
-    assert exit_status(workspace) == 24
+@pytest.mark.parametrize("ending", ["#undef BASE", "#ifndef BASE\n#define BASE 0\n#endif", "#define BASE 1"])
+def test_a_file_does_not_take_a_headers_macro_from_the_next(workspace, ending):
+    text = '#include "shared.h"\nint {}() {{\n#ifdef BASE\nreturn 10;\n#endif\nreturn 0; }}\n'
+    files = {"a.cpp": f"{text.format('a')}{ending}\n", "b.cpp": text.format("b")}
+    demo(workspace, files, compile=[{"files": "*", "group": 4}])
+    assert exit_status(workspace) == 24 and passes(workspace) == 2
+
+
+def test_a_macro_of_its_own_keeps_a_file_in_its_group(workspace):
+    demo(workspace, {"a.cpp": FILES["a.cpp"] + "#define BASE_OF_A 1\n"})
+    assert exit_status(workspace) == 7 and passes(workspace) == 2
 
 
 @pytest.mark.parametrize("files", [[], "/src/*"])

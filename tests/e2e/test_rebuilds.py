@@ -279,7 +279,7 @@ def test_the_key_of_a_recipe_is_stable(workspace):
     workspace.build("base", "--gfx", "gfx1100")
     inputs = json.loads((workspace.root / ".babs/inputs/base.json").read_text())["inputs"]
     assert inputs.pop("host") and inputs.pop("host compiler")
-    assert digest(inputs) == "5027d27505ab62310adf0b1b77d2911c"
+    assert digest(inputs) == "2254fc2852ea3ebad1ebf527a8b98bba"
 
 
 def test_unused_folders_are_checked_out_but_neither_copied_nor_counted(workspace):

@@ -15,7 +15,7 @@ from rocmbuild.store.artifacts import Result
 from rocmbuild.store.tree import Tree
 
 # Raise it when a change to this package changes what an unchanged spec builds, in a way that fixed_inputs.py misses.
-REVISION = "5"
+REVISION = "6"
 
 Inputs = dict[str, str]
 

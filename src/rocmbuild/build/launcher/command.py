@@ -1,5 +1,6 @@
 """A compiler's command line, taken apart so that it can be run on other files."""
 
+import codecs
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ from rocmbuild.build.launcher.settings import read_text
 
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".hip", ".cu")
 OUTPUT_OPTIONS = ("-o", "-MF", "-MT", "-MQ", "-MJ")  # each is followed by a name
+LINE_MARKER = re.compile(rb'\n# \d+ "(.*)"')  # in preprocessed text, it names the file of the lines after it
 _DROPPED = ("-c", "-MD", "-MMD", *OUTPUT_OPTIONS)
 # With these, the output is no plain object, or other files are named after it.
 _UNUSUAL = re.compile(
@@ -95,6 +97,27 @@ def jobs_of(words: list[str]) -> list[list[str]]:
 def _words(line: str) -> Iterator[str]:
     for quoted, bare in _WORD.findall(line):
         yield bare or (re.sub(r"\\(.)", r"\1", quoted) if "\\" in quoted else quoted)
+
+
+def preprocessed(command: list[str], job_words: list[str]) -> bytes:
+    """For HIP, the text of the host's pass and of each GPU's."""
+    arguments = [
+        word
+        for before, word in pairwise(["", *command])
+        if before not in OUTPUT_OPTIONS and word not in ("-c", "-o") and not word.startswith(("-M", "-Wp,-M"))
+    ]
+    if "-compress" in job_words or "--compress" in job_words:
+        arguments.append("--no-offload-compress")
+    if "-cc1" not in job_words:
+        arguments.append("-fpch-preprocess")  # or GCC does not tell of a precompiled header that it finds
+    done = subprocess.run([*arguments, "-E", "-w"], stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        raise Failed(done.returncode, done.stderr)
+    return done.stdout
+
+
+def marked_path(name: bytes) -> str:
+    return os.fsdecode(codecs.escape_decode(name)[0])
 
 
 def read_depfile(path: str) -> list[str]:

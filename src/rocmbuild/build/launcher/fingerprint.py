@@ -5,14 +5,12 @@ name. So the compiler is asked each time: `-###` gives the commands that it woul
 read. A compile that they do not describe in full is not cached.
 """
 
-import codecs
 import hashlib
 import os
 import re
-import subprocess
 from itertools import pairwise
 
-from rocmbuild.build.launcher.command import OUTPUT_OPTIONS, Failed, jobs_of
+from rocmbuild.build.launcher.command import LINE_MARKER, OUTPUT_OPTIONS, Failed, jobs_of, marked_path, preprocessed
 from rocmbuild.build.launcher.settings import Settings
 
 # A target that matters to a pass shows in its commands.
@@ -28,7 +26,6 @@ _UNTRACKED_OPTION = re.compile(
 # The assembler's directives that read a file. In C, they may be spread over several string literals.
 _JOINT = r'(?:"\s*")*'
 _UNTRACKED_READ = re.compile(rf'\.{_JOINT}(?i:{_JOINT.join("incbin")}|{_JOINT.join("include")})[\s\\"]'.encode())
-_LINE_MARKER = re.compile(rb'\n# \d+ "(.*)"')
 
 
 class Uncacheable(Exception):
@@ -52,8 +49,10 @@ def _fingerprint(command: list[str], root: str, known: list[str]) -> str:
         raise Uncacheable
     words = [word for job in jobs for word in job]
     outputs = {name for option, name in pairwise(command + words) if option in OUTPUT_OPTIONS}
-    text = _preprocessed(command, words)
-    files = {os.fsdecode(codecs.escape_decode(name)[0]) for name in set(_LINE_MARKER.findall(b"\n" + text))}
+    text = preprocessed(command, words)
+    if b"#pragma GCC pch_preprocess" in text or _UNTRACKED_READ.search(text):
+        raise Uncacheable
+    files = set(map(marked_path, set(LINE_MARKER.findall(b"\n" + text))))
     if not files or any(map(_UNTRACKED_OPTION.match, words)):
         raise Uncacheable
     files.update(_on_path(job[0]) for job in (command, *jobs))
@@ -61,23 +60,6 @@ def _fingerprint(command: list[str], root: str, known: list[str]) -> str:
     contents = [(path, _identity(path, root, known)) for path in sorted(files - outputs) if os.path.isfile(path)]
     variables = {name: value.replace(root, "") for name, value in os.environ.items() if not _NO_INPUT.fullmatch(name)}
     return hashlib.sha256(ascii([command, jobs, contents, sorted(variables.items())]).encode() + text).hexdigest()
-
-
-def _preprocessed(command: list[str], job_words: list[str]) -> bytes:
-    """For HIP, the text of the host's pass and of each GPU's."""
-    arguments = [
-        word
-        for before, word in pairwise(["", *command])
-        if before not in OUTPUT_OPTIONS and word not in ("-c", "-o") and not word.startswith(("-M", "-Wp,-M"))
-    ]
-    if "-compress" in job_words or "--compress" in job_words:
-        arguments.append("--no-offload-compress")
-    if "-cc1" not in job_words:
-        arguments.append("-fpch-preprocess")  # or GCC does not tell of a precompiled header that it finds
-    done = subprocess.run([*arguments, "-E", "-w"], stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode or b"#pragma GCC pch_preprocess" in done.stdout or _UNTRACKED_READ.search(done.stdout):
-        raise Uncacheable
-    return done.stdout
 
 
 def _on_path(program: str) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from rocmbuild.build.launcher.command import Compile
+from rocmbuild.build.launcher.command import LINE_MARKER, Compile, Failed, jobs_of, marked_path, preprocessed
 from rocmbuild.build.launcher.settings import (
     Rule,
     Settings,
@@ -32,6 +32,8 @@ _PREAMBLE = """#ifdef __clang__
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
 #endif
 """
+# A header or a macro can hide this pragma. Its effect would silently change the layout of the next file's types.
+_UNPACKED = 'struct {0} {{ double x; }}; static_assert(alignof({0}) == alignof(double), "#pragma pack is left on");'
 
 
 def plan(rules: list[Rule], root: str, database: str) -> dict[str, list[str]]:
@@ -87,14 +89,43 @@ def can_share(source: str, rule: Rule) -> bool:
     return not re.search(r'["\n]', source)
 
 
+def redefining(compile: Compile, sources: list[str], rule: Rule) -> set[str]:
+    """Returns the files that may define a macro which a header defines too. Ending theirs would end the header's.
+
+    The source of `compile` is written here, and has to be a free name.
+    """
+    allowed = [*rule.harmless_macros, *rule.local_macros]
+    owners: dict[str, set[str]] = {}
+    for source in sources:
+        for name in _macros_of(source):
+            if not any(fnmatchcase(name, each) for each in allowed):
+                owners.setdefault(name, set()).add(source)
+    if not owners or len(sources) == 1:
+        return set()
+    write_text(compile.source, joined(sources, rule))
+    try:
+        text = preprocessed([*compile.words, "-dD"], [word for job in jobs_of(compile.words) for word in job])
+    except Failed:  # so will the group's compile
+        return set()
+    found: set[str] = set()
+    for definition in re.finditer(os.fsencode(rf"\n#define ({'|'.join(owners)})\b"), text):
+        marker = LINE_MARKER.match(text, text.rfind(b"\n# ", 0, definition.start()))
+        if not marker or marked_path(marker[1]) not in (compile.source, *sources, "<command line>", "<command-line>"):
+            found |= owners[os.fsdecode(definition[1])]
+    return found
+
+
 def joined(sources: list[str], rule: Rule) -> str:
     """Returns a source file that includes them all. Each file's macros end with it."""
     lines = []
-    for source in sources:
-        directives = _DIRECTIVE.findall(read_text(source))
-        own = {name for directive, name, _ in directives if directive in ("define", "undef")}
-        macros = sorted({*own, *rule.local_macros})
+    for index, source in enumerate(sources):
+        macros = sorted({*_macros_of(source), *rule.local_macros})
+        lines += [_UNPACKED.format(f"babs_before_file_{index}")] if index else []
         lines += [f'#pragma push_macro("{name}")' for name in macros]
         lines += [f'#include "{source}"']
         lines += [f'#pragma pop_macro("{name}")' for name in macros]
     return _PREAMBLE + "\n".join(lines) + "\n"
+
+
+def _macros_of(source: str) -> set[str]:
+    return {name for directive, name, _ in _DIRECTIVE.findall(read_text(source)) if directive in ("define", "undef")}

@@ -59,6 +59,10 @@ class ObjectMaker:
 
     def _shared(self, sources: list[str]) -> list[str]:
         """What fails together is compiled in halves. So a clash only costs time, and a real error is the file's own."""
+        probe = self._compile._replace(source=f"{self._folder}/macros{os.path.splitext(sources[0])[1]}")
+        if apart := groups.redefining(probe, sources, self._rule):
+            smaller = [[source for source in sources if source not in apart], *([source] for source in sorted(apart))]
+            return [part for group in filter(None, smaller) for part in self._shared(group)]
         try:
             return self._parts(sources, self._rule.headers)
         except Failed as failure:
