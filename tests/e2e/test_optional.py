@@ -87,6 +87,15 @@ def test_a_failure_names_the_setting_that_goes_without(lib):
     assert lib.build() == ["lib"]
 
 
+def test_a_failure_names_only_an_exclusion_that_gets_past_it(workspace):
+    workspace.project("base", then="false")
+    workspace.project("mid", ["base"])
+    workspace.project("app", ["base", "mid"], optional={"base": "no base", "mid": "no mid"})
+    assert "exclude" not in workspace.run("build", "app", status=1)
+    workspace.project("other", ["mid"], optional={"mid": "no mid"})
+    assert "To build other without mid" in workspace.run("build", "other", status=1)
+
+
 def test_a_stand_in_brings_all_of_them(lib):
     lib.change("lib", source={"git": "https://git.invalid/lib"}, stand_in={"install": "true"})
     assert lib.build() == ["tuner"]

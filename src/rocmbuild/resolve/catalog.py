@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 from rocmbuild.errors import Reason, UsageError, closest
@@ -141,8 +142,9 @@ class Catalog:
             sorter.prepare()
         except CycleError as error:
             circle = error.args[1][::-1]
-            message = f"{self.dag[circle[0]][circle[1]]}: the dependencies form a cycle: {' -> '.join(circle)}"
-            raise UsageError(Reason.CYCLE, message, "Remove one of them.") from None
+            lines = [self.dag[name][other] for name, other in pairwise(circle)]
+            message = f"{lines[0]}: the dependencies form a cycle: {' -> '.join(circle)}"
+            raise UsageError(Reason.CYCLE, message, f"Remove one of them: {', '.join(lines)}") from None
         while level := sorted(sorter.get_ready()):
             order += level
             sorter.done(*level)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rocmbuild.errors import truncate_list
 from rocmbuild.gpu.targets import processor
-from rocmbuild.model.graph import Graph
+from rocmbuild.model.graph import Graph, reachable
 from rocmbuild.model.node import Node
 from rocmbuild.model.recipe import Recipe
 from rocmbuild.model.settings import Settings
@@ -69,10 +69,16 @@ def workarounds(failed: str, graph: Graph, catalog: Catalog) -> list[str]:
     """The settings that get a build past a recipe's failure."""
     if graph[failed].ready_made:
         return []
+
+    def may_help(name: str, excluded: str) -> bool:
+        unused = {edge for edge in catalog.optional if edge[1] == excluded}
+        dag = {each: [to for to in graph.direct_dependencies(each) if (each, to) not in unused] for each in graph}
+        return failed == name or (failed in graph[name].dependencies and failed not in reachable(dag, [name]))
+
     ways = [
         f"To build {name} without {other} ({loss}), add `exclude: [{other}]` to babs.yaml."
         for (name, other), loss in catalog.optional.items()
-        if failed in (name, other) and name in graph and other not in graph[name].skipped_optional
+        if name in graph and other not in graph[name].skipped_optional and may_help(name, other)
     ]
     if (stand_in := catalog.recipes[failed].stand_in) and stand_in.install:
         ways.append(f"To go on with a ready-made {failed}, add `stand_ins: [{failed}]` to babs.yaml.")

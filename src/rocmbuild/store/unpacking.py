@@ -38,7 +38,8 @@ def unpack(archive: Path, folder: Path) -> None:
     if starts_with(archive, b"PK\3\4"):
         _unzip(archive, folder)
     else:
-        with tarfile.open(archive, tarinfo=_StrictMember, copybufsize=BLOCK) as members:
+        with tarfile.open(archive, tarinfo=_StrictMember) as members:
+            members.copybufsize = BLOCK  # type: ignore[attr-defined]
             members.extractall(folder.resolve(), filter=_checked)
             while members.fileobj.read(BLOCK):  # a compressed stream's checksum is at its end
                 pass
