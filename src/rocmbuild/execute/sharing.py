@@ -234,10 +234,10 @@ def _longest_first(objects: Objects, seconds: dict[str, float]) -> list[str]:
     """
     folder, rules = objects.job.ninja_dir, compile_rules(objects.job)
 
-    def place(name: str) -> tuple[bool, float, int]:
+    def place(name: str) -> tuple[bool, float, int, int]:
         rule = rule_for(rules, str(objects.job.root), str(folder / objects.compiles[name].source))
         size = sum((folder / path).stat().st_size for path in objects.sources[name])
-        return name in seconds or not size, -seconds.get(name, 0) or [*rules, rule].index(rule), -size
+        return name in seconds or not size, -seconds.get(name, 0), [*rules, rule].index(rule), -size
 
     return sorted((name for name in objects.compiles if not (folder / name).exists()), key=place)
 

@@ -94,13 +94,15 @@ def redefining(compile: Compile, sources: list[str], rule: Rule) -> set[str]:
 
     The source of `compile` is written here, and has to be a free name.
     """
+    if len(sources) == 1:
+        return set()
     allowed = [*rule.harmless_macros, *rule.local_macros]
     owners: dict[str, set[str]] = {}
     for source in sources:
         for name in _macros_of(source):
             if not any(fnmatchcase(name, each) for each in allowed):
                 owners.setdefault(name, set()).add(source)
-    if not owners or len(sources) == 1:
+    if not owners:
         return set()
     write_text(compile.source, joined(sources, rule))
     try:
